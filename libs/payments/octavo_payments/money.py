@@ -1,0 +1,16 @@
+"""Money is integer micro-USD inside, and a decimal string of USD outside."""
+
+from decimal import Decimal
+
+MICROS = 1_000_000
+
+
+def dollars(micros: int) -> str:
+    return f"{Decimal(micros).scaleb(-6):.6f}"
+
+
+def micros(amount: Decimal) -> int:
+    scaled = amount * MICROS
+    if scaled != scaled.to_integral_value():
+        raise ValueError("An amount has at most six decimals.")
+    return int(scaled)
