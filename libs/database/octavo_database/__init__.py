@@ -1,0 +1,134 @@
+"""PostgreSQL as a service sees it: its own schema, under its own role, in plain SQL.
+
+Parameters are written `%(name)s`. UUIDs are strings on both sides. A dict is sent as jsonb; wrap other JSON in `Jsonb`.
+For many rows, pass `columns(...)` to one statement over `unnest`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import psycopg
+import sqlalchemy
+from psycopg import sql
+from psycopg.types.json import Jsonb, JsonbDumper
+from psycopg.types.string import TextLoader
+
+from octavo_database.settings import DatabaseSettings
+
+__all__ = ["Database", "Jsonb", "Row", "Transaction", "columns", "transient"]
+
+Row: TypeAlias = Any
+"""Has the columns of its query as attributes."""
+
+
+class Transaction:
+    def __init__(self, connection: sqlalchemy.Connection) -> None:
+        self._connection = connection
+
+    def execute(self, statement: str, /, **values: object) -> int:
+        """Returns the number of rows changed."""
+        return self._connection.exec_driver_sql(statement, values).rowcount
+
+    def all(self, query: str, /, **values: object) -> Sequence[Row]:
+        return self._connection.exec_driver_sql(query, values).all()
+
+    def first(self, query: str, /, **values: object) -> Row:
+        """The first row, or None."""
+        return self._connection.exec_driver_sql(query, values).first()
+
+    def value(self, query: str, /, **values: object) -> Any:
+        """The first column of the first row, or None."""
+        return self._connection.exec_driver_sql(query, values).scalar()
+
+    def values(self, query: str, /, **values: object) -> Sequence[Any]:
+        """The first column of every row."""
+        return self._connection.exec_driver_sql(query, values).scalars().all()
+
+    def notify(self, channel: str, payload: str = "") -> None:
+        self.execute("SELECT pg_notify(%(channel)s, %(payload)s)", channel=channel, payload=payload)
+
+    @cached_property
+    def now(self) -> datetime:
+        """The database's clock, the only one that counts: hosts' clocks may be skewed."""
+        now: datetime = self.value("SELECT now()")
+        return now
+
+
+def columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[object]]:
+    """Rows as one array per column: `columns("id page", rows)` feeds `unnest(%(id)s::uuid[], %(page)s::int[])`."""
+    rows = list(rows)
+    return {name: [row[index] for row in rows] for index, name in enumerate(names.split())}
+
+
+def transient(error: BaseException) -> bool:
+    """Whether trying again can help: an outage, a deadlock, a time-out, a full disk."""
+    if isinstance(error, sqlalchemy.exc.DBAPIError):
+        # A read-only or timed-out session is what a failover or a freeze looks like.
+        return (
+            error.connection_invalidated
+            or getattr(error.orig, "sqlstate", None) in ("25006", "25P03")
+            or (
+                isinstance(error, sqlalchemy.exc.OperationalError | sqlalchemy.exc.InterfaceError)
+                and not (getattr(error.orig, "sqlstate", None) or "").startswith("54")  # a value past a fixed limit
+            )
+        )
+    return isinstance(error, sqlalchemy.exc.TimeoutError | psycopg.OperationalError | OSError)
+
+
+class Database:
+    def __init__(self, schema: str, settings: DatabaseSettings | None = None) -> None:
+        self.schema = schema
+        self.settings = settings or DatabaseSettings.load()
+        self._engine = sqlalchemy.create_engine(
+            "postgresql+psycopg://",
+            creator=self.connect,
+            pool_size=self.settings.database_connections,
+            max_overflow=0,
+            pool_timeout=20,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            use_native_hstore=False,
+        )
+
+    def connect(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(
+            self.settings.database_url.get_secret_value(),
+            application_name=f"octavo-{self.schema}",
+            connect_timeout=5,
+            keepalives_idle=10,
+            keepalives_interval=5,
+            tcp_user_timeout=30_000,
+        )
+        connection.adapters.register_loader("uuid", TextLoader)
+        connection.adapters.register_dumper(dict, JsonbDumper)
+        session = sql.SQL("""
+            SET search_path = {schema}; SET timezone = 'UTC'; SET jit = off;
+            SET idle_in_transaction_session_timeout = {idle}; SET statement_timeout = {statement};
+            -- Queues swing between empty and long, and a plan kept from the one is ruinous on the other.
+            SET plan_cache_mode = force_custom_plan;
+            SELECT set_config('role', rolname, false) FROM pg_roles WHERE rolname = {role} AND pg_has_role(oid, 'MEMBER')
+        """).format(
+            schema=sql.Identifier(self.schema),
+            idle=round(self.settings.transaction_idle_seconds * 1000),
+            statement=round(self.settings.statement_seconds * 1000),
+            role=f"octavo_{self.schema}",
+        )
+        connection.execute(session)
+        connection.commit()
+        return connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """Commits at the end of the block. Nothing slow belongs inside: an idle transaction is ended by the server."""
+        with self._engine.begin() as connection:
+            yield Transaction(connection)
+
+    def ping(self) -> None:
+        with self.transaction() as tx:
+            tx.execute("SELECT 1")
+
+    def close(self) -> None:
+        self._engine.dispose()

@@ -1,0 +1,127 @@
+"""Slow work, as rows that any replica may lease.
+
+The table needs `id`, `due_at timestamptz` (indexed; NULL is never) and `lease_id uuid`. Leasing a row moves `due_at` to the
+lease's end, so the work of a dead process simply falls due again. To hurry a row along, set `due_at = now()` where `lease_id`
+is NULL.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from octavo_database import Database, Row, Transaction, columns
+from octavo_runtime.service import Service
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """The row is gone, or another process has it."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    database: Database
+    table: str
+    row: Row
+
+    @contextmanager
+    def fenced(self) -> Iterator[Transaction]:
+        """A transaction that only the lease's holder gets. For a step in the middle of the work."""
+        with self._fenced("lease_id = lease_id") as tx:
+            yield tx
+
+    @contextmanager
+    def finish(self, again_in: float | None = None) -> Iterator[Transaction]:
+        """The same, but it ends the lease: the row is due again in so many seconds, or never."""
+        with self._fenced("lease_id = NULL, due_at = now() + %(again)s::float * interval '1s'", again=again_in) as tx:
+            yield tx
+
+    @contextmanager
+    def _fenced(self, change: str, **values: object) -> Iterator[Transaction]:
+        with self.database.transaction() as tx:
+            statement = f"UPDATE {self.table} SET {change} WHERE id = %(id)s AND lease_id = %(lease)s"
+            if not tx.execute(statement, id=self.row.id, lease=self.row.lease_id, **values):
+                raise LeaseLost
+            yield tx
+
+
+class LeasedWork:
+    """Runs `work` on due rows, so many at once. If it raises, its lease runs out and the row is tried again.
+
+    `candidates` replaces the query that picks due rows, to order or ration them; it selects `id`, takes `%(limit)s` and ends
+    in `FOR UPDATE SKIP LOCKED`. Pass `wake` to a listener to start new rows at once.
+    """
+
+    def __init__(
+        self,
+        service: Service,
+        database: Database,
+        table: str,
+        work: Callable[[Lease], None],
+        *,
+        concurrency: int,
+        poll_seconds: float = 1,
+        candidates: str | None = None,
+    ) -> None:
+        self._database, self._table, self._work, self._concurrency = database, table, work, concurrency
+        self._seconds = database.settings.lease_seconds
+        self._candidates = candidates or (
+            f"SELECT id FROM {table} WHERE due_at <= now() ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED"
+        )
+        self._threads = ThreadPoolExecutor(concurrency, thread_name_prefix=table)
+        self._held: dict[str, Lease] = {}
+        self._lock = threading.Lock()
+        self._renewed = time.monotonic()
+        every = min(poll_seconds, self._seconds / 4)
+        self.wake = service.loop(table, self._step, every=every, close=self._threads.shutdown).wake
+
+    def _step(self) -> None:
+        with self._lock:
+            held = [lease.row for lease in self._held.values()]
+        if time.monotonic() - self._renewed > self._seconds / 4:
+            self._renew(held)
+        if len(held) >= self._concurrency:
+            return
+        with self._database.transaction() as tx:
+            rows = tx.all(
+                f"""WITH due AS MATERIALIZED ({self._candidates})
+                    UPDATE {self._table} t SET lease_id = gen_random_uuid(), due_at = now() + %(seconds)s * interval '1s'
+                    FROM due WHERE t.id = due.id RETURNING t.*""",
+                limit=self._concurrency - len(held),
+                seconds=self._seconds,
+            )
+        for row in rows:
+            lease = Lease(self._database, self._table, row)
+            with self._lock:
+                self._held[row.lease_id] = lease
+            self._threads.submit(self._run, lease)
+
+    def _renew(self, held: list[Row]) -> None:
+        if held:
+            with self._database.transaction() as tx:
+                tx.execute(
+                    f"""UPDATE {self._table} SET due_at = now() + %(seconds)s * interval '1s' WHERE id IN (
+                            SELECT id FROM {self._table} WHERE id = ANY(%(id)s) AND lease_id = ANY(%(lease)s::uuid[])
+                            FOR UPDATE SKIP LOCKED)""",
+                    seconds=self._seconds,
+                    **columns("id lease", ((row.id, row.lease_id) for row in held)),
+                )
+        self._renewed = time.monotonic()
+
+    def _run(self, lease: Lease) -> None:
+        context = {"table": self._table, "id": lease.row.id}
+        try:
+            self._work(lease)
+        except LeaseLost:
+            log.info("A lease was lost, and its work dropped", extra=context)
+        except Exception:
+            log.exception("Leased work failed and will be tried again", extra=context)
+        finally:
+            with self._lock:
+                del self._held[lease.row.lease_id]
+            self.wake()

@@ -1,0 +1,35 @@
+"""Wake-ups through LISTEN/NOTIFY. They are lost while the connection is down, so every listener also polls."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import psycopg
+from psycopg import sql
+
+from octavo_database import Database
+from octavo_runtime.service import Service
+
+
+class Listener:
+    def __init__(self, service: Service, database: Database) -> None:
+        self._database = database
+        self._callbacks: dict[str, list[Callable[[str], None]]] = defaultdict(list)
+        self._connection: psycopg.Connection[Any] | None = None
+        service.loop("listener", self._step, every=0)
+
+    def on(self, channel: str, callback: Callable[[str], None]) -> None:
+        """Before the service starts. The callback gets the payload, and must not block."""
+        self._callbacks[channel].append(callback)
+
+    def _step(self) -> bool:
+        if self._connection is None or self._connection.closed:
+            connection = self._database.connect()
+            connection.autocommit = True
+            for channel in self._callbacks:
+                connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+            self._connection = connection
+        for notice in self._connection.notifies(timeout=0.5):
+            for callback in self._callbacks[notice.channel]:
+                callback(notice.payload)
+        return True

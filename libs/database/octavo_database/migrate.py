@@ -1,0 +1,54 @@
+"""Alembic histories, one per package, each run inside a schema; and the roles that keep a service to its own."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+
+import psycopg
+import sqlalchemy
+from alembic import command
+from alembic.config import Config
+
+from octavo_database.settings import DatabaseSettings
+
+
+@contextmanager
+def migrating() -> Iterator[sqlalchemy.Connection]:
+    """One transaction, one migrator at a time: an upgrade happens whole or not at all."""
+    url = DatabaseSettings.load().database_url.get_secret_value()
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=lambda: psycopg.connect(url, connect_timeout=10), poolclass=sqlalchemy.NullPool
+    )
+    with engine.begin() as connection:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('octavo migrate'))")
+        yield connection
+
+
+def upgrade(connection: sqlalchemy.Connection, schema: str, package: str, folder: str = "migrations") -> None:
+    """Run the revisions in the package's folder. It may hold several heads, for features that share no table."""
+    connection.exec_driver_sql(f"CREATE SCHEMA IF NOT EXISTS {schema}; SET LOCAL search_path = {schema}")
+    config = Config()
+    config.set_main_option("path_separator", "newline")
+    config.set_main_option("script_location", str(files(__package__) / "alembic").replace("%", "%%"))
+    config.set_main_option("version_locations", str(files(package) / folder).replace("%", "%%"))
+    config.attributes.update(connection=connection, version_table=f"{package}_version", version_table_schema=schema)
+    command.upgrade(config, "heads")
+
+
+def grant(connection: sqlalchemy.Connection, services: Sequence[str], shared: str) -> None:
+    """Each service's role may change its own schema and the shared one, and only read the views of the others."""
+    run = connection.exec_driver_sql
+    existing = set(run("SELECT rolname FROM pg_roles").scalars())
+    roles = {service: f"octavo_{service}" for service in services}
+    if run("SELECT rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user").scalar():
+        for role in set(roles.values()) - existing:
+            run(f"CREATE ROLE {role} NOLOGIN; GRANT {role} TO CURRENT_USER")
+            existing.add(role)
+    views = run("SELECT schemaname || '.' || viewname FROM pg_views WHERE schemaname = ANY(%(s)s)", {"s": [*services]})
+    readable = ", ".join(views.scalars())
+    for service, role in roles.items():
+        if role in existing:
+            run(f"""GRANT USAGE ON SCHEMA {", ".join([*services, shared])} TO {role};
+                    GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {service}, {shared} TO {role};
+                    GRANT USAGE ON ALL SEQUENCES IN SCHEMA {service}, {shared} TO {role};
+                    GRANT SELECT ON {readable} TO {role}""")

@@ -1,0 +1,28 @@
+"""What every service that sends or takes messages starts from."""
+
+from dataclasses import dataclass
+
+from octavo_database import Database
+from octavo_database.listener import Listener
+from octavo_messaging.relay import Relay
+from octavo_messaging.settings import KafkaSettings
+from octavo_runtime.service import Service
+
+
+@dataclass(frozen=True)
+class Node:
+    service: Service
+    database: Database
+    listener: Listener
+    kafka: KafkaSettings
+
+
+def join(name: str) -> Node:
+    """A service with its database and its relay. Add its own loops, then call `node.service.run()`."""
+    service, database, kafka = Service(name), Database(name), KafkaSettings.load()
+    node = Node(service, database, Listener(service, database), kafka)
+    relay = Relay(database, kafka)
+    node.listener.on(f"{name}_outbox", service.loop("relay", relay.step, every=1).wake)
+    service.loop("resend", relay.resend, every=min(2, kafka.resend_seconds / 2))
+    service.ready_checks.append(database.ping)
+    return node

@@ -1,0 +1,24 @@
+"""Brings the database and the topics up to date."""
+
+import json
+from collections.abc import Sequence
+
+from octavo_database.migrate import grant, migrating, upgrade
+from octavo_messaging import kafka, schemas
+from octavo_messaging.settings import KafkaSettings
+
+
+def migrate(services: Sequence[str]) -> None:
+    settings = KafkaSettings.load()
+    with migrating() as connection:
+        upgrade(connection, "messaging", __package__, "migrations/shared")
+        for service in services:
+            upgrade(connection, service, __package__, "migrations/service")
+            upgrade(connection, service, f"octavo_{service}")
+        grant(connection, services, shared="messaging")
+        # So that replicas of the last release can read what this one writes.
+        connection.exec_driver_sql(
+            "INSERT INTO messaging.schemas VALUES (%s, %s) ON CONFLICT DO NOTHING",
+            [(schema.fingerprint, json.dumps(schema.definition)) for schema in schemas.on_record()],
+        )
+    kafka.create_topics(settings, timeout=30)
