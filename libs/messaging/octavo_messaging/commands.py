@@ -46,12 +46,15 @@ def consume(node: Node, topic: str, handle: Handler, *, forgettable: tuple[type,
                    WHERE service = %(service)s AND EXISTS (SELECT FROM inbox WHERE inbox.id = d.message_id)""",
                 service=node.service.name,
             )
-            return tx.execute(
-                """DELETE FROM inbox WHERE id IN (
+            return (
+                tx.execute(
+                    """DELETE FROM inbox WHERE id IN (
                        SELECT id FROM inbox WHERE NOT kept AND time < now() - %(hours)s * interval '1h'
                        LIMIT 5000 FOR UPDATE SKIP LOCKED)""",
-                hours=node.kafka.inbox_hours,
-            ) > 0
+                    hours=node.kafka.inbox_hours,
+                )
+                > 0
+            )
 
     BatchConsumer(node, topic, apply)
     node.service.loop(f"{topic} pruning", prune, every=node.kafka.resend_seconds * 2)
