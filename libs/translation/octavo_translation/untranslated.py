@@ -1,0 +1,109 @@
+"""Finds text that is not in the language asked for."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import cache
+from typing import Literal
+
+from babel.core import get_global
+
+from octavo_translation.languages import base
+
+Verdict = Literal["translated", "unchanged", "doubtful", "echoed"]
+
+_WORD = re.compile(r"[^\W\d_]+")
+_ADDRESS = re.compile(r"(?<!\S)\S*?(?:://|www\.|@|\w[_/\\=]\w)\S*")
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+_CITATION = re.compile(r"\d\s?[:(]\s?\d|\bpp?\. ?\d|\bdoi\b|\bet al\b|^\W*(?:\d+\W+)?[A-Z]\w+,? [A-Z]{1,3}[.,:]")
+_PARAGRAPH_WORDS = 8
+_PAGE_WORDS = 4
+_COMMON_WORDS = {
+    language: frozenset(words.split())
+    for language, words in {
+        "de": "der die das und nicht ist ein eine mit sich auf zu von den dem ich sie war",
+        "en": "the and of to was that with his her he she it is for not had you",
+        "es": "el la los las y que de en una con por para del se su no era",
+        "fr": "le la les et des une que de est dans pour qui pas il elle du au",
+        "it": "il la che di e non una per con del della un gli era si le nel",
+        "nl": "de het een en van niet dat ik zijn op te met voor hij ze was",
+        "pl": "i w nie się na z że do to jest jak ale po co tak od był",
+        "pt": "o a os as e que de não uma com para do da em um se ao",
+        "ro": "și în de la cu nu să o un pe că din care este mai se era",
+    }.items()
+}
+_SCRIPTS = {
+    "Arab": ("ARABIC",),
+    "Cyrl": ("CYRILLIC",),
+    "Deva": ("DEVANAGARI",),
+    "Grek": ("GREEK",),
+    "Hans": ("CJK",),
+    "Hant": ("CJK",),
+    "Hebr": ("HEBREW",),
+    "Jpan": ("CJK", "HIRAGANA", "KATAKANA"),
+    "Kore": ("HANGUL", "CJK"),
+    "Latn": ("LATIN",),
+    "Thai": ("THAI",),
+}
+
+
+def paragraph(source: str, translation: str, source_language: str) -> Verdict:
+    """Names, numbers, addresses, references and quotations in a third language may rightly stay as they are."""
+    sample = source.split(maxsplit=24)[:24]
+    if 2 * sum(word in translation for word in sample) < len(sample):
+        return "translated"
+    prose, words = _prose(source)
+    kept = set(_WORD.findall(translation))
+    share = sum(word in kept for word in prose) / len(prose) if prose else float(kept >= set(words))
+    if share < 0.6:
+        return "translated"
+    if _weight(prose) < _PARAGRAPH_WORDS or 2 * len(prose) < len(words) or _is_citation(source):
+        return "unchanged" if share >= 0.9 else "translated"
+    return "echoed" if share >= 0.9 and _detect(source) == base(source_language) else "doubtful"
+
+
+def page_is_echo(sources: list[str], target_language: str) -> bool:
+    """For a page on which nothing changed: verse and dialogue are prose too, though each line is short."""
+    text = "\n".join(source for source in sources if not _is_citation(source))
+    prose, words = _prose(text)
+    return _weight(prose) >= _PAGE_WORDS and 5 * len(prose) >= 2 * len(words) and _detect(text) != base(target_language)
+
+
+def seems_another_language(text: str, target_language: str) -> bool:
+    letters = [letter for letter in text[:: len(text) // 40 + 1] if letter.isalpha()]
+    script = _script(target_language) if len(letters) >= 16 else None
+    if script and 3 * sum(unicodedata.name(letter, "").startswith(script) for letter in letters) < len(letters):
+        return True
+    if base(target_language) not in _COMMON_WORDS:
+        return False
+    words = set(text[:800].split())
+    hits = Counter({language: len(common & words) for language, common in _COMMON_WORDS.items()})
+    return max(hits.values()) >= 2 * hits[base(target_language)] + 5
+
+
+def _prose(text: str) -> tuple[list[str], list[str]]:
+    """The words that are no names, and all the words."""
+    words = _WORD.findall(_ADDRESS.sub(" ", text))
+    shouted = len(words) >= 2 * _PARAGRAPH_WORDS and text.isupper()
+    return [word for word in words if len(word) > 1 and (shouted or not word[0].isupper())], words
+
+
+def _weight(words: list[str]) -> int:
+    # Chinese and Japanese have no spaces: about three characters make a word.
+    return sum(max(1, len(word) // 3) if "\u3040" <= word[0] <= "\u9fff" else 1 for word in words)
+
+
+def _is_citation(text: str) -> bool:
+    return len(text) < 500 and bool(_YEAR.search(text) and _CITATION.search(text))
+
+
+def _detect(text: str) -> str:
+    import py3langid  # slow to load, and needed only once an engine has left prose unchanged
+
+    return str(py3langid.classify(text[:1000].lower())[0])
+
+
+@cache
+def _script(tag: str) -> tuple[str, ...] | None:
+    parts = tag.split("-")[1:] + get_global("likely_subtags").get(base(tag), "").split("_")
+    return _SCRIPTS.get(next((part for part in parts if len(part) == 4), ""))

@@ -1,0 +1,116 @@
+"""XLIFF 2.0, for a human editor's tools: a group for each page, a unit for each segment."""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.sax.saxutils import quoteattr
+
+from lxml import etree
+
+from octavo_segments import TAG, escape
+
+NAMESPACE = "urn:oasis:names:tc:xliff:document:2.0"
+
+_UNIT_ID = re.compile(r"p(\d{1,9})-s(\d{1,9})")
+_CODE_ID = re.compile(r"\d{1,9}")
+_AGAIN = "Export the book as XLIFF again, and edit that file."
+
+
+class BadXliff(ValueError):
+    pass
+
+
+def export(
+    *,
+    book_id: object,
+    source_language: str,
+    target_language: str,
+    pages: Iterable[tuple[int, list[str], list[str] | None]],
+) -> bytes:
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<xliff xmlns="{NAMESPACE}" version="2.0" '
+        f"srcLang={quoteattr(source_language)} trgLang={quoteattr(target_language)}>",
+        f'<file id={quoteattr(str(book_id))} xml:space="preserve">',
+    ]
+    for number, sources, targets in pages:
+        lines.append(f'<group id="p{number}" name="Page {number}">')
+        for index, source in enumerate(sources):
+            target = f"<target>{_inline(targets[index])}</target>" if targets else ""
+            lines.append(
+                f'<unit id="p{number}-s{index}"><segment state="{"translated" if targets else "initial"}">'
+                f"<source>{_inline(source)}</source>{target}</segment></unit>"
+            )
+        lines.append("</group>")
+    return "\n".join([*lines, "</file>", "</xliff>", ""]).encode()
+
+
+def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
+    """The targets by page number and segment index, from 0. The caller checks their tags against the source's."""
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        raise BadXliff(
+            f"This file is not well-formed XML at line {error.lineno}. Mend it there. Or: {_AGAIN}"
+        ) from None
+    if root.getroottree().docinfo.doctype:
+        raise BadXliff("This file has a DOCTYPE, which XLIFF does not use. Remove it.")
+    if root.tag != _named("xliff"):
+        raise BadXliff("This file is not XLIFF 2. Save it as XLIFF 2.0 or 2.1, not 1.2.")
+    files = [file for file in root.iter(_named("file")) if file.get("id") == str(book_id)]
+    if not files:
+        raise BadXliff(f"This file was exported from another book. {_AGAIN}")
+    pages: dict[int, dict[int, str]] = {}
+    for unit in (unit for file in files for unit in file.iter(_named("unit"))):
+        if not (address := _UNIT_ID.fullmatch(unit.get("id", ""))):
+            raise BadXliff(f"The unit at line {unit.sourceline} has an ID that Octavo did not give it. {_AGAIN}")
+        if (target := _target(unit)) is not None:
+            page = pages.setdefault(int(address[1]), {})
+            if page.setdefault(int(address[2]), target) != target:
+                raise BadXliff(f"The unit {address[0]} is there twice. Keep one of them.")
+    return pages
+
+
+def _named(name: str) -> str:
+    return f"{{{NAMESPACE}}}{name}"
+
+
+def _inline(segment: str) -> str:
+    def code(tag: re.Match[str]) -> str:
+        return "</pc>" if tag[1] else f'<ph id="{tag[2]}"/>' if tag[3] else f'<pc id="{tag[2]}">'
+
+    return TAG.sub(code, segment).replace("\r", "&#13;")
+
+
+def _target(unit: etree._Element) -> str | None:
+    """Editors' tools split a unit into sentences, and may reorder them."""
+    parts, blank = [], []
+    for position, part in enumerate(unit.iterchildren(_named("segment"), _named("ignorable")), 1):
+        target = part.find(_named("target"))
+        if part.tag == _named("ignorable") and target is None:
+            target = part.find(_named("source"))
+        text = "" if target is None else "".join(_content(target))
+        order = "" if target is None else target.get("order", "")
+        parts.append((int(order) if _CODE_ID.fullmatch(order) else position, text))
+        if part.tag == _named("segment"):
+            blank.append(not text.strip())
+    if all(blank):
+        return None
+    if any(blank):
+        raise BadXliff(f"The unit {unit.get('id')} is only partly translated. Finish it, or empty its targets.")
+    return "".join(text for _, text in sorted(parts))
+
+
+def _content(element: etree._Element) -> Iterator[str]:
+    yield escape(element.text or "")
+    for child in element:
+        kind = etree.QName(child).localname
+        number = child.get("startRef" if kind == "ec" else "id", "")
+        if kind in ("pc", "ph", "sc", "ec") and not _CODE_ID.fullmatch(number):
+            raise BadXliff(f"Line {child.sourceline} has an inline code that is not in the source. Remove it.")
+        yield {"pc": f"<m{number}>", "sc": f"<m{number}>", "ph": f"<m{number}/>"}.get(kind, "")
+        yield from _content(child)
+        yield f"</m{number}>" if kind in ("pc", "ec") else ""
+        yield escape(child.tail or "")
