@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import platformdirs
@@ -52,9 +52,9 @@ def conda_prefix(name: str, specs: Sequence[str]) -> Path:
     def fill(prefix: Path) -> None:
         print(f"Downloading {', '.join(specs)} from conda-forge (first use only)", file=sys.stderr, flush=True)
         try:
-            # A thread of its own, since the caller may be inside an event loop.
-            with ThreadPoolExecutor(1) as pool:
-                pool.submit(asyncio.run, _install(specs, prefix)).result()
+            # A thread of its own, since the caller may be inside an event loop. Ctrl-C does not wait for it.
+            with ThreadPool(1) as pool:
+                pool.apply(asyncio.run, [_install(specs, prefix)])
         except Exception as error:
             raise DownloadFailed(
                 f"Could not download {', '.join(specs)} from conda-forge: {error}\n"

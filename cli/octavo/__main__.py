@@ -1,0 +1,3 @@
+from octavo.main import main
+
+main()

@@ -1,0 +1,51 @@
+"""Running the service: on one machine, or one process at a time in a deployment."""
+
+import importlib
+
+import click
+
+from octavo.errors import OctavoError
+from octavo.services import SERVICES, WITH_SCHEMA
+
+
+@click.command()
+@click.option("--replicas", type=click.IntRange(1, 8), default=1, help="How many to run of each service.")
+@click.option("--without", type=click.Choice(SERVICES), multiple=True, help="Leave this service out.")
+@click.option("--quiet", is_flag=True, help="Report only downloads and trouble.")
+def up(replicas: int, without: tuple[str, ...], quiet: bool) -> None:
+    """Run everything on this machine until Ctrl-C.
+
+    Starts Kafka, PostgreSQL and each service, downloading what is missing, and restarts whatever dies.
+    """
+    from octavo.local import stack
+
+    stack.up(replicas=replicas, without=without, quiet=quiet)
+
+
+@click.command()
+@click.argument("name", type=click.Choice(SERVICES))
+def serve(name: str) -> None:
+    """Run one service, as its OCTAVO_* variables say."""
+    importlib.import_module(f"octavo_{name}.main").main()
+
+
+@click.command()
+def migrate() -> None:
+    """Bring the database and the topics up to date."""
+    from confluent_kafka import KafkaException
+    from sqlalchemy.exc import OperationalError
+
+    from octavo_messaging import setup
+
+    try:
+        setup.migrate(WITH_SCHEMA)
+    except OperationalError as error:
+        raise OctavoError(f"PostgreSQL failed: {error.orig}\nCheck the server and OCTAVO_DATABASE_URL.") from None
+    except (KafkaException, TimeoutError) as error:
+        raise OctavoError(f"Kafka failed: {error}\nCheck the brokers and the OCTAVO_KAFKA* settings.") from None
+
+
+@click.command()
+def prepare() -> None:
+    """Download the worker's model ahead of its first use."""
+    importlib.import_module("octavo_worker.prepare").prepare()

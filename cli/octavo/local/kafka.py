@@ -1,0 +1,125 @@
+"""Apache Kafka as one KRaft node, run from its jars."""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from octavo.errors import OctavoError
+from octavo.local import tether
+from octavo.local.ports import LOOPBACK, listening
+from octavo.local.supervisor import Child, say, tail
+from octavo_programs import DownloadFailed, cached, conda_prefix
+
+_POM = Path(__file__).with_name("pom.xml")
+_LOGGING = Path(__file__).with_name("log4j2.properties")
+_COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+_CLUSTER_ID = "b2N0YXZvLWxvY2FsLTAwMQ"
+_OLDEST_JAVA = 17
+# A quick start and a small footprint matter more here than the last of a warmed-up broker's speed.
+_JVM = ("-Xms64m", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError")
+_PROPERTIES = {
+    "process.roles": "broker,controller",
+    "node.id": "1",
+    "controller.listener.names": "CONTROLLER",
+    "log.dirs": "data",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.replication.factor": "1",
+    "offsets.topic.num.partitions": "1",
+    "transaction.state.log.replication.factor": "1",
+    "transaction.state.log.min.isr": "1",
+    "group.initial.rebalance.delay.ms": "0",
+    "group.min.session.timeout.ms": "1000",
+    "log.cleaner.dedupe.buffer.size": "8388608",
+    "metadata.max.idle.interval.ms": "0",
+    # After a crash the broker may register again only when its earlier session has run out.
+    "broker.heartbeat.interval.ms": "1000",
+    "broker.session.timeout.ms": "4000",
+}
+
+
+def installed_java() -> Path | None:
+    candidates = [shutil.which("java", path=f"{os.environ.get('JAVA_HOME', '/usr')}/bin"), shutil.which("java")]
+    for java in filter(None, candidates):
+        answer = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace")
+        version = re.search(r'version "(\d+)', answer.stderr)
+        if version and int(version[1]) >= _OLDEST_JAVA:
+            return Path(java).resolve()
+    return None
+
+
+def find_java() -> Path:
+    return installed_java() or conda_prefix("java", ["openjdk=21"]) / "lib/jvm/bin/java"
+
+
+def fetch_jars(java: Path) -> Path:
+    def fill(folder: Path) -> None:
+        maven = shutil.which("mvn") or conda_prefix("maven", ["maven", "openjdk=21"]) / "bin/mvn"
+        say("Downloading Apache Kafka from Maven Central (first use only)")
+        shutil.copyfile(_POM, folder / "pom.xml")
+        log = folder / "maven.log"
+        with log.open("wb") as output:
+            process = tether.spawn(
+                [maven, "--batch-mode", "--update-snapshots", _COPY_DEPENDENCIES, "-DoutputDirectory=jars"],
+                cwd=folder,
+                env=os.environ | {"JAVA_HOME": str(java.parent.parent)},
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            report_at = time.monotonic() + 5
+            while process.poll() is None:
+                time.sleep(0.2)
+                if time.monotonic() > report_at:
+                    report_at += 5
+                    say(f"  {log.read_bytes().count(b'Downloaded from')} files so far")
+        finally:
+            failed = tether.reap(process)
+        if failed:
+            raise DownloadFailed(
+                f"Maven could not download Kafka:\n{tail(log, 10)}\n"
+                "Check the network; a proxy or mirror goes in ~/.m2/settings.xml. Then try again. "
+                "Or set OCTAVO_KAFKA to a broker that you run."
+            )
+
+    return cached("kafka", _POM.read_text(), fill) / "jars"
+
+
+def broker(
+    folder: Path,
+    port: int,
+    controller_port: int,
+    *,
+    on_empty: Callable[[], None] = lambda: None,
+    overrides: Mapping[str, str] | None = None,
+) -> Child:
+    """`on_empty` is called whenever the broker is about to start with no data, and so with no topics."""
+    java = find_java()
+    jvm = [str(java), *_JVM, f"-Dlog4j2.configurationFile={_LOGGING.as_uri()}", "-cp", f"{fetch_jars(java)}/*"]
+    properties = _PROPERTIES | {
+        "controller.quorum.voters": f"1@{LOOPBACK}:{controller_port}",
+        "listeners": f"CLIENTS://{LOOPBACK}:{port},CONTROLLER://{LOOPBACK}:{controller_port}",
+        "advertised.listeners": f"CLIENTS://{LOOPBACK}:{port}",
+        "inter.broker.listener.name": "CLIENTS",
+        "listener.security.protocol.map": "CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        **(overrides or {}),
+    }
+
+    def prepare() -> None:
+        folder.mkdir(exist_ok=True)
+        (folder / "server.properties").write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        if (folder / "data/meta.properties").exists():
+            return
+        shutil.rmtree(folder / "data", ignore_errors=True)
+        log = folder / "format.log"
+        with log.open("wb") as output:
+            command = [*jvm, "kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", "server.properties"]
+            if tether.run(command, cwd=folder, stdout=output, stderr=output):
+                raise OctavoError(f"Kafka could not prepare {folder}:\n{tail(log)}")
+        on_empty()
+
+    command = [*jvm, "kafka.Kafka", "server.properties"]
+    return Child("kafka", command, lambda: listening(port), {"cwd": folder}, before_start=prepare)

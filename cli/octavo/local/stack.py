@@ -1,0 +1,189 @@
+"""`octavo up`: starts everything in order, and keeps `stack.json` true until it is stopped."""
+
+import importlib.util
+import os
+import secrets
+import signal
+import sys
+import time
+from collections.abc import Collection
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any
+
+import httpx
+
+from octavo.errors import OctavoError
+from octavo.local import kafka, postgres, tether
+from octavo.local.home import Home
+from octavo.local.ports import LOOPBACK, Ports
+from octavo.local.supervisor import TICK_SECONDS, Child, Supervisor, say
+from octavo.local.workspace import ensure_workspace
+from octavo.services import SERVICES
+from octavo.settings import CommandSettings
+from octavo_runtime.settings import ProcessSettings
+from octavo_translation.settings import LanguageSettings
+
+# -P keeps the working folder off the import path, where a user's `octavo` folder would hide the package.
+OCTAVO = (sys.executable, "-P", "-m", "octavo")
+_SERVERS = ("kafka", "postgres")
+_NEVER_REPLICATED = ("worker", "analytics")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_USUAL_PORT = 8000
+
+
+def up(*, replicas: int, without: Collection[str], quiet: bool) -> None:
+    settings = CommandSettings.load()
+    home = Home(settings.home)
+    for number in _STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+            signal.signal(number, _interrupt)
+    with suppress(KeyboardInterrupt), home.claim() as lock, closing(Ports()) as ports:
+        supervisor = Supervisor(home, lock, settings)
+        try:
+            stack = _Stack(home, supervisor, ports, settings)
+            description = stack.start(replicas, without)
+            stack.publish(description)
+            if not quiet:
+                say(f"Octavo is ready at {description['url']}\nKeys and ports: {home.stack_file}\nCtrl-C stops it.")
+            while True:
+                time.sleep(TICK_SECONDS)
+                supervisor.tick()
+                stack.publish(description)
+        finally:
+            _ignore_signals()
+            home.stack_file.unlink(missing_ok=True)
+            supervisor.stop([name for name in supervisor.children if name not in _SERVERS])
+            supervisor.stop(list(supervisor.children))
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_signals()
+    raise KeyboardInterrupt
+
+
+def _ignore_signals() -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+class _Stack:
+    def __init__(self, home: Home, supervisor: Supervisor, ports: Ports, settings: CommandSettings) -> None:
+        self._home = home
+        self._supervisor = supervisor
+        self._free_ports = ports
+        self._ports: dict[str, int] = {}
+        self._published: dict[str, int] | None = None
+        self._migrated = False
+        self._http = httpx.Client(trust_env=False, timeout=15)
+        self._environment = {name: value for name, value in os.environ.items() if value or "OCTAVO_" not in name}
+        self._api = ProcessSettings.load()
+        if self._api.port and not ports.claim(self._api.port, self._api.host):
+            raise OctavoError(f"OCTAVO_PORT: port {self._api.port} is taken. Choose another, or unset it.")
+        usual = home.remembered().get("ports", {}).get("api", None if settings.home else _USUAL_PORT)
+        self._ports["api"] = self._api.port or ports.choose(usual, self._api.host)
+
+    def start(self, replicas: int, without: Collection[str]) -> dict[str, Any]:
+        environment = self._environment
+        self._http.base_url = url = self._url("api")
+        environment.setdefault("OCTAVO_PUBLIC_URL", url)
+        environment.setdefault("OCTAVO_BLOB_FOLDER", str(self._home.path / "blobs"))
+        environment.setdefault("OCTAVO_ADMIN_KEY", self._secret("admin_key"))
+        environment.setdefault("OCTAVO_SECRET_KEY", self._secret("secret_key"))
+        environment.setdefault("OCTAVO_RETENTION_DAYS", "0")
+        services = [
+            name for name in SERVICES if name not in without and importlib.util.find_spec(f"octavo_{name}.main")
+        ]
+        if "OCTAVO_RUNPOD_URL" in environment:
+            services = [name for name in services if name != "worker"]
+        else:
+            self._use_local_worker(download="worker" in services)
+        self._start_servers()
+        for service in services:
+            for number in range(1, 2 if service in _NEVER_REPLICATED else replicas + 1):
+                self._add_service(service, service if number == 1 else f"{service}-{number}")
+        self._home.remember(ports=self._home.remembered().get("ports", {}) | self._ports)
+        self._supervisor.wait_for_all()
+        admin_key = environment["OCTAVO_ADMIN_KEY"]
+        if "api" in services:
+            step = partial(ensure_workspace, self._http, self._home, admin_key, wait_for_credit="billing" in services)
+            self._supervisor.wait_until(step, "api")
+        return {
+            "url": url,
+            "api_key": self._home.remembered().get("workspace", {}).get("api_key"),
+            "admin_key": admin_key,
+            "kafka": environment["OCTAVO_KAFKA"],
+            "database_url": environment["OCTAVO_DATABASE_URL"],
+            "ports": self._ports,
+            "logs": str(self._home.logs),
+        }
+
+    def publish(self, description: dict[str, Any]) -> None:
+        if (pids := self._supervisor.pids()) != self._published:
+            self._home.write(self._home.stack_file.name, description | {"pids": pids})
+            self._published = pids
+
+    def _use_local_worker(self, *, download: bool) -> None:
+        # Worked out first, because an endpoint's URL otherwise stands for an engine that knows every language.
+        pairs = LanguageSettings.load().pairs()
+        self._environment["OCTAVO_LANGUAGE_PAIRS"] = ",".join(map(":".join, pairs)) if pairs else "any"
+        # In a process of its own, which gives back the memory that converting a model takes.
+        if download and (code := tether.run([*OCTAVO, "prepare"], env=self._environment)):
+            raise SystemExit(code)
+        self._environment["OCTAVO_RUNPOD_URL"] = f"{self._url('worker')}/v2/local"
+        self._environment.setdefault("OCTAVO_RUNPOD_API_KEY", self._secret("worker_key"))
+        self._environment.setdefault("OCTAVO_RUNPOD_WINDOW", "8")
+
+    def _start_servers(self) -> None:
+        environment, supervisor = self._environment, self._supervisor
+        if "OCTAVO_KAFKA" not in environment:
+            port, controller = self._port("kafka"), self._port("kafka-controller")
+            supervisor.add(kafka.broker(self._home.path / "kafka", port, controller, on_empty=self._topics_lost))
+            environment["OCTAVO_KAFKA"] = f"{LOOPBACK}:{port}"
+        if "OCTAVO_DATABASE_URL" not in environment:
+            port, password = self._port("postgres"), self._secret("database_password")
+            supervisor.add(postgres.server(self._home.path / "postgres", port, password))
+            environment["OCTAVO_DATABASE_URL"] = postgres.url(port, password)
+        supervisor.wait_for_all()
+        self._migrate()
+        supervisor.wait_for_all()
+        self._migrated = True
+
+    def _topics_lost(self) -> None:
+        if self._migrated:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        def done() -> bool:
+            return "migrate" not in self._supervisor.children
+
+        self._supervisor.add(Child("migrate", [*OCTAVO, "migrate"], done, {"env": self._environment}, once=True))
+
+    def _add_service(self, service: str, name: str) -> None:
+        def ready() -> bool:
+            try:
+                return self._http.get(f"{self._url(name)}/readyz").is_success
+            except httpx.TransportError:
+                return False
+
+        address = {"OCTAVO_HOST": self._host(name), "OCTAVO_PORT": str(self._port(name))}
+        self._supervisor.add(Child(name, [*OCTAVO, "serve", service], ready, {"env": self._environment | address}))
+
+    def _host(self, name: str) -> str:
+        """Only the API follows OCTAVO_HOST: nothing else should be reached from another machine."""
+        return self._api.host if name == "api" else LOOPBACK
+
+    def _url(self, name: str) -> str:
+        host = self._host(name)
+        host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self._port(name)}"
+
+    def _port(self, name: str) -> int:
+        if name not in self._ports:
+            self._ports[name] = self._free_ports.choose(self._home.remembered().get("ports", {}).get(name))
+        return self._ports[name]
+
+    def _secret(self, name: str) -> str:
+        if name not in self._home.remembered():
+            self._home.remember(**{name: secrets.token_hex(32)})
+        return str(self._home.remembered()[name])

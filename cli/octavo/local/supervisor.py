@@ -1,0 +1,134 @@
+"""Keeps child processes running."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
+from octavo.local import tether
+from octavo.local.home import Home
+from octavo.settings import CommandSettings
+
+TICK_SECONDS = 0.1
+_STOP_SECONDS = 20
+_HEALTHY_SECONDS = 15
+_CRASHES_TO_GIVE_UP = 4
+_KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL, -signal.SIGTERM, 0)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def tail(log: Path, lines: int = 15) -> str:
+    return "\n".join(log.read_text(errors="replace").splitlines()[-lines:])
+
+
+def restart_delay_seconds(crashes: int) -> float:
+    """`crashes` counts the times in a row that the child fell over by itself soon after it started."""
+    return 0 if crashes < 2 else min(0.25 * 2.0 ** min(crashes - 2, 8), 15)
+
+
+@dataclass
+class Child:
+    name: str
+    command: Sequence[str | Path]
+    ready: Callable[[], bool]
+    options: dict[str, Any] = field(default_factory=dict)
+    stop: signal.Signals = signal.SIGTERM
+    before_start: Callable[[], None] = lambda: None
+    once: bool = False
+    """A task: it is run until it succeeds."""
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    due_at: float = 0
+    crashes: int = 0
+
+
+class Supervisor:
+    def __init__(self, home: Home, lock: int, settings: CommandSettings) -> None:
+        self._home = home
+        self._lock = lock
+        self._settings = settings
+        self.children: dict[str, Child] = {}
+
+    def log(self, name: str) -> Path:
+        return self._home.logs / f"{name}.log"
+
+    def pids(self) -> dict[str, int]:
+        return {name: child.process.pid for name, child in self.children.items() if child.process and not child.once}
+
+    def add(self, child: Child) -> None:
+        self.children.setdefault(child.name, child)
+
+    def tick(self) -> None:
+        for child in list(self.children.values()):
+            if child.process and child.process.poll() is not None:
+                self._exited(child, tether.reap(child.process))
+            due = child.name in self.children and not child.process and time.monotonic() >= child.due_at
+            if due and not (child.started_at and (self._home.path / "hold" / child.name).exists()):
+                self._start(child)
+            self._bound(self.log(child.name))
+
+    def wait_until(self, ready: Callable[[], bool], name: str) -> None:
+        """For start-up, where a child that keeps crashing is reported rather than retried for ever."""
+        deadline = time.monotonic() + self._settings.start_seconds
+        self.tick()
+        while not ready():
+            for child in self.children.values():
+                if child.crashes >= _CRASHES_TO_GIVE_UP:
+                    raise self._failure(child.name, "keeps failing")
+            if time.monotonic() > deadline:
+                raise self._failure(name, f"was not ready within {self._settings.start_seconds:g} seconds")
+            time.sleep(TICK_SECONDS)
+            self.tick()
+
+    def wait_for_all(self) -> None:
+        for child in list(self.children.values()):
+            self.wait_until(child.ready, child.name)
+
+    def stop(self, names: Iterable[str]) -> None:
+        stopping = [(child.process, child.stop) for name in names if (child := self.children.pop(name)).process]
+        for process, stop in stopping:
+            process.send_signal(stop)
+            process.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + _STOP_SECONDS
+        for process, _ in stopping:
+            tether.reap(process, max(0, deadline - time.monotonic()))
+
+    def _start(self, child: Child) -> None:
+        child.before_start()
+        options = child.options | {"pass_fds": (self._lock, *child.options.get("pass_fds", ()))}
+        with self.log(child.name).open("ab") as log:
+            child.process = tether.spawn(child.command, child.stop, stdout=log, stderr=log, **options)
+        child.started_at = time.monotonic()
+
+    def _exited(self, child: Child, code: int) -> None:
+        child.process = None
+        if code == BAD_SETTING_EXIT_CODE:
+            reason = self.log(child.name).read_text(errors="replace").rpartition("Error: ")[2].strip()
+            error = OctavoError(reason)
+            error.exit_code = code
+            raise error
+        if child.once and code == 0:
+            del self.children[child.name]
+            return
+        crashed = code not in _KILLED and (child.once or time.monotonic() - child.started_at < _HEALTHY_SECONDS)
+        child.crashes = child.crashes + 1 if crashed else 0
+        child.due_at = time.monotonic() + restart_delay_seconds(child.crashes)
+        say(f"{child.name} ended with status {code} and will be restarted. Its log is {self.log(child.name)}")
+
+    def _bound(self, log: Path) -> None:
+        # Children append to the file themselves, so that none can block on, or die of, a pipe to us.
+        if log.exists() and log.stat().st_size > self._settings.log_bytes:
+            shutil.copyfile(log, f"{log}.1")
+            log.write_bytes(b"")
+
+    def _failure(self, name: str, what: str) -> OctavoError:
+        return OctavoError(f"{name} {what}. The end of {self.log(name)}:\n{tail(self.log(name))}")

@@ -1,0 +1,56 @@
+"""Child processes that cannot outlive this one, even if it is killed with SIGKILL."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+# The shell becomes the program, leaving a watcher in its process group. The watcher reads a pipe that only our
+# process can write to, so the read ends when we do. Unlike prctl, this works on macOS and across a change of user.
+_WATCHER = """
+stop=$1; shift
+{ (
+    trap '' INT TERM
+    read -r _ <&9
+    kill -"$stop" $$
+    for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do kill -0 $$ || break; sleep 0.25; done
+    kill -KILL 0
+) >/dev/null 2>&1 & } 9<&0
+exec "$@" </dev/null
+"""
+
+
+@cache
+def _lifeline() -> int:
+    return os.pipe()[0]
+
+
+def spawn(
+    command: Sequence[str | Path], stop: signal.Signals = signal.SIGTERM, **options: Any
+) -> subprocess.Popen[bytes]:
+    """Starts the program in a session of its own, so that Ctrl-C reaches us alone. End it with `reap`."""
+    wrapped = ["/bin/sh", "-c", _WATCHER, "octavo-watcher", stop.name.removeprefix("SIG"), *command]
+    return subprocess.Popen(wrapped, stdin=_lifeline(), start_new_session=True, **options)
+
+
+def reap(process: subprocess.Popen[bytes], patience_seconds: float = 0) -> int:
+    """Waits that long for the program to end, then kills whatever is left of its process group."""
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(patience_seconds)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    return process.wait()
+
+
+def run(command: Sequence[str | Path], **options: Any) -> int:
+    process = spawn(command, **options)
+    try:
+        return process.wait()
+    finally:
+        reap(process)
