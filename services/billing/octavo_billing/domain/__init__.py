@@ -1,0 +1,1 @@
+"""The rules of money, with no I/O and no clock."""
