@@ -1,28 +1,58 @@
 # Needs only make and Python 3.11 or later: everything else is installed into .venv and the user's cache.
 PYTHON ?= python3
+BOOK ?= samples/the-last-ferry.epub
+TO ?= de
+
 BIN := .venv/bin
 UV := $(BIN)/uv
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
+BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
-.PHONY: setup lock lint test
+.PHONY: help demo up setup lint test test-compose bench soak lock
 
-setup: .venv/installed
+help:  ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
 
-$(UV):
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+# The local workspace's credit is free. Against a real service (OCTAVO_URL) the command still asks first.
+demo: .venv/runnable  ## Translate the sample book into out/, or your own with BOOK=x.epub TO=fr
+	$(BIN)/octavo translate "$(BOOK)" --to "$(TO)" $(if $(FROM),--from "$(FROM)") --output out/ $(if $(OCTAVO_URL),,--yes)
 
-.venv/installed: requirements.txt pyproject.toml | $(UV)
-	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt --editable '.[dev]'
-	touch $@
+up: .venv/runnable  ## Run the whole service on this machine
+	$(BIN)/octavo up
 
-lock: | $(UV)
-	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.txt
+setup: .venv/installed  ## Install Octavo and its development tools into .venv
 
-lint: setup
+lint: setup  ## Check style, types and the rules about imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint  ## Run every check and test, on real Kafka and PostgreSQL
 	$(BIN)/pytest
+
+test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
+	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e
+
+bench: | $(UV)  ## Measure speed and memory
+	$(INSTALL) --editable '.[dev,bench]'
+	@failed=; for name in $(BENCHES); do echo "== $$name"; $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"
+
+soak: setup  ## Translate books while processes are killed, then audit every page and cent
+	$(BIN)/python -m bench.soak
+
+lock: | $(UV)  ## Write requirements.txt again from pyproject.toml
+	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.txt
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Octavo needs Python 3.11 or later: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+.venv/runnable: requirements.txt pyproject.toml | $(UV)
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed: requirements.txt pyproject.toml | $(UV)
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/runnable
