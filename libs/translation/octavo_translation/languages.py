@@ -45,7 +45,7 @@ def name(tag: str) -> str:
 
 def known() -> dict[str, str]:
     """The languages for a menu, in the order of their names. `normalise` takes rarer ones too."""
-    tags = [code for code in _english().languages if len(code) == 2 and _from_code(code) == code]
+    tags = [code for code in map(str, _english().languages) if len(code) == 2 and _from_code(code) == code]
     return dict(sorted(((tag, name(tag)) for tag in (*tags, *_MORE_FOR_MENUS)), key=lambda item: item[1]))
 
 
@@ -89,7 +89,7 @@ def _english() -> Locale:
 
 @cache
 def _by_english_name() -> dict[str, str]:
-    tags = (code.replace("_", "-") for code in _english().languages if code not in _NOT_LANGUAGES)
+    tags = (str(code).replace("_", "-") for code in _english().languages if code not in _NOT_LANGUAGES)
     return {name(tag).casefold(): tag for tag in (*tags, *_MORE_FOR_MENUS)}
 
 

@@ -1,6 +1,7 @@
 """What goes into a RunPod job and what comes out, for Octavo's worker and for the stock vLLM worker."""
 
 import re
+from dataclasses import replace
 from typing import Any, Literal
 
 from octavo_translation import gate, glossary, languages, prompt
@@ -34,10 +35,13 @@ _CANARIES = {
 
 def job_input(page: PageInput, worker: Worker, *, model: str | None = None) -> dict[str, Any]:
     """Only the glossary's terms that are on the page are sent. vLLM needs `model` only if it serves several."""
-    fields = vars(page) | {"glossary": glossary.on_page(page.glossary, page.segments)}
+    if page.glossary:
+        page = replace(page, glossary=glossary.on_page(page.glossary, page.segments))
     if worker == "octavo":
-        return {key: value for key, value in fields.items() if value or key == "segments"}
-    body = prompt.request(PageInput(**fields)) | ({"model": model} if model else {})
+        return {key: value for key, value in vars(page).items() if value or key == "segments"}
+    body = prompt.request(page)
+    if model:
+        body["model"] = model
     if body["max_tokens"] > _VLLM_MOST_TOKENS:
         # vLLM refuses a limit beyond its context. With none, it allows all that is left.
         del body["max_tokens"]
