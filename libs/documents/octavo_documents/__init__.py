@@ -1,0 +1,61 @@
+"""Books in and out. Each file is parsed in a child process, so that no file can take a service down."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+from octavo_documents.model import FORMATS, Cover, Document, Page, Unreadable, Written
+
+__all__ = ["FORMATS", "Cover", "Document", "Page", "Unreadable", "Written", "read", "write"]
+
+
+def read(path: Path, *, name: str, language: str | None = None, notes: Path | None = None) -> Document:
+    """Cut a book into pages of segments, and prove that it can be written back.
+
+    `Unreadable` means that the file is at fault; any other exception, that a later try may succeed. `name` is only
+    the title of last resort. If OCR was needed, `notes` is created: keep it, and hand it to `write`.
+    """
+    from octavo_documents import sandbox  # the child imports this module too, and should not pay for settings
+
+    found = sandbox.run("read", path=path, name=name, language=language, notes=notes)
+    cover = found["cover"]
+    return Document(
+        format=found["format"],
+        title=found["title"],
+        language=found["language"],
+        chapters=found["chapters"],
+        pages=[Page(chapter, segments) for chapter, segments in found["pages"]],
+        cover=Cover(cover[0], base64.b64decode(cover[1])) if cover else None,
+    )
+
+
+def write(
+    path: Path,
+    out: Path,
+    *,
+    name: str,
+    source_language: str,
+    target_language: str,
+    pages: Sequence[tuple[list[str], list[str] | None]],
+    format: str | None = None,
+    bilingual: bool = False,
+    notes: Path | None = None,
+) -> Written:
+    """Write the book at `path` to `out`, given each page's source segments and their translation, if it has one."""
+    from octavo_documents import sandbox
+
+    if format is not None and format not in FORMATS:
+        raise Unreadable("unknown_format", f"That format is not on offer. Choose one of {', '.join(FORMATS)}.")
+    written = sandbox.run(
+        "write",
+        path=path,
+        out=out,
+        name=name,
+        source_language=source_language,
+        target_language=target_language,
+        pages=list(pages),
+        format=format,
+        bilingual=bilingual,
+        notes=notes,
+    )
+    return Written(written["extension"], written["media_type"])

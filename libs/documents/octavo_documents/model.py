@@ -2,6 +2,17 @@
 
 from dataclasses import dataclass
 
+MEDIA_TYPES = {
+    "epub": "application/epub+zip",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "pdf": "application/pdf",
+    "txt": "text/plain; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "md": "text/markdown; charset=utf-8",
+}
+FORMATS = tuple(MEDIA_TYPES)
+"""Any book can be written in any of these."""
+
 
 class Unreadable(Exception):
     """The file cannot be taken or written. The message gives the cause and the remedy; `code` is safe to log."""
@@ -42,4 +53,5 @@ class Document:
 @dataclass(frozen=True, slots=True)
 class Written:
     extension: str
+    """Without the dot."""
     media_type: str

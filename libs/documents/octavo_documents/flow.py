@@ -1,0 +1,97 @@
+"""A book as a plain run of blocks: what every format can be read into, and every format set from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any
+
+from octavo_documents.inline import Mark, Node, Role, tidy
+
+
+class Kind(Enum):
+    PARAGRAPH = auto()
+    HEADING = auto()
+    QUOTE = auto()
+    ITEM = auto()
+    CAPTION = auto()
+    NOTE = auto()
+    CODE = auto()
+    RULE = auto()
+    TABLE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    content: bytes
+    description: str = ""
+    width_points: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str = ""
+    """A line end in it is a line break."""
+    styles: frozenset[str] = frozenset()
+    """Of italic, bold, underline, strike, sup, sub, code and pending."""
+    link: str | None = None
+    """An address, or # and the name of an anchor."""
+    anchor: str | None = None
+    picture: Picture | None = None
+
+
+@dataclass(slots=True)
+class Cell:
+    blocks: list["Block"]
+    columns: int = 1
+
+
+@dataclass(slots=True)
+class Block:
+    kind: Kind = Kind.PARAGRAPH
+    spans: list[Span] = field(default_factory=list)
+    level: int = 1
+    """Of a heading or a list item."""
+    marker: str = ""
+    """Of a list item."""
+    rows: list[list[Cell]] = field(default_factory=list)
+    centred: bool = False
+    original: bool = False
+    """The source half of a pair, in a bilingual edition."""
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+    def as_original(self, spans: list[Span]) -> "Block":
+        kind = Kind.PARAGRAPH if self.kind is Kind.HEADING else self.kind
+        return replace(self, kind=kind, spans=spans, marker="", original=True)
+
+
+def every_block(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        yield from every_block(inner for row in block.rows for cell in row for inner in cell.blocks)
+
+
+def blocks_from_nodes(shape: Block, nodes: list[Node], styles_of: Callable[[Any], set[str]]) -> list[Block]:
+    """For formats whose only marks are styles and line breaks."""
+    blocks = [replace(shape, spans=[])]
+
+    def add(nodes: list[Node], styles: frozenset[str]) -> None:
+        for node in nodes:
+            match node:
+                case str():
+                    blocks[-1].spans.append(Span(tidy(node), styles))
+                case Mark(role=Role.BREAK):
+                    blocks[-1].spans.append(Span("\n"))
+                case Mark(role=Role.SOURCE):
+                    blocks.append(shape.as_original([]))
+                    add(node.children, styles)
+                    blocks.append(replace(shape, spans=[], marker=""))
+                case Mark(role=Role.PENDING):
+                    add(node.children, styles | {"pending"})
+                case Mark():
+                    add(node.children, styles | styles_of(node.what))
+
+    add(nodes, frozenset())
+    return [block for block in blocks if block.text.strip()]

@@ -1,0 +1,89 @@
+"""Reading and writing, as done inside the child process."""
+
+import base64
+import io
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from octavo_documents.book import Book
+from octavo_documents.languages import Languages, detect
+from octavo_documents.limits import Limits
+from octavo_documents.model import MEDIA_TYPES, Unreadable
+from octavo_documents.pages import StoredPages, assign, paginate, short_title
+from octavo_documents.sources.recognise import open_book
+from octavo_segments import plain
+
+
+def _title(book: Book, name: str) -> str:
+    return short_title(book.title or "") or short_title(PurePosixPath(name.replace("\\", "/")).stem) or "Untitled"
+
+
+def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: Path | None) -> dict[str, Any]:
+    book = open_book(path, limits, language, notes)
+    title = _title(book, name)
+    chapters, pages = paginate(book.passages, title)
+    body = [plain(segment.source) for passage in book.passages if not passage.label for segment in passage.segments]
+    if not body:
+        raise Unreadable(
+            "no_text", "This file has no text to translate. If its pages are pictures, upload them as a PDF."
+        )
+    limits.check_pages(len(pages))
+    language = language or detect(body, book.declared_language)
+    cover = _thumbnail(book.cover())
+    _prove_writable(book, language)
+    return {
+        "format": book.format,
+        "title": title,
+        "language": language,
+        "chapters": chapters,
+        "pages": [(page.chapter, page.segments) for page in pages],
+        "cover": cover and ("image/jpeg", base64.b64encode(cover).decode()),
+    }
+
+
+def _thumbnail(cover: bytes | None) -> bytes | None:
+    if not cover:
+        return None
+    from octavo_documents.pictures import thumbnail
+
+    return thumbnail(cover)
+
+
+def _prove_writable(book: Book, language: str) -> None:
+    """Writes the whole book with every segment changed, so that nobody pays for a file that cannot be delivered."""
+    book.languages = Languages(language, language)
+    for passage in book.passages:
+        for segment in passage.segments:
+            segment.translation = segment.source + "."
+        passage.write(bilingual=False, noticed=set())
+    book.save(io.BytesIO())
+
+
+def write(
+    limits: Limits,
+    *,
+    path: Path,
+    out: Path,
+    name: str,
+    source_language: str,
+    target_language: str,
+    pages: StoredPages,
+    format: str | None,
+    bilingual: bool,
+    notes: Path | None,
+) -> dict[str, Any]:
+    book = open_book(path, limits, source_language, notes)
+    book.title = _title(book, name)
+    book.languages = Languages(source_language.replace("_", "-"), target_language.replace("_", "-"))
+    noticed = assign(book.passages, pages)
+    for passage in book.passages:
+        passage.write(bilingual=bilingual, noticed=noticed)
+    format = format or book.format
+    with out.open("wb") as file:
+        if format == book.format:
+            book.save(file)
+        else:
+            from octavo_documents.editions import set_anew
+
+            set_anew(book, format, file)
+    return {"extension": format, "media_type": MEDIA_TYPES[format]}

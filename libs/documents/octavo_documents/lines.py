@@ -1,0 +1,50 @@
+"""Joins lines that were broken only to fit a page."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from octavo_documents.inline import UNSPACED
+
+SENTENCE_END = re.compile(r"[.!?…。！？؟।:][\"'”’»«“)\]」』_*]*$")
+LIST_MARKER = re.compile(r"(?:[-*+•·‣◦▪■●○–]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[\d{1,3}\])[ \t]+(?=\S)")
+_UNSPACED = re.compile(f"[{UNSPACED}\u0e00-\u0eff]")
+_CUT_WORD = re.compile(r"([^\W\d_]+)[-\u2010\u00ad]$")
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class Joiner:
+    """Tells a word cut by a hyphen from a compound, by how the same book spells them elsewhere."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        whole = re.sub(r"(?<![^\W\d_])[^\W\d_]++[-\u2010\u00ad][ \t]*\n\s*[^\W\d_]+", " ", self._text.lower())
+        return Counter(_WORD.findall(whole) + re.findall(r"(?<![^\W\d_])(?=([^\W\d_]++-[^\W\d_]+))", whole))
+
+    def joint(self, line: str, following: str) -> tuple[int, str]:
+        """How many characters to take off the end of `line`, and what to put between the two."""
+        cut = _CUT_WORD.search(line[-40:]) if line.endswith(("-", "\u2010", "\u00ad")) else None
+        if cut and (rest := _WORD.match(following)):
+            head, tail, words = cut[1].lower(), rest[0].lower(), self._words
+            if tail in ("and", "or", "und", "oder") and not words[head + tail]:
+                return 0, " "
+            whole, compound = words[head + tail], words[f"{head}-{tail}"]
+            if line.endswith("\u00ad") or whole > compound:
+                return 1, ""
+            two_words = min(len(head), len(tail)) > 2 and words[head] and words[tail]
+            capital = rest[0][0].isupper() and not rest[0].isupper()
+            return (0 if compound or two_words or capital else 1), ""
+        if line.endswith(("—", "-", "/")) and line[-2:-1].strip():
+            return 0, ""
+        return 0, "" if _UNSPACED.match(line[-1:]) and _UNSPACED.match(following[:1]) else " "
+
+    def join(self, lines: list[str]) -> str:
+        parts = lines[:1]
+        for line in lines[1:]:
+            drop, glue = self.joint(parts[-1], line)
+            parts[-1] = parts[-1][: len(parts[-1]) - drop] + glue
+            parts.append(line)
+        return "".join(parts)

@@ -1,0 +1,64 @@
+"""Runs one job in a child process, and tells a bad file from bad luck by how the child ends."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from octavo_documents.limits import damaged, too_complex
+from octavo_documents.model import Unreadable
+from octavo_documents.settings import DocumentSettings
+
+
+class ChildFailed(RuntimeError):
+    """Through no fault of the file. The message never quotes the book."""
+
+
+def run(job: str, **arguments: object) -> dict[str, Any]:
+    limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
+    # Unnamed files leave nothing of the book behind, however either process ends.
+    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
+        request.write(json.dumps({"job": job, "limits": limits, "arguments": arguments}, default=os.fspath).encode())
+        request.seek(0)
+        files = (request.fileno(), reply.fileno())
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "octavo_documents.child", *map(str, files)],
+            stdin=subprocess.PIPE,  # never written to: the child ends when it closes
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=files,
+            start_new_session=True,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"},
+        ) as child:
+            try:
+                status = child.wait()
+            finally:
+                if child.returncode != 0:
+                    with contextlib.suppress(ProcessLookupError, PermissionError):
+                        os.killpg(child.pid, signal.SIGKILL)
+        if status != 0:
+            raise _cause(status)
+        reply.seek(0)
+        answer: dict[str, Any] = json.load(reply)
+    if "unreadable" in answer:
+        raise Unreadable(*answer["unreadable"])
+    if "failed" in answer:
+        raise ChildFailed(answer["failed"])
+    return answer
+
+
+def _cause(status: int) -> Exception:
+    match -status:
+        case signal.SIGXCPU:
+            return too_complex("time")
+        case signal.SIGABRT | signal.SIGTRAP:  # how native libraries end when an allocation fails
+            return too_complex("memory")
+        case signal.SIGSEGV | signal.SIGFPE:
+            return damaged("it cannot be parsed")
+        case signal.SIGALRM:
+            return ChildFailed("The book's process ran past OCTAVO_DOCUMENT_WALL_SECONDS.")
+    return ChildFailed(f"The book's process ended with status {status}.")

@@ -1,0 +1,1 @@
+"""The formats that books come in."""

@@ -1,0 +1,205 @@
+"""EPUB 2 and 3, changed in place."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, BinaryIO
+from urllib.parse import unquote
+
+from lxml import etree
+
+from octavo_documents.archive import Archive, pack
+from octavo_documents.book import APPARATUS, Book
+from octavo_documents.languages import direction, primary
+from octavo_documents.limits import Limits, damaged, protected
+from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, markup_text, parse_html, parse_xml
+from octavo_documents.passage import Passage, label
+from octavo_documents.sources.html_language import relabel, restyle
+from octavo_documents.sources.html_text import EPUB_TYPE, HtmlText
+
+if TYPE_CHECKING:
+    from octavo_documents.flow import Block
+
+_DC = "http://purl.org/dc/elements/1.1/"
+_FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+_HTML_ENDINGS = (".xhtml", ".html", ".htm")
+_CHAPTER_DEPTH = 2
+
+
+class Epub(Book):
+    format = "epub"
+
+    def __init__(self, archive: Archive, limits: Limits) -> None:
+        self._archive, self._limits = archive, limits
+        self._refuse_drm()
+        self._package_name = self._find_package()
+        self._package = self._xml(self._package_name)
+        package = self._package.root
+        self._version_3 = not package.get("version", "2").startswith(("1", "2"))
+        self._items = {name: item for item in package.iter("{*}item") if (name := self._member(item.get("href", "")))}
+        by_id = {item.get("id"): name for name, item in self._items.items()}
+        spine = [by_id.get(reference.get("idref")) for reference in package.iter("{*}itemref")]
+        self._spine = [name for name in dict.fromkeys(spine) if name]
+        self._pages = {
+            name: parse_html(markup_text(archive.markup(name)), limits, xml_first=True)
+            for name in dict.fromkeys([*self._spine, *self._items])
+            if "html" in self._items[name].get("media-type", "") or name.lower().endswith(_HTML_ENDINGS)
+        }
+        if not self._pages and not self._spine:
+            raise damaged("none of the chapters that it lists is in it")
+        for page in self._pages.values():
+            limits.count_text(int(page.root.xpath("string-length(normalize-space())")))
+        self._nav = next((name for name in self._pages if "nav" in self._properties(name)), None)
+        self._ncx = {name: self._xml(name) for name in self._items if self._is_ncx(name)}
+        self.title, self.author, self.declared_language = map(self._metadata, ("title", "creator", "language"))
+        self.passages = self._find_passages()
+
+    def _xml(self, name: str) -> Tree:
+        return parse_xml(self._archive.markup(name), self._limits)
+
+    def _member(self, reference: str) -> str | None:
+        return self._archive.find(reference, self._package_name) if reference else None
+
+    def _properties(self, name: str) -> list[str]:
+        return self._items[name].get("properties", "").split()
+
+    def _is_ncx(self, name: str) -> bool:
+        named = "dtbncx" in self._items[name].get("media-type", "") or name.lower().endswith(".ncx")
+        return named and self._archive.members[name].file_size > 0
+
+    def _dublin_core(self, name: str) -> list[Element]:
+        return list(self._package.root.iter(f"{{*}}{name}", f"{{*}}{name.title()}"))
+
+    def _metadata(self, name: str) -> str | None:
+        return next((text for element in self._dublin_core(name) if (text := all_text(element).strip())), None)
+
+    def _refuse_drm(self) -> None:
+        if name := self._archive.find("META-INF/encryption.xml"):
+            for entry in self._xml(name).root.iter("{*}EncryptedData"):
+                method, data = entry.find("{*}EncryptionMethod"), entry.find(".//{*}CipherReference")
+                obfuscated = method is not None and method.get("Algorithm") in _FONT_OBFUSCATION
+                target = "" if data is None else data.get("URI", "")
+                if not obfuscated and not target.lower().endswith((".ttf", ".otf", ".woff", ".woff2")):
+                    raise protected()
+
+    def _find_package(self) -> str:
+        if container := self._archive.find("META-INF/container.xml"):
+            for rootfile in self._xml(container).root.iter("{*}rootfile"):
+                if name := self._archive.find(rootfile.get("full-path", "")):
+                    return name
+        for name in self._archive.members:
+            if name.lower().endswith(".opf"):
+                return name
+        raise damaged("its list of contents, the package file, is missing")
+
+    def _contents(self) -> Iterator[tuple[str, str, str]]:
+        """The upper entries of the table of contents, as the file that holds each, its link and its title."""
+        if self._nav:
+            navs = list(self._pages[self._nav].root.iter("{*}nav"))
+            for nav in [nav for nav in navs if "toc" in nav.get(EPUB_TYPE, "").split()] or navs[:1]:
+                for link in nav.iter("{*}a"):
+                    if len(list(link.iterancestors("{*}li"))) <= _CHAPTER_DEPTH:
+                        yield self._nav, link.get("href", ""), all_text(link)
+                return
+        for name, ncx in self._ncx.items():
+            for point in ncx.root.iter("{*}navPoint"):
+                content = point.find("{*}content")
+                if content is not None and len(list(point.iterancestors("{*}navPoint"))) < _CHAPTER_DEPTH:
+                    yield name, content.get("src", ""), point.findtext("{*}navLabel/{*}text", "")
+
+    def _find_passages(self) -> list[Passage]:
+        starts: dict[str, dict[str, str]] = defaultdict(dict)
+        for base, link, title in self._contents():
+            if name := self._archive.find(link, base):
+                starts[name].setdefault(unquote(link.partition("#")[2]), title)
+        references = list(self._package.root.iter("{*}reference"))
+        contents = {self._member(r.get("href", "")) for r in references if r.get("type") == "toc"}
+        body: list[Passage] = []
+        apparatus: list[Passage] = []
+        for name, page in self._pages.items():
+            listed = name == self._nav or (name in contents and _mostly_links(page.root))
+            marks = {} if listed else starts[name] if sum(map(len, starts.values())) > 1 else None
+            found = HtmlText(self, page.root, starts=marks, labels=listed).passages
+            if found and not listed and found[0].chapter is None:
+                found[0].chapter = starts[name].get("") or (None if name in self._spine else "")
+            (apparatus if listed else body).extend(found)
+        titles = self._dublin_core("title")
+        texts = titles + [e for e in self._dublin_core("description") if "<" not in all_text(e)]
+        texts += [text for ncx in self._ncx.values() for text in ncx.root.iter("{*}text") if not _names_author(text)]
+        labels = [label(element.text, partial(setattr, element, "text")) for element in texts if element.text]
+        labels += [label(r.get("title", ""), partial(r.set, "title")) for r in references]
+        if apparatus := labels + apparatus:
+            apparatus[0].chapter = APPARATUS
+        return body + apparatus
+
+    def cover(self) -> bytes | None:
+        named = {meta.get("content") for meta in self._package.root.iter("{*}meta") if meta.get("name") == "cover"}
+        for name, item in self._items.items():
+            if "cover-image" in self._properties(name) or item.get("id") in named:
+                return self._archive.read(name)
+        return None
+
+    def blocks(self) -> list["Block"]:
+        from octavo_documents.sources.html_blocks import html_blocks
+
+        self.title = self._metadata("title")
+        order = [name for name in self._pages if name != self._nav]
+        return html_blocks({name: self._pages[name].root for name in order}, self._archive)
+
+    def save(self, out: BinaryIO) -> None:
+        self._relabel_package()
+        for page in self._pages.values():
+            relabel(page.root, self.languages, plain_lang=self._version_3)
+        for ncx in self._ncx.values():
+            self._relabel(ncx.root)
+            ncx.root.set(XML_LANG, self.languages.target)
+        pack(out, self._files({self._package_name: self._package, **self._pages, **self._ncx}))
+
+    def _files(self, trees: dict[str, Tree]) -> Iterator[tuple[str, bytes]]:
+        yield "mimetype", b"application/epub+zip"
+        if not self._archive.find("META-INF/container.xml"):
+            from octavo_documents.editions.epub import container
+
+            yield "META-INF/container.xml", container(self._package_name)
+        for name in self._archive.members:
+            if name in trees:
+                yield name, trees[name].xml()
+            elif name.lower().endswith(".css"):
+                yield name, restyle(self._archive.markup(name).decode("latin-1"), self.languages).encode("latin-1")
+            elif name != "mimetype":
+                yield name, self._archive.read(name)
+
+    def _relabel(self, root: Element) -> None:
+        for element in root.iter("{*}package", "{*}title", "{*}description", "{*}navLabel"):
+            if element.get(XML_LANG):
+                element.set(XML_LANG, self.languages.target)
+            if element.get("dir"):
+                element.set("dir", direction(self.languages.target))
+
+    def _relabel_package(self) -> None:
+        package, languages = self._package.root, self.languages
+        self._relabel(package)
+        declared = self._dublin_core("language")
+        if not declared and (metadata := package.find("{*}metadata")) is not None:
+            declared = [etree.SubElement(metadata, f"{{{_DC}}}language", nsmap={"dc": _DC})]
+        for element in declared[:1]:
+            element.text = languages.target
+        was_vertical = primary(languages.source) in ("ja", "zh", "yue")
+        if not languages.turns and (not was_vertical or languages.may_be_vertical):
+            return
+        for spine in package.iter("{*}spine"):
+            if self._version_3 or spine.get("page-progression-direction"):
+                spine.set("page-progression-direction", direction(languages.target))
+        for meta in package.iter("{*}meta"):
+            if meta.get("name") == "primary-writing-mode":
+                meta.set("content", "horizontal-rl" if direction(languages.target) == "rtl" else "horizontal-lr")
+
+
+def _mostly_links(root: Element) -> bool:
+    linked = sum(len(all_text(link).strip()) for link in root.iter("{*}a"))
+    return linked > len(" ".join(all_text(root).split())) / 2
+
+
+def _names_author(text: Element) -> bool:
+    parent = text.getparent()
+    return parent is not None and local(parent) == "docAuthor"

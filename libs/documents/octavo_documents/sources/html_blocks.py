@@ -1,0 +1,204 @@
+"""HTML as blocks, for setting in another format."""
+
+import base64
+import binascii
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from lxml import etree
+
+from octavo_documents.archive import Archive
+from octavo_documents.flow import Block, Cell, Kind, Picture, Span
+from octavo_documents.inline import tidy
+from octavo_documents.markup import Element, all_text, local
+from octavo_documents.sources.html_text import BLOCKS, HEADINGS, PENDING_CLASS, SOURCE_CLASS, is_code
+
+_STYLES = {
+    **dict.fromkeys(("i", "em", "cite", "dfn", "var"), "italic"),
+    **dict.fromkeys(("b", "strong", "th", "dt"), "bold"),
+    **dict.fromkeys(("u", "ins"), "underline"),
+    **dict.fromkeys(("s", "strike", "del"), "strike"),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
+    "sup": "sup",
+    "sub": "sub",
+}
+_DECLARATIONS = {
+    "italic": re.compile(r"font-style\s*:\s*(italic|oblique)"),
+    "bold": re.compile(r"font-weight\s*:\s*(bold|[6-9]00)"),
+    "sup": re.compile(r"vertical-align\s*:\s*super"),
+    "sub": re.compile(r"vertical-align\s*:\s*sub"),
+    "centred": re.compile(r"text-align\s*:\s*center"),
+    "block": re.compile(r"display\s*:\s*block"),
+    "hidden": re.compile(r"display\s*:\s*none"),
+}
+_SIMPLE_SELECTOR = re.compile(r"(\w*)\.([\w-]+)")
+_SKIPPED = {"", "head", "script", "style", "template", "rt", "rp", "annotation", "annotation-xml"}
+_KINDS = {"blockquote": Kind.QUOTE, "dd": Kind.QUOTE, "figcaption": Kind.CAPTION, "caption": Kind.CAPTION}
+_XLINK = "{http://www.w3.org/1999/xlink}href"
+_EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
+
+
+def html_blocks(pages: dict[str, Element], archive: Archive | None) -> list[Block]:
+    sheets = [style.text or "" for root in pages.values() for style in root.iter("{*}style")]
+    if archive:
+        sheets += [archive.read(name).decode("latin-1") for name in archive.members if name.lower().endswith(".css")]
+    reader = _Reader(archive, _class_styles("\n".join(dict.fromkeys(sheets))))
+    for name, root in pages.items():
+        reader.page = name
+        reader.start(Block())
+        reader.blocks[-1].spans.append(Span(anchor=f"{name}#"))
+        reader.walk(root, Block(), Span())
+    return reader.blocks
+
+
+def _declared(css: str) -> set[str]:
+    return {name for name, pattern in _DECLARATIONS.items() if pattern.search(css)}
+
+
+def _class_styles(css: str) -> dict[tuple[str, str], set[str]]:
+    """Many books mark emphasis only by a class. Rules for a lone class are enough to find it."""
+    styles: dict[tuple[str, str], set[str]] = {}
+    for part in re.sub(r"/\*.*?(\*/|\Z)", "", css, flags=re.S).split("}"):
+        selectors, _, declarations = part.rpartition("{")
+        for selector in re.split("[{;]", selectors)[-1].split(","):
+            if simple := _SIMPLE_SELECTOR.fullmatch(selector.strip()):
+                styles.setdefault((simple[1], simple[2]), set()).update(_declared(declarations))
+    return styles
+
+
+def _number(text: str | None, most: int) -> int:
+    return min(int(text), most) if text and text.isdecimal() and len(text) < 9 else 1
+
+
+class _Reader:
+    def __init__(self, archive: Archive | None, classes: dict[tuple[str, str], set[str]]) -> None:
+        self.blocks: list[Block] = []
+        self.page = ""
+        self._archive, self._classes = archive, classes
+        self._marker = ""
+        self._depth = 0
+
+    def start(self, shape: Block) -> None:
+        self.blocks.append(replace(shape, spans=[]))
+
+    def _text(self, text: str | None, look: Span, lines: bool) -> None:
+        if text:
+            block = self.blocks[-1]
+            if self._marker and text.strip():
+                block.marker, self._marker = self._marker, ""
+            block.spans.append(Span(text if lines else tidy(text), look.styles, look.link))
+
+    def _styles(self, element: Element, name: str) -> set[str]:
+        styles = _declared(element.get("style", "")) if element.get("style") else set()
+        for class_name in element.get("class", "").split():
+            styles |= self._classes.get(("", class_name), set()) | self._classes.get((name, class_name), set())
+            styles |= {"pending"} if class_name == PENDING_CLASS else set()
+        if "noteref" in element.get(_EPUB_TYPE, ""):
+            styles.add("sup")
+        if name == "center" or element.get("align") == "center":
+            styles.add("centred")
+        return styles | ({_STYLES[name]} if name in _STYLES else set())
+
+    def walk(self, element: Element, shape: Block, look: Span, lines: bool = False) -> None:
+        name = local(element)
+        if name in _SKIPPED:
+            return
+        styles = self._styles(element, name)
+        is_block = (name in BLOCKS or ("block" in styles and shape.kind is not Kind.HEADING)) and name != "br"
+        inner = self._shape(element, name, shape, "centred" in styles)
+        if is_block or inner.original:
+            self.start(inner)
+        elif "block" in styles:
+            self._text("\n", look, True)
+        if identifier := element.get("id") or (element.get("name") if name == "a" else None):
+            self.blocks[-1].spans.append(Span(anchor=f"{self.page}#{identifier}"))
+        look = Span(
+            styles=look.styles | (styles - {"centred", "block", "hidden"}), link=self._link(element) or look.link
+        )
+        if "hidden" in styles and len(all_text(element)) < 20:  # a page number; longer ones are pop-up notes
+            pass
+        elif name == "br":
+            self._text("\n", look, True)
+        elif name in ("img", "svg"):
+            self._picture(element)
+        elif name == "table":
+            self._table(element, look)
+        else:
+            self._inside(element, inner, look, lines or name == "pre")
+        if is_block or inner.original:
+            self.start(shape)
+
+    def _inside(self, element: Element, shape: Block, look: Span, lines: bool) -> None:
+        name = local(element)
+        listing = name in ("ol", "ul")
+        self._depth += listing
+        number = _number(element.get("start"), 10**6)
+        self._text("“" * (name == "q") + (element.text or ""), look, lines)
+        for child in element:
+            if local(child) == "li":
+                self._marker = f"{number}." if name == "ol" else "•"
+                number += 1
+            self.walk(child, shape, look, lines)
+            self._text(child.tail, look, lines)
+        self._text("”" * (name == "q"), look, lines)
+        self._depth -= listing
+
+    def _shape(self, element: Element, name: str, outer: Block, centred: bool) -> Block:
+        if element.get("class") == SOURCE_CLASS:
+            return outer.as_original([])
+        if name in HEADINGS:
+            return Block(Kind.HEADING, level=int(name[1]))
+        if name == "li":
+            return Block(Kind.ITEM, level=max(1, self._depth))
+        if name == "hr":
+            self.start(Block(Kind.RULE))
+        if name == "pre":
+            return Block(Kind.CODE if is_code(element) else Kind.QUOTE)
+        if name in _KINDS or centred:
+            return replace(outer, kind=_KINDS.get(name, outer.kind), centred=centred or outer.centred)
+        return replace(outer, original=False) if outer.original else outer
+
+    def _link(self, element: Element) -> str | None:
+        address = element.get("href", "").strip() if local(element) == "a" else ""
+        if not address or re.match(r"[a-z][\w+.-]*:", address, re.I):
+            return address or None
+        path, _, fragment = address.partition("#")
+        page = self._archive.find(path, self.page) if self._archive else None if path else self.page
+        return None if page is None else f"#{page}#{unquote(fragment)}"
+
+    def _picture(self, element: Element) -> None:
+        image = next(element.iter("{*}img", "{*}image"), None)
+        address = "" if image is None else image.get("src") or image.get(_XLINK) or image.get("href") or ""
+        content = etree.tostring(element, with_tail=False) if image is None else b""
+        if address.startswith("data:"):
+            try:
+                content = base64.b64decode(address.partition(";base64,")[2])
+            except (binascii.Error, ValueError):
+                content = b""
+        elif address and self._archive and (name := self._archive.find(address, self.page)):
+            content = self._archive.read(name)
+        self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", "")))))
+
+    def _table(self, table: Element, look: Span) -> None:
+        for caption in table.iterfind("{*}caption"):
+            self.walk(caption, Block(), look)
+        outer, rows = self.blocks, []
+        covered: dict[int, int] = {}  # by column, how many more rows a cell from above reaches down
+        for row in table.xpath("*[local-name()='tr'] | */*[local-name()='tr']"):
+            cells: list[Cell] = []
+            column = 0
+            for cell in row.iterchildren("{*}td", "{*}th"):
+                while covered.get(column):
+                    cells.append(Cell([]))
+                    column += 1
+                self.blocks = []
+                self.walk(cell, Block(), look)
+                cells.append(Cell(self.blocks, max(1, _number(cell.get("colspan"), 50))))
+                for _ in range(cells[-1].columns):
+                    covered[column] = _number(cell.get("rowspan"), 1000)
+                    column += 1
+            covered = {column: left - 1 for column, left in covered.items() if left > 1}
+            rows.append(cells)
+        self.blocks = outer
+        self.blocks.append(Block(Kind.TABLE, rows=rows))

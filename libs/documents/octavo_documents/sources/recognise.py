@@ -1,0 +1,69 @@
+"""Tells a file's format by its content, and opens it."""
+
+import re
+from pathlib import Path
+
+from octavo_documents.book import Book
+from octavo_documents.limits import Limits, too_large
+from octavo_documents.model import Unreadable
+from octavo_documents.text_encoding import decode
+
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
+_OTHER_FORMATS = (
+    (rb"(?s).{60}(BOOKMOBI|TEXtREAd)|\xeaDRMION|CONT\x02\x00", "a Kindle book", "Convert a DRM-free copy to EPUB"),
+    (rb"\xd0\xcf\x11\xe0", "an old Office file", "Save it as DOCX"),
+    (rb"\{\\rtf", "in Rich Text Format", "Save it as DOCX"),
+    (rb"AT&TFORM", "a DjVu scan", "Convert it to PDF"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*", "a picture", "If it is a scan, save it as PDF"),
+    (rb"Rar!\x1a|7z\xbc\xaf|\x1f\x8b", "an archive", "Unpack the book in it"),
+    (rb"(?s).{0,200}<FictionBook", "a FictionBook", "Convert it to EPUB"),
+)
+
+
+def unsupported(what: str = "not a book that can be read", remedy: str = "Convert it to one of them") -> Unreadable:
+    formats = "EPUB, DOCX, PDF, HTML, Markdown and plain text"
+    return Unreadable(
+        "unsupported", f"This file is {what}; the formats taken are {formats}. {remedy}, and upload that."
+    )
+
+
+def open_book(path: Path, limits: Limits, language: str | None, notes: Path | None) -> Book:
+    size = path.stat().st_size
+    if size > limits.max_bytes:
+        raise too_large("This file takes", limits.max_bytes)
+    if not size:
+        raise Unreadable("empty", "This file is empty. Check that it was saved or downloaded whole, and try again.")
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _open_archive(path, limits)
+    for signature, what, remedy in _OTHER_FORMATS:
+        if re.match(signature, head):
+            raise unsupported(what, remedy)
+    return _open_text(path.read_bytes(), limits)
+
+
+def _open_archive(path: Path, limits: Limits) -> Book:
+    from octavo_documents.archive import Archive
+
+    archive = Archive(path, limits)
+    if archive.find("META-INF/container.xml") or any(name.lower().endswith(".opf") for name in archive.members):
+        from octavo_documents.sources.epub import Epub
+
+        return Epub(archive, limits)
+    if archive.find("content.xml"):
+        raise unsupported("an OpenDocument file", "Save it as DOCX")
+    raise unsupported("a ZIP archive that is neither an EPUB nor a Word document", "Unpack the book in it")
+
+
+def _open_text(data: bytes, limits: Limits) -> Book:
+    sample = decode(data[: 2**16])
+    if len(_CONTROL.findall(sample.rstrip("\0"))) > 1 + len(sample) / 50:
+        raise unsupported()
+    text = decode(data)
+    limits.count_text(len(text))
+    text = re.sub("\r\r?\n?|[\x0b\x85\u2028]", "\n", text).replace("\x0c", "\n").replace("\u2029", "\n\n")
+    text = re.sub("[\x00-\x08\x0e-\x1f\ufeff\ufffe\uffff]", "", text)
+    from octavo_documents.sources.text import Text
+
+    return Text(text)
