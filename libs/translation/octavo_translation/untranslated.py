@@ -52,14 +52,19 @@ def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     sample = source.split(maxsplit=24)[:24]
     if 2 * sum(word in translation for word in sample) < len(sample):
         return "translated"
-    prose, words = _prose(source)
-    kept = set(_WORD.findall(translation))
-    share = sum(word in kept for word in prose) / len(prose) if prose else float(kept >= set(words))
-    if share < 0.6:
+    if (share := share_kept(source, translation)) < 0.6:
         return "translated"
+    prose, words = _prose(source)
     if _weight(prose) < _PARAGRAPH_WORDS or 2 * len(prose) < len(words) or _is_citation(source):
         return "unchanged" if share >= 0.9 else "translated"
     return "echoed" if share >= 0.9 and _detect(source) == base(source_language) else "doubtful"
+
+
+def share_kept(source: str, translation: str) -> float:
+    """How many of the source's words, names apart, are still there."""
+    prose, words = _prose(source)
+    kept = set(_WORD.findall(translation))
+    return sum(word in kept for word in prose) / len(prose) if prose else float(kept >= set(words))
 
 
 def page_is_echo(sources: list[str], target_language: str) -> bool:

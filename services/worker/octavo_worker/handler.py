@@ -1,0 +1,53 @@
+"""The one handler: the `runpod` SDK runs it when deployed, and the local endpoint runs it here."""
+
+import logging
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from octavo_runtime import logs
+from octavo_segments import fault
+from octavo_translation.gate import Refused
+from octavo_translation.page import PageInput
+from octavo_translation.protocol import job_error
+from octavo_worker.engine import Engine, EngineError
+from octavo_worker.settings import LlmSettings, SmallModelSettings
+
+log = logging.getLogger(__name__)
+_PAGE = TypeAdapter(PageInput)
+
+
+def load_engine() -> Engine:
+    """Slow the first time, when the small model is downloaded. Only the chosen engine's libraries are imported."""
+    if (llm := LlmSettings.load()).llm_url:
+        from octavo_worker.llm import LlmEngine
+
+        return LlmEngine(llm)
+    from octavo_worker.small_model.engine import SmallModel
+
+    return SmallModel(SmallModelSettings.load())
+
+
+async def handle(engine: Engine, job: dict[str, Any]) -> dict[str, Any]:
+    """The job's output, or its `error`. It never raises: the SDK would publish the message, which may quote the book."""
+    try:
+        answer = await engine.translate(_page(job.get("input")))
+    except EngineError as error:
+        log.warning("A job failed", extra={"job": job.get("id"), "kind": error.kind, "reason": str(error)})
+        return {"error": job_error(error.kind, str(error))}
+    except Exception as error:
+        log.exception("A job crashed", extra={"job": job.get("id")})
+        return {"error": job_error("failed", logs.cause(error))}
+    return {"segments": [], "refused": answer.code} if isinstance(answer, Refused) else {"segments": answer}
+
+
+def _page(given: object) -> PageInput:
+    try:
+        page = _PAGE.validate_python(given)
+    except ValidationError as error:
+        names = sorted({str(problem["loc"][0]) if problem["loc"] else "input" for problem in error.errors()})
+        raise EngineError("failed", f"The job lacks a valid {', '.join(names)}.") from None
+    for index, segment in enumerate(page.segments):
+        if problem := fault(segment, segment):
+            raise EngineError("failed", f"Segment {index} is not well-formed: {problem}.")
+    return page

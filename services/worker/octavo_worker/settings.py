@@ -1,0 +1,59 @@
+from typing import Any
+
+from pydantic import Field, SecretStr, field_validator
+
+from octavo_runtime.settings import Settings
+
+
+class SmallModelSettings(Settings):
+    """The worker's own model"""
+
+    model: str = "google-t5/t5-small"
+    """A T5-family model: its name on Hugging Face, its folder, or a CTranslate2 folder that holds `spiece.model`."""
+    model_prefix: str = "translate {source} to {target}:"
+    """What the model expects before a sentence. `{source}` and `{target}` are English names, `{tag}` the target's code."""
+    model_beam: int = Field(2, ge=1, le=16)
+    """The width of the beam search. Wider is slower and slightly better."""
+    model_threads: int | None = Field(None, ge=1, le=256)
+    """How many pages are translated at once, each on a core. Unset: one for each core, up to 8."""
+
+    @field_validator("model_prefix")
+    @classmethod
+    def _fillable(cls, prefix: str) -> str:
+        try:
+            prefix.format(source="", target="", tag="")
+        except (KeyError, IndexError, AttributeError):
+            raise ValueError("only {source}, {target} and {tag} can be filled in") from None
+        return prefix
+
+
+class LlmSettings(Settings):
+    """The worker with an LLM"""
+
+    llm_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
+    """The OpenAI-compatible server that the worker translates with. Unset: the small model."""
+    llm_model: str | None = None
+    """The model to ask for. It can be left unset if the server has only one."""
+    llm_api_key: SecretStr | None = None
+    """The server's key, if it wants one."""
+    llm_options: dict[str, Any] = Field(default_factory=dict)
+    """JSON that is merged into every request, such as `{"reasoning_effort": "low"}`. A null removes a field."""
+    llm_concurrency: int = Field(4, ge=1, le=1024)
+    """How many pages are at the server at once."""
+    llm_characters: int = Field(3000, ge=200)
+    """The most source text in one request. A longer page is split, as is one that the server finds too long."""
+    llm_timeout_seconds: float = Field(300, gt=0)
+    """How long one answer may take."""
+    llm_patience_seconds: float = Field(5, ge=0)
+    """How long a page waits out 429s and outages in the worker, before it goes back to the pipeline to wait."""
+
+
+class EndpointSettings(Settings):
+    """The local endpoint"""
+
+    runpod_api_key: SecretStr | None = None
+    """The endpoint's key. The local endpoint demands it too, if it is set."""
+    worker_queue: int = Field(10_000, ge=1)
+    """The most jobs that may wait at the local endpoint. Further ones get a 429."""
+    worker_result_seconds: float = Field(1800, gt=0)
+    """How long the local endpoint keeps a job's result."""

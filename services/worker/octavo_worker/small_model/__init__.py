@@ -1,0 +1,1 @@
+"""A T5-family model on CTranslate2, with no PyTorch."""
