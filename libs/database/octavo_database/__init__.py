@@ -4,13 +4,14 @@ Parameters are written `%(name)s`. UUIDs are strings on both sides. A dict is se
 For many rows, pass `columns(...)` to one statement over `unnest`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import psycopg
+import pydantic_core
 import sqlalchemy
 from psycopg import sql
 from psycopg.types.json import Jsonb, JsonbDumper
@@ -18,7 +19,7 @@ from psycopg.types.string import TextLoader
 
 from octavo_database.settings import DatabaseSettings
 
-__all__ = ["Database", "Jsonb", "Row", "Transaction", "columns", "transient"]
+__all__ = ["Database", "Jsonb", "Row", "Transaction", "columns", "records", "transient"]
 
 Row: TypeAlias = Any
 """Has the columns of its query as attributes."""
@@ -47,6 +48,16 @@ class Transaction:
         """The first column of every row."""
         return self._connection.exec_driver_sql(query, values).scalars().all()
 
+    def upsert(self, table: str, key: str, rows: Sequence[Mapping[str, object]]) -> None:
+        """Insert or update rows that all have the same columns, in the order given, in one statement."""
+        if rows:
+            names, values = ", ".join(rows[0]), ", ".join(f"excluded.{name}" for name in rows[0])
+            self.execute(
+                f"""INSERT INTO {table} ({names}) SELECT {names} FROM json_populate_recordset(NULL::{table}, %(rows)s::json)
+                    ON CONFLICT ({key}) DO UPDATE SET ({names}) = ROW({values})""",
+                rows=records(rows),
+            )
+
     def notify(self, channel: str, payload: str = "") -> None:
         self.execute("SELECT pg_notify(%(channel)s, %(payload)s)", channel=channel, payload=payload)
 
@@ -61,6 +72,11 @@ def columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[obje
     """Rows as one array per column: `columns("id page", rows)` feeds `unnest(%(id)s::uuid[], %(page)s::int[])`."""
     rows = list(rows)
     return {name: [row[index] for row in rows] for index, name in enumerate(names.split())}
+
+
+def records(rows: Iterable[object]) -> str:
+    """Dicts or dataclasses as JSON, for `json_to_recordset`: where a column is itself a list, `columns` cannot carry it."""
+    return pydantic_core.to_json(list(rows)).decode()
 
 
 def transient(error: BaseException) -> bool:

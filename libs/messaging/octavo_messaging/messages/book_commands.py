@@ -90,7 +90,7 @@ class RedoPage:
 
 @dataclass(frozen=True, slots=True)
 class RejectImport:
-    """The importer cannot take the file. The explanation is attached."""
+    """The importer cannot take the file."""
 
     code: str
 

@@ -1,0 +1,1 @@
+"""Drives the RunPod endpoint: leases funded pages, sees each through, and reports."""

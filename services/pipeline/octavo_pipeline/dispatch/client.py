@@ -1,0 +1,100 @@
+"""RunPod's queue API over HTTP. It never raises: what goes wrong is an answer like any other."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+import aiohttp
+import httpx
+import pydantic_core
+from httpx_aiohttp import AiohttpTransport
+from prometheus_client import Counter
+
+from octavo_pipeline.domain.answers import Answer
+from octavo_pipeline.domain.timing import Pace
+from octavo_pipeline.settings import RunPodSettings
+
+CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "status"])
+PAYLOAD_BYTES = 10_000_000
+
+
+@dataclass
+class _Lane:
+    """RunPod limits each operation by itself."""
+
+    pace: Pace = field(default_factory=Pace)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    free_at: float = 0
+
+
+class RunPod:
+    def __init__(self, settings: RunPodSettings) -> None:
+        self._settings = settings
+        self._base = settings.runpod_url.rstrip("/")
+        key = settings.runpod_api_key.get_secret_value()
+        self._headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}".strip()}
+        seconds = settings.runpod_request_seconds
+        self._timeouts = {"timeout": httpx.Timeout(seconds).as_dict()}
+        # httpx's own transport spends six times the CPU on a call.
+        self._transport = AiohttpTransport(
+            client=lambda: aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200))
+        )
+        self._lanes: dict[str, _Lane] = defaultdict(_Lane)
+
+    def payload(self, job_input: dict[str, object]) -> bytes:
+        running, queued = self._settings.runpod_execution_seconds, self._settings.runpod_queue_seconds
+        policy = {"executionTimeout": round(running * 1000), "ttl": round((2 * (queued + running) + 1800) * 1000)}
+        return pydantic_core.to_json({"input": job_input, "policy": policy})
+
+    async def turn(self, operation: str) -> None:
+        """Wait for the pace. Apart from the call, so that a submission can be given up while it is only waiting."""
+        lane = self._lanes[operation]
+        if lane.pace.gap or lane.free_at > time.monotonic():
+            async with lane.lock:
+                while (wait := lane.free_at - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                lane.free_at = time.monotonic() + lane.pace.gap
+
+    async def run(self, payload: bytes) -> Answer:
+        return await self._call("POST", "run", "", payload)
+
+    async def status(self, remote_id: str) -> Answer:
+        await self.turn("status")
+        return await self._call("GET", "status", f"/{quote(remote_id, safe='')}")
+
+    async def cancel(self, remote_id: str) -> Answer:
+        await self.turn("cancel")
+        return await self._call("POST", "cancel", f"/{quote(remote_id, safe='')}")
+
+    async def health(self) -> Answer:
+        await self.turn("health")
+        return await self._call("GET", "health", "")
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    async def _call(self, method: str, operation: str, tail: str, content: bytes | None = None) -> Answer:
+        lane, sent_at = self._lanes[operation], time.monotonic()
+        url = f"{self._base}/{operation}{tail}"
+        request = httpx.Request(method, url, headers=self._headers, content=content, extensions=self._timeouts)
+        try:
+            async with asyncio.timeout(self._settings.runpod_request_seconds):
+                response = await self._transport.handle_async_request(request)
+                try:
+                    raw = await response.aread()
+                finally:
+                    await response.aclose()
+            body = pydantic_core.from_json(raw) if response.is_success else {}
+        except (httpx.HTTPError, aiohttp.ClientError, OSError, ValueError):
+            body = None
+        answer = Answer(response.status_code, body) if isinstance(body, dict) else Answer(0, {})
+        CALLS.labels(operation, answer.status).inc()
+        if answer.status == 429:
+            lane.pace.refused(sent_at=sent_at, now=time.monotonic())
+            if (after := response.headers.get("Retry-After", "")).isdecimal():
+                lane.free_at = max(lane.free_at, time.monotonic() + min(int(after), 60))
+        elif answer.status:
+            lane.pace.accepted()
+        return answer

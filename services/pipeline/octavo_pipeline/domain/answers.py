@@ -1,0 +1,121 @@
+"""What each of RunPod's answers means. Only `Failed` can cost a page an attempt."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from octavo_translation import protocol
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    """The HTTP status; 0 when nothing readable came back."""
+    body: Mapping[str, Any]
+
+    def seconds(self, field: str) -> float | None:
+        value = self.body.get(field)
+        return value / 1000 if isinstance(value, int | float) and 0 <= value < 1e12 else None
+
+
+@dataclass(frozen=True)
+class Completed:
+    output: object
+
+
+@dataclass(frozen=True)
+class Failed:
+    code: str
+
+
+@dataclass(frozen=True)
+class Misconfigured:
+    code: str
+
+    @property
+    def remedy(self) -> str:
+        return REMEDIES[self.code]
+
+
+@dataclass(frozen=True)
+class Transient:
+    """Ask again."""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    running: bool
+
+
+@dataclass(frozen=True)
+class NoCapacity:
+    """Submit again later, however often it takes."""
+
+
+@dataclass(frozen=True)
+class Lost:
+    """It vanished before it was seen to run. Submit again, a few times."""
+
+
+Ending = Completed | Failed | Misconfigured | NoCapacity | Lost
+
+REMEDIES = {
+    "key_refused": "RunPod refuses the key. Check OCTAVO_RUNPOD_API_KEY.",
+    "no_funds": "RunPod asks for payment. Add funds to the account of OCTAVO_RUNPOD_API_KEY.",
+    "no_endpoint": "RunPod knows no such endpoint. Check OCTAVO_RUNPOD_URL, which ends in /v2/ENDPOINT_ID.",
+    "unexpected_answer": "The endpoint does not answer as a RunPod queue does. Check OCTAVO_RUNPOD_URL.",
+    "model_refused": "The worker's model server refuses its requests. Check OCTAVO_LLM_MODEL and OCTAVO_LLM_API_KEY.",
+    "no_workers": "No worker takes jobs at OCTAVO_RUNPOD_URL. RunPod cuts an idle or crashing endpoint to zero workers: "
+    "read its logs and raise its max workers.",
+    "worker_broken": "The worker fails even a one-sentence job. Read its logs, and check OCTAVO_RUNPOD_WORKER.",
+}
+_REFUSALS = {401: "key_refused", 403: "key_refused", 402: "no_funds", 404: "no_endpoint"}
+
+
+def trouble(answer: Answer) -> Transient | Misconfigured | None:
+    """Of any call: None if it went through."""
+    if answer.status in (0, 408, 429) or answer.status >= 500:
+        return Transient()
+    if answer.status >= 300:
+        return Misconfigured(_REFUSALS.get(answer.status, "unexpected_answer"))
+    return None
+
+
+def of_status(answer: Answer, *, seen_running: bool) -> Ending | Transient | Waiting:
+    """A 404 is read as a job that is gone: the caller must first make sure that the endpoint itself is there."""
+    if answer.status == 404:
+        return Failed("job_vanished") if seen_running else Lost()
+    if problem := trouble(answer):
+        return problem
+    match answer.body.get("status"):
+        case "COMPLETED":
+            return Completed(answer.body.get("output"))
+        case "FAILED":
+            kinds: dict[str, Ending] = {"capacity": NoCapacity(), "misconfigured": Misconfigured("model_refused")}
+            return kinds.get(protocol.failure(answer.body.get("error")), Failed("worker_failed"))
+        case "CANCELLED":
+            return Failed("job_cancelled")
+        case "TIMED_OUT":
+            return Failed("job_timed_out") if seen_running or "executionTime" in answer.body else Lost()
+        case "IN_PROGRESS" | "RUNNING":
+            return Waiting(running=True)
+        case "IN_QUEUE":
+            return Waiting(running=False)
+    return Misconfigured("unexpected_answer")
+
+
+def _workers(health: Answer) -> set[str]:
+    """The states that at least one worker is in. They overlap, so they are never summed."""
+    workers = health.body.get("workers")
+    return {state for state, count in workers.items() if count} if isinstance(workers, dict) else set()
+
+
+def throttled(health: Answer) -> bool:
+    workers = _workers(health)
+    return "throttled" in workers and not workers & {"running", "ready", "initializing"}
+
+
+def past_queue_deadline(health: Answer) -> Misconfigured | NoCapacity:
+    workers = _workers(health)
+    takes_nothing = "ready" in workers and not workers & {"running", "initializing"}
+    return Misconfigured("no_workers") if workers <= {"unhealthy"} or takes_nothing else NoCapacity()

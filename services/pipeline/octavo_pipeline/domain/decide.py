@@ -1,0 +1,74 @@
+"""A book and a command go in; the changed book and its events come out."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from typing import assert_never
+
+from octavo_messaging.envelope import Message, Refusal
+from octavo_messaging.messages import book_commands as commands
+from octavo_pipeline.domain import reports, user_commands
+from octavo_pipeline.domain.book import Book, Rules
+from octavo_pipeline.domain.decision import Decision
+
+
+def decide(book: Book, message: Message[commands.BookCommand], now: datetime, rules: Rules) -> Decision | Refusal:
+    d = Decision(replace(book, pages=dict(book.pages)), now, rules)
+    try:
+        _apply(d, message)
+    except user_commands.Refused as refused:
+        return refused.refusal
+    return d
+
+
+def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
+    match command := message.body:
+        case commands.ReportPages():
+            for report in command.reports:
+                reports.report_page(d, report)
+        case commands.ImportBook():
+            reports.create(d, command, message.time)
+        case commands.FinishImport():
+            reports.finish_import(d, command)
+        case commands.RejectImport():
+            reports.reject_import(d, command)
+        case commands.GrantHold():
+            reports.grant_hold(d, command)
+        case commands.DeferHold():
+            reports.defer_hold(d, command)
+        case commands.ReportCapacity():
+            reports.report_capacity(d, command)
+        case commands.FinishCancel():
+            reports.finish_cancel(d)
+        case commands.CheckRetention():
+            reports.check_retention(d)
+        case commands.ProcessBook():
+            user_commands.process(d, command, message.time)
+        case commands.PauseBook():
+            user_commands.pause(d, message.time)
+        case commands.CancelBook():
+            user_commands.cancel(d)
+        case commands.RetryBook():
+            user_commands.retry(d, command, message.time)
+        case commands.SelectPages():
+            user_commands.select(d, command, message.time)
+        case commands.CorrectPages():
+            user_commands.correct(d, command, message.time, message.id)
+        case commands.RedoPage():
+            user_commands.redo(d, command, message.time)
+        case commands.DeleteBook():
+            user_commands.delete(d, "user")
+        case _:
+            assert_never(command)
+
+
+def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] | None:
+    """The pages that these commands can touch, or None for all. So a page costs the same in a book of any length."""
+    numbers: set[int] = set()
+    for command in batch:
+        if isinstance(command, commands.ReportPages):
+            numbers.update(report.page for report in command.reports)
+        elif not isinstance(command, commands.ReportCapacity | commands.DeferHold):
+            return None
+    may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining
+    return None if may_end_the_job else numbers

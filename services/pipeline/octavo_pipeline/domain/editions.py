@@ -1,0 +1,43 @@
+"""A revised edition keeps the translation of every paragraph that did not change, wherever it has moved."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from octavo_segments import plain
+
+
+@dataclass(frozen=True)
+class EarlierPage:
+    source: list[str]
+    translation: list[str]
+    by_hand: bool
+
+
+@dataclass(frozen=True)
+class NewPage:
+    characters: int
+    all_characters: int
+    kept: list[str | None] | None
+    kept_by_hand: bool
+
+
+def carry_over(pages: Iterable[list[str]], earlier: Iterable[EarlierPage]) -> list[NewPage]:
+    known: dict[str, deque[tuple[str, bool]]] = defaultdict(deque)
+    for page in earlier:
+        for source, translation in zip(page.source, page.translation, strict=True):
+            known[source].append((translation, page.by_hand))
+
+    def take(segment: str) -> tuple[str | None, bool]:
+        # The same words may have been translated differently in different places, so they are used in order.
+        found = known.get(segment)
+        return (None, False) if not found else found.popleft() if len(found) > 1 else found[0]
+
+    new = []
+    for segments in pages:
+        taken = [take(segment) for segment in segments]
+        kept = [translation for translation, _ in taken]
+        lengths = [len(plain(segment)) for segment in segments]
+        changed = sum(length for length, translation in zip(lengths, kept, strict=True) if translation is None)
+        new.append(NewPage(changed, sum(lengths), kept if any(kept) else None, any(by_hand for _, by_hand in taken)))
+    return new

@@ -1,0 +1,79 @@
+"""The shell around the rules: load, decide, store."""
+
+import logging
+from collections import defaultdict
+
+from octavo_database import Transaction
+from octavo_messaging import outbox
+from octavo_messaging.envelope import Message, Refusal
+from octavo_messaging.messages import book_commands as commands
+from octavo_messaging.messages import book_events as events
+from octavo_pipeline import store, texts
+from octavo_pipeline.dispatch import queue
+from octavo_pipeline.domain.book import Rules
+from octavo_pipeline.domain.decide import decide, pages_needed
+from octavo_pipeline.domain.transitions import State
+
+log = logging.getLogger(__name__)
+
+REPORTS = (
+    commands.FinishImport,
+    commands.RejectImport,
+    commands.GrantHold,
+    commands.DeferHold,
+    commands.ReportPages,
+    commands.ReportCapacity,
+    commands.FinishCancel,
+    commands.CheckRetention,
+)
+"""The services' own commands, which the rules ignore when they come again."""
+
+
+def handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookCommand]]) -> dict[str, Refusal]:
+    by_book = defaultdict(list)
+    for message in batch:
+        by_book[message.key].append(message)
+    books = store.lock_books(tx, {key: messages[0] for key, messages in by_book.items()})
+    store.load_pages(tx, books, {key: pages_needed(books[key], (m.body for m in by_book[key])) for key in books})
+    changes = {key: store.Change(book, book) for key, book in books.items()}
+    refusals: dict[str, Refusal] = {}
+    published: list[Message[object]] = []
+    for message in batch:
+        change, command = changes[message.key], message.body
+        if message.workspace_id != change.after.workspace_id:
+            refusals[message.id] = Refusal("not_found", "This workspace has no such book.")
+            continue
+        if isinstance(command, commands.FinishImport) and change.after.state == State.IMPORTING:
+            change.after.pages = store.staged_pages(tx, message.key)
+        decision = decide(change.after, message, tx.now, rules)
+        if isinstance(decision, Refusal):
+            refusals[message.id] = decision
+            continue
+        change.after = book = decision.book
+        change.closed_jobs += decision.closed_jobs
+        if decision.events and not isinstance(command, REPORTS):
+            book.trace = message.trace  # all that follows from a user's request belongs to its trace
+        if decision.events and isinstance(command, commands.ImportBook):
+            texts.begin_import(tx, message)
+        if decision.events and isinstance(command, commands.RedoPage):
+            texts.prepare_redo(tx, message, command.page)
+        published += [Message(event, book.id, book.workspace_id, tx.now, trace=book.trace) for event in decision.events]
+    changed = [change for change in changes.values() if change.after is not change.before]
+    store.save(tx, changed)
+    texts.store_translations(tx, changed)
+    queue.follow(tx, changed)
+    texts.clear_away(tx, changed)
+    outbox.publish(tx, published)
+    _log(published)
+    return refusals
+
+
+def _log(published: list[Message[object]]) -> None:
+    for event in published:
+        if not isinstance(event.body, events.PageTranslated):
+            ids = {
+                "book_id": event.key,
+                "job_id": getattr(event.body, "job_id", None),
+                "trace_id": (event.trace or "")[3:35],
+            }
+            log.info(type(event.body).__name__, extra=ids)

@@ -1,0 +1,122 @@
+"""Reads an uploaded file, stages its pages, and tells the book."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import octavo_documents
+from octavo_blobs import Blobs
+from octavo_database import Jsonb, Row, Transaction
+from octavo_database.leases import Lease
+from octavo_documents.model import Document, Unreadable
+from octavo_messaging import outbox
+from octavo_messaging.envelope import Message
+from octavo_messaging.messages.book_commands import FinishImport, RejectImport
+from octavo_pipeline.domain import editions
+from octavo_pipeline.settings import BookSettings
+from octavo_runtime import faults
+from octavo_runtime.backoff import backoff
+from octavo_translation import glossary, languages
+
+log = logging.getLogger(__name__)
+
+FAIREST_FIRST = """
+    SELECT id FROM imports i WHERE due_at <= now()
+    ORDER BY workspace_id IN (SELECT workspace_id FROM imports WHERE lease_id IS NOT NULL), due_at
+    LIMIT %(limit)s FOR UPDATE SKIP LOCKED
+"""
+
+
+class Importer:
+    def __init__(self, blobs: Blobs, settings: BookSettings, pairs: list[tuple[str, str]] | None) -> None:
+        self._blobs, self._settings, self._pairs = blobs, settings, pairs
+
+    def __call__(self, lease: Lease) -> None:
+        with lease.fenced() as tx:
+            tx.execute("UPDATE imports SET tries = tries + 1 WHERE id = %(id)s", id=lease.row.id)
+            book = tx.first(
+                "SELECT b.*, d.file_name FROM books b JOIN details d ON d.book_id = b.id WHERE b.id = %(id)s",
+                id=lease.row.id,
+            )
+        try:
+            document, language = self._read(book, lease.row.tries)
+        except Unreadable as problem:
+            with lease.finish() as tx:
+                error = f"{problem.message} Nothing was charged."
+                tx.execute("UPDATE details SET error = %(error)s WHERE book_id = %(id)s", error=error, id=book.id)
+                outbox.send(
+                    tx, Message(RejectImport(problem.code), book.id, book.workspace_id, tx.now, trace=book.trace)
+                )
+            return
+        except Exception:
+            log.exception("A file could not be read, and will be tried again", extra={"book_id": book.id})
+            with lease.finish(again_in=backoff(lease.row.tries + 1, first=1, most=120)):
+                return
+        terms = glossary.propose((segment for page in document.pages for segment in page.segments), language)
+        with lease.database.transaction() as tx:
+            earlier = _earlier_pages(tx, book)
+        pages = editions.carry_over([page.segments for page in document.pages], earlier)
+        with lease.finish() as tx:
+            _stage(tx, book.id, document, pages, terms)
+            outbox.send(tx, Message(FinishImport(language), book.id, book.workspace_id, tx.now, trace=book.trace))
+            faults.point("pipeline.import.before_commit")
+        faults.point("pipeline.import.after_commit")
+
+    def _read(self, book: Row, tries: int) -> tuple[Document, str]:
+        if tries >= self._settings.import_tries:
+            raise Unreadable(
+                "import_failed", "We could not read this file, for a fault on our side. Upload it again later."
+            )
+        faults.point("pipeline.import.before_read")
+        with ExitStack() as stack:
+            path = stack.enter_context(self._blobs.fetch(f"books/{book.id}/source"))
+            notes = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))) / "notes"
+            document = octavo_documents.read(path, name=book.file_name, language=book.source_language, notes=notes)
+            language = book.source_language or document.language
+            if language is None:
+                raise Unreadable(
+                    "language_unknown", "This book's language cannot be told. Upload it again, and name it."
+                )
+            if refusal := languages.refusal(self._pairs, language, book.target_language):
+                raise Unreadable("language_pair", refusal)
+            if notes.exists():
+                self._blobs.put(f"books/{book.id}/notes", notes)
+        return document, language
+
+
+def _earlier_pages(tx: Transaction, book: Row) -> list[editions.EarlierPage]:
+    if book.previous_book_id is None:
+        return []
+    rows = tx.all(
+        """SELECT p.source, p.translation, p.by_hand FROM pages_view p JOIN books b ON b.id = p.book_id
+           WHERE b.id = %(id)s AND b.workspace_id = %(workspace)s AND p.translation IS NOT NULL ORDER BY p.number""",
+        id=book.previous_book_id,
+        workspace=book.workspace_id,
+    )
+    return [editions.EarlierPage(*row) for row in rows]
+
+
+def _stage(tx: Transaction, book_id: str, document: Document, pages: list[editions.NewPage], terms: object) -> None:
+    numbered = list(enumerate(zip(document.pages, pages, strict=True), 1))
+    for start in range(0, len(numbered), 1000):
+        sources = [
+            {"book_id": book_id, "number": number, "chapter": read.chapter, "segments": read.segments, **vars(page)}
+            for number, (read, page) in numbered[start : start + 1000]
+        ]
+        tx.upsert("sources", "book_id, number", sources)
+    whole = [(number, page.kept) for number, (_, page) in numbered if page.kept and None not in page.kept]
+    tx.upsert(
+        "translations", "book_id, number", [{"book_id": book_id, "number": n, "segments": kept} for n, kept in whole]
+    )
+    tx.execute(
+        """UPDATE details SET title = %(title)s, format = %(format)s, chapters = %(chapters)s, terms = %(terms)s,
+                              cover = %(cover)s, cover_type = %(cover_type)s WHERE book_id = %(id)s""",
+        id=book_id,
+        title=document.title,
+        format=document.format,
+        chapters=Jsonb(document.chapters),
+        terms=Jsonb(terms),
+        cover=document.cover and document.cover.content,
+        cover_type=document.cover and document.cover.media_type,
+    )

@@ -1,0 +1,74 @@
+"""Makes the stored text follow the decisions: accepts what was staged, stores corrections, empties deleted books."""
+
+from collections.abc import Sequence
+
+from octavo_database import Transaction, columns
+from octavo_messaging import outbox
+from octavo_messaging.envelope import Message
+from octavo_pipeline.domain.transitions import State
+from octavo_pipeline.store import Change
+
+IMPORTS, PURGES = "pipeline_imports", "pipeline_purges"
+
+
+class TextMissing(Exception):
+    """No page may count as translated without its text, so the transaction must not commit."""
+
+
+def store_translations(tx: Transaction, changes: Sequence[Change]) -> None:
+    """Before the dispatches that hold the staged text are removed."""
+    accepted, corrected = [], []
+    for change in changes:
+        for was, page in change.pages():
+            if was and page.correction_id and page.correction_id != was.correction_id:
+                corrected.append((change.after.id, page.number, page.correction_id))
+            elif was and page.text_turn != was.text_turn:
+                accepted.append((change.after.id, page.number, page.text_turn))
+    replace = "ON CONFLICT (book_id, number) DO UPDATE SET segments = excluded.segments, flags = excluded.flags"
+    stored = accepted and tx.execute(
+        f"""INSERT INTO translations SELECT a.book_id, a.page, staged.*
+            FROM unnest(%(book)s::uuid[], %(page)s::int[], %(turn)s::int[]) a (book_id, page, turn),
+                 LATERAL (SELECT segments, flags FROM dispatches
+                          WHERE (book_id, page, turn) = (a.book_id, a.page, a.turn) AND segments IS NOT NULL OFFSET 0) staged
+            {replace}""",
+        **columns("book page turn", accepted),
+    )
+    written = corrected and tx.execute(
+        f"""INSERT INTO translations SELECT c.book_id, c.page, page.value::json, '{{}}'
+            FROM api.pending_commands_view sent, jsonb_each(sent.attachment) page,
+                 unnest(%(book)s::uuid[], %(page)s::int[], %(command)s::uuid[]) c (book_id, page, command)
+            WHERE sent.id = ANY(%(command)s::uuid[]) AND sent.id = c.command AND page.key = c.page::text {replace}""",
+        **columns("book page command", corrected),
+    )
+    if (stored or 0) + (written or 0) != len(accepted) + len(corrected):
+        raise TextMissing
+
+
+def begin_import(tx: Transaction, command: Message[object]) -> None:
+    name = outbox.attachment(tx, "api", command).get("name", "book")
+    tx.execute(
+        """WITH named AS (INSERT INTO details (book_id, file_name) VALUES (%(id)s, %(name)s))
+           INSERT INTO imports (id, workspace_id) VALUES (%(id)s, %(workspace)s)""",
+        id=command.key,
+        name=name,
+        workspace=command.workspace_id,
+    )
+    tx.notify(IMPORTS)
+
+
+def prepare_redo(tx: Transaction, command: Message[object], page: int) -> None:
+    note = outbox.attachment(tx, "api", command).get("note")
+    statement = "UPDATE sources SET note = %(note)s, kept = NULL WHERE book_id = %(id)s AND number = %(page)s"
+    tx.execute(statement, note=note, id=command.key, page=page)
+
+
+def clear_away(tx: Transaction, changes: Sequence[Change]) -> None:
+    ended = [it.after.id for it in changes if it.before.state == State.IMPORTING != it.after.state]
+    deleted = [it.after.id for it in changes if it.before.state != State.DELETED == it.after.state]
+    if ended:  # first, as it waits for an importer that is just staging, and fences one that is still reading
+        tx.execute("DELETE FROM imports WHERE id = ANY(%(ids)s::uuid[])", ids=ended)
+    if deleted:
+        for table in ("details", "sources", "translations", "pages"):
+            tx.execute(f"DELETE FROM {table} WHERE book_id = ANY(%(ids)s::uuid[])", ids=deleted)
+        tx.execute("INSERT INTO purges (id) SELECT unnest(%(ids)s::uuid[])", ids=deleted)
+        tx.notify(PURGES)

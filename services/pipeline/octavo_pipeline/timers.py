@@ -1,0 +1,55 @@
+"""Looks at the state for what is due, and tells the books. Nothing here is remembered, so nothing is lost in a crash."""
+
+from prometheus_client import Gauge
+
+from octavo_blobs import Blobs
+from octavo_database import Database, Transaction
+from octavo_database.leases import Lease
+from octavo_messaging import outbox
+from octavo_messaging.envelope import Message, derived_id
+from octavo_messaging.messages.book_commands import CheckRetention, FinishCancel, ReportCapacity
+from octavo_pipeline.settings import BookSettings
+from octavo_runtime import faults
+
+PAGES_WAITING = Gauge("octavo_pages_waiting", "Funded pages not yet translated, in the whole system")
+
+_DUE = """
+    SELECT id, workspace_id, NULL::uuid AS job_id, 'cancelled' AS what FROM books b
+    WHERE state = 'cancelling' AND NOT EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND state = 'open')
+    UNION ALL
+    SELECT id, workspace_id, job_id, 'starved' FROM books_view
+    WHERE (SELECT condition = 'throttled' FROM endpoint_view) AND state = 'processing' AND job_funded_at IS NOT NULL
+    UNION ALL
+    SELECT id, workspace_id, job_id, 'running' FROM books_view
+    WHERE (SELECT condition = 'ok' FROM endpoint_view) AND state = 'paused_needs_capacity' AND running
+    UNION ALL
+    (SELECT id, workspace_id, NULL, 'retention' FROM books WHERE state <> 'deleted'
+     AND (warned AND expires_at <= now() OR NOT warned AND expires_at <= now() + %(warning)s * interval '1 day') LIMIT 500)
+"""
+
+
+def tick(database: Database, settings: BookSettings) -> None:
+    with database.transaction() as tx:
+        query = f"SELECT *, (SELECT sequence FROM streams WHERE key = due.id) FROM ({_DUE}) due"
+        outbox.send(tx, *(_command(tx, *row) for row in tx.all(query, warning=settings.retention_warning_days)))
+        PAGES_WAITING.set(tx.value("SELECT coalesce(sum(remaining), 0) FROM jobs WHERE closed_at IS NULL"))
+
+
+def _command(
+    tx: Transaction, book_id: str, workspace_id: str, job_id: str, what: str, sequence: int
+) -> Message[object]:
+    bodies = {"cancelled": FinishCancel(), "retention": CheckRetention()}
+    body = bodies.get(what) or ReportCapacity(job_id, available=what == "running")
+    # The same while the book stands still, so that replicas and repeats make one command; but not for ever, as one
+    # that changed nothing (replicas may differ in their settings) must be able to come again.
+    return Message(
+        body, book_id, workspace_id, tx.now, derived_id(book_id, what, sequence, int(tx.now.timestamp()) // 60)
+    )
+
+
+def purge(blobs: Blobs, settings: BookSettings, lease: Lease) -> None:
+    faults.point("pipeline.purge.before_delete")
+    blobs.delete(f"books/{lease.row.id}/")
+    with lease.finish(again_in=settings.purge_again_seconds) as tx:
+        tx.execute("DELETE FROM purges WHERE id = %(id)s AND done_once", id=lease.row.id)
+        tx.execute("UPDATE purges SET done_once = true WHERE id = %(id)s", id=lease.row.id)
