@@ -1,0 +1,192 @@
+"""A book as its user sees it, put together from live state on each read."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import Depends, Response
+
+from octavo_api import commands
+from octavo_api.auth import Workspace
+from octavo_api.context import Api, Context
+from octavo_api.domain.status import BlockedOn, Facts, JobState, NextAction, WaitingOn, job_state, status
+from octavo_api.idempotency import Repeats
+from octavo_api.problems import Problem, not_found
+from octavo_api.shapes import TIME_AND_ID, Listing, Money, Resource, Window, identifier
+from octavo_database import Row, Transaction
+
+BookState = Literal[
+    "importing",
+    "rejected",
+    "ready",
+    "processing",
+    "paused_needs_credit",
+    "paused_needs_capacity",
+    "complete",
+    "failed",
+    "cancelling",
+    "cancelled",
+    "deleted",
+]
+
+
+class ActiveJob(Resource):
+    id: str
+    state: JobState
+    pages: int
+
+
+class PageCounts(Resource):
+    total: int
+    pending: int
+    processing: int
+    translated: int
+    failed: int
+    excluded: int
+
+
+class Book(Resource):
+    id: str
+    title: str
+    state: BookState
+    message: str
+    """The state in plain words."""
+    blocked_on: BlockedOn | None
+    """What the user must supply."""
+    waiting_on: WaitingOn | None
+    """What the system waits for."""
+    next_action: NextAction | None
+    active_job: ActiveJob | None
+    pages: PageCounts
+    quote: Money
+    """The price of the included pages that are not translated yet."""
+    charged: Money
+    """The price of the pages delivered."""
+    seconds_left: int | None
+    """At the open job's pace so far."""
+    error: str | None
+    file_name: str
+    format: str | None
+    has_cover: bool
+    source_language: str | None
+    target_language: str
+    created_at: datetime
+    expires_at: datetime | None
+    workspace_id: str
+
+
+_SELECT = """
+    SELECT u.id, u.workspace_id, u.file_name, u.target_language, u.created_at, coalesce(b.state, 'importing') AS state,
+           coalesce(b.source_language, u.source_language) AS source_language, b.title, b.format, b.error, b.cover_type,
+           b.expires_at, b.pending, b.translated, b.failed, b.excluded, b.quote_micros, b.charged_micros, b.submitted,
+           b.running, b.job_id, b.job_pages, b.job_translated, b.job_first_price_micros,
+           extract(epoch FROM now() - b.job_funded_at)::float AS job_seconds,
+           (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
+           (SELECT condition FROM pipeline.endpoint_view) AS endpoint
+    FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
+    WHERE u.workspace_id = %(workspace)s AND b.state IS DISTINCT FROM 'deleted'
+"""
+
+
+def find(tx: Transaction, workspace_id: str, book_id: str) -> Book:
+    row = tx.first(f"{_SELECT} AND u.id = %(id)s", workspace=workspace_id, id=identifier(book_id, "book"))
+    if row is None:
+        raise not_found("book")
+    return _book(row)
+
+
+def newest_first(tx: Transaction, workspace_id: str, window: Window) -> Listing[Book]:
+    time, last = window.after(TIME_AND_ID, (None, None))
+    rows = tx.all(
+        f"""{_SELECT} AND (%(time)s::timestamptz IS NULL OR (u.created_at, u.id) < (%(time)s, %(last)s::uuid))
+            ORDER BY u.created_at DESC, u.id DESC LIMIT %(limit)s""",
+        workspace=workspace_id,
+        time=time,
+        last=last,
+        limit=window.limit + 1,
+    )
+    return window.listing(rows, _book, lambda row: (row.created_at, row.id))
+
+
+def _book(row: Row) -> Book:
+    left, translated, failed, excluded = (
+        count or 0 for count in (row.pending, row.translated, row.failed, row.excluded)
+    )
+    facts = Facts(
+        state=row.state,
+        translated=translated,
+        failed=failed,
+        job_funded=row.job_seconds is not None,
+        job_running=bool(row.running or row.job_translated),
+        next_price_micros=row.job_first_price_micros or 0,
+        balance_micros=row.balance_micros or 0,
+        endpoint=row.endpoint,
+    )
+    now = status(facts)
+    under_way = row.state == "processing" and now.waiting_on is None
+    processing = row.submitted if under_way else 0
+    return Book(
+        **vars(now),
+        id=row.id,
+        title=row.title or row.file_name,
+        state=row.state,
+        active_job=row.job_id and ActiveJob(id=row.job_id, state=job_state(facts), pages=row.job_pages),
+        pages=PageCounts(
+            total=left + translated + failed + excluded,
+            pending=left - processing,
+            processing=processing,
+            translated=translated,
+            failed=failed,
+            excluded=excluded,
+        ),
+        quote=row.quote_micros or 0,
+        charged=row.charged_micros or 0,
+        seconds_left=round(left * row.job_seconds / row.job_translated) if under_way and row.job_translated else None,
+        error={"failed": now.message, "rejected": row.error}.get(row.state),
+        file_name=row.file_name,
+        format=row.format,
+        has_cover=row.cover_type is not None,
+        source_language=row.source_language,
+        target_language=row.target_language,
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        workspace_id=row.workspace_id,
+    )
+
+
+async def _own_book(api: Context, workspace_id: Workspace, book_id: str) -> Book:
+    return await api.run(find, workspace_id, book_id)
+
+
+OwnBook = Annotated[Book, Depends(_own_book)]
+"""The book that the path names. Another workspace's is a 404."""
+
+
+def require_pages(book: Book) -> None:
+    if book.state == "importing":
+        raise Problem(409, "book_importing", "This book is still being read. Wait until it is ready, then try again.")
+    if not book.pages.total:
+        raise Problem(
+            409, f"book_{book.state}", book.error or "This book was cancelled before it was read. Upload it again."
+        )
+
+
+def on_its_way(response: Response, book_id: str) -> None:
+    response.status_code = 202
+    response.headers["Location"] = f"/v1/books/{book_id}"
+
+
+async def command(
+    api: Api,
+    repeats: Repeats,
+    response: Response,
+    book: Book,
+    body: object,
+    attachment: Mapping[str, object] | None = None,
+) -> Book:
+    """Answers with the book after the command; or, as a 202, with the book as it is so far."""
+    async with repeats.identify(book.workspace_id, (body, attachment)) as command_id:
+        if not await commands.ask(api, body, book.id, book.workspace_id, command_id, attachment):
+            on_its_way(response, book.id)
+            return book
+    return await api.run(find, book.workspace_id, book.id)

@@ -1,0 +1,55 @@
+"""What a request handler works with. Handlers are async, and reach the database through `Api.run`."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
+
+from fastapi import Depends, Request
+
+import octavo_blobs
+from octavo_api.changes import Changes
+from octavo_api.problems import unavailable
+from octavo_api.settings import ApiSettings
+from octavo_database import Transaction, transient
+from octavo_messaging.node import Node
+from octavo_translation.settings import LanguageSettings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Api:
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.settings = ApiSettings.load()
+        self.language_pairs = LanguageSettings.load().pairs()
+        self.blobs = octavo_blobs.connect()
+        self.changes = Changes()
+        self.exports = asyncio.Semaphore(self.settings.export_concurrency)
+        self._threads = ThreadPoolExecutor(max(1, node.database.settings.database_connections - 2), "request")
+        node.listener.on("changes", self.changes.announce)
+
+    async def run(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`work(tx, ...)` in one transaction. An outage becomes a 503."""
+
+        def transact() -> T:
+            with self.node.database.transaction() as tx:
+                return work(tx, *args, **kwargs)
+
+        try:
+            async with asyncio.timeout(self.settings.database_wait_seconds):
+                return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, transact))
+        except Exception as error:
+            if transient(error):
+                raise unavailable() from error
+            raise
+
+
+async def _api(request: Request) -> Api:
+    api: Api = request.app.state.api
+    return api
+
+
+Context = Annotated[Api, Depends(_api)]

@@ -1,0 +1,31 @@
+"""Removes what the API keeps of books that expired, of uploads that died half-way, and of old repeats."""
+
+from datetime import UTC, datetime, timedelta
+
+from octavo_api.context import Api
+from octavo_database.leases import Lease, LeasedWork
+
+
+def install(api: Api) -> None:
+    service, database = api.node.service, api.node.database
+    checked_until = datetime.fromtimestamp(0, UTC)
+
+    def sweep() -> None:
+        nonlocal checked_until
+        with database.transaction() as tx:
+            tx.execute(
+                """DELETE FROM uploads u USING pipeline.streams_view s, pipeline.books_view b
+                   WHERE s.changed_at >= %(since)s AND b.id = s.key AND b.state = 'deleted' AND u.id = b.id""",
+                since=checked_until,
+            )
+            tx.execute("DELETE FROM requests WHERE expires_at < now()")
+            until = tx.now - timedelta(seconds=2 * database.settings.statement_seconds)
+        checked_until = until
+
+    def remove_file(lease: Lease) -> None:
+        api.blobs.delete(f"books/{lease.row.id}/")
+        with lease.finish() as tx:
+            tx.execute("DELETE FROM stagings WHERE id = %(id)s", id=lease.row.id)
+
+    service.loop("housekeeping", sweep, every=api.node.kafka.resend_seconds)
+    LeasedWork(service, database, "stagings", remove_file, concurrency=1, poll_seconds=5)

@@ -1,0 +1,36 @@
+import signal
+from types import FrameType
+
+import uvicorn
+
+from octavo_api import housekeeping
+from octavo_api.app import create_app
+from octavo_api.context import Api
+from octavo_messaging.node import join
+
+
+def main() -> None:
+    node = join("api")
+    api, service = Api(node), node.service
+    housekeeping.install(api)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            api.changes.close()
+            super().handle_exit(sig, frame)
+
+    config = uvicorn.Config(
+        create_app(api),
+        host=service.settings.host,
+        port=service.settings.port,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,  # longer than a load balancer's, or it would reuse a connection that we are closing
+        timeout_graceful_shutdown=round(service.settings.shutdown_seconds),
+    )
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: None)  # uvicorn raises the signal again once it has stopped
+    service.start()
+    Server(config).run()
+    service.stop()

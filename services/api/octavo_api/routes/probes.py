@@ -1,0 +1,17 @@
+import asyncio
+
+from fastapi import APIRouter, Request, Response
+
+from octavo_api.context import Context
+from octavo_runtime import probes
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/healthz")
+@router.get("/readyz")
+@router.get("/metrics")
+async def probe(api: Context, request: Request) -> Response:
+    service, path = api.node.service, "/" + request.url.path.rpartition("/")[2]
+    status, media_type, body = await asyncio.to_thread(probes.answer, path, service.stalled, service.ready)
+    return Response(body, status, media_type=media_type)

@@ -1,0 +1,148 @@
+"""Turns a file into a book. Two uploads have no key in common, so a unique claim here is what makes them one."""
+
+import asyncio
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import BinaryIO
+
+from octavo_api import books, commands, guides
+from octavo_api.context import Api
+from octavo_api.idempotency import Repeats, fingerprint
+from octavo_api.problems import Problem
+from octavo_database import Transaction
+from octavo_messaging.messages.book_commands import ImportBook
+from octavo_runtime import faults
+from octavo_segments import NOT_IN_XML
+from octavo_translation import languages
+
+
+@dataclass(frozen=True)
+class Upload:
+    file: BinaryIO
+    name: str
+    target_language: str
+    source_language: str | None = None
+    glossary: dict[str, str] | None = None
+    previous_book_id: str | None = None
+
+
+def language(text: str) -> str:
+    try:
+        return languages.normalise(text)
+    except languages.UnknownLanguage as error:
+        raise Problem(422, "unknown_language", str(error)) from None
+
+
+async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) -> tuple[books.Book, bool]:
+    """The book, and whether it is new. It waits a few seconds for the import."""
+    target = language(upload.target_language)
+    source = language(upload.source_language) if upload.source_language else None
+    if refusal := languages.refusal(api.language_pairs, source, target):
+        raise Problem(422, "language_pair", refusal)
+    previous = await api.run(books.find, workspace_id, upload.previous_book_id) if upload.previous_book_id else None
+    if previous and previous.target_language != target:
+        detail = (
+            f"The earlier edition was translated into {previous.target_language}, not {target}. Name another, or none."
+        )
+        raise Problem(422, "other_language", detail)
+    command = ImportBook(target, source, previous.id if previous else None)
+    with NamedTemporaryFile(prefix="octavo-") as copy:
+        digest = await asyncio.to_thread(_copy, upload.file, Path(copy.name))
+        claim = fingerprint(digest, command, sorted((upload.glossary or {}).items()))
+        async with repeats.identify(workspace_id, claim.hex()) as new_id:
+            arrival = _Arrival(workspace_id, new_id, claim, meant_as_new=repeats.key is not None)
+            book_id = await api.run(arrival.stage, api.settings.abandoned_upload_seconds)
+            if created := book_id is None:
+                await asyncio.to_thread(api.blobs.put, f"books/{new_id}/source", Path(copy.name))
+                faults.point("api.upload.after_store")
+                book_id = await api.run(arrival.create, upload, command)
+                faults.point("api.upload.after_commit")
+            assert book_id is not None
+            return await _imported(api, workspace_id, book_id), created and book_id == new_id
+
+
+def _copy(file: BinaryIO, path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("wb") as out:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+            out.write(chunk)
+        if not out.tell():
+            raise Problem(
+                422, "empty_file", "The file is empty. Choose the book's file and upload it. Nothing was charged."
+            )
+    return digest.hexdigest()
+
+
+async def _imported(api: Api, workspace_id: str, book_id: str) -> books.Book:
+    book = await api.run(books.find, workspace_id, book_id)
+
+    async def look() -> books.Book | None:
+        found = await api.run(books.find, workspace_id, book_id)
+        return None if found.state == "importing" else found
+
+    if book.state == "importing":
+        with suppress(Problem):
+            return await api.changes.until(book_id, look, api.settings.outcome_seconds) or book
+    return book
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    workspace_id: str
+    id: str
+    claim: bytes
+    meant_as_new: bool
+
+    def stage(self, tx: Transaction, seconds: float) -> str | None:
+        """The book that this upload repeats; or None, with a note that its file is about to be stored."""
+        if repeated := self._repeated(tx):
+            return repeated
+        tx.execute(
+            """INSERT INTO stagings (id, due_at) VALUES (%(id)s, now() + %(seconds)s * interval '1s')
+               ON CONFLICT (id) DO UPDATE SET due_at = excluded.due_at, lease_id = NULL""",
+            id=self.id,
+            seconds=seconds,
+        )
+        return None
+
+    def create(self, tx: Transaction, upload: Upload, command: ImportBook) -> str:
+        tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(claim)s))", claim=self.workspace_id + self.claim.hex())
+        if repeated := self._repeated(tx):
+            if repeated != self.id:
+                tx.execute("UPDATE stagings SET due_at = now() WHERE id = %(id)s", id=self.id)
+            return repeated
+        name = NOT_IN_XML.sub("", upload.name).replace("\\", "/").rpartition("/")[2].strip()[-200:] or "book"
+        tx.execute(
+            """WITH unstaged AS (DELETE FROM stagings WHERE id = %(id)s),
+                    uploaded AS (INSERT INTO uploads VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s))
+               INSERT INTO upload_claims VALUES (%(workspace)s, %(claim)s, %(id)s)
+               ON CONFLICT (workspace_id, fingerprint) DO UPDATE SET book_id = excluded.book_id""",
+            id=self.id,
+            workspace=self.workspace_id,
+            name=name,
+            source=command.source_language,
+            target=command.target_language,
+            claim=self.claim,
+        )
+        if command.previous_book_id:
+            guides.inherit(tx, self.id, command.previous_book_id)
+        if upload.glossary is not None:
+            guides.set_glossary(tx, self.id, command.target_language, upload.glossary, of_book=True)
+        commands.send(tx, command, self.id, self.workspace_id, self.id, {"name": name})
+        return self.id
+
+    def _repeated(self, tx: Transaction) -> str | None:
+        if self.meant_as_new:
+            query = (
+                "SELECT id FROM uploads WHERE id = %(id)s UNION SELECT id FROM pipeline.books_view WHERE id = %(id)s"
+            )
+        else:
+            query = """SELECT book_id FROM upload_claims LEFT JOIN pipeline.books_view b ON b.id = book_id
+                       WHERE upload_claims.workspace_id = %(workspace)s AND fingerprint = %(claim)s
+                         AND coalesce(b.state, '') NOT IN ('cancelling', 'cancelled', 'rejected', 'deleted')"""
+        found: str | None = tx.value(query, id=self.id, workspace=self.workspace_id, claim=self.claim)
+        return found
