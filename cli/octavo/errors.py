@@ -1,8 +1,33 @@
-class OctavoError(Exception):
-    """A failure whose message is meant for the user: it names the cause and the remedy."""
-
-    exit_code = 1
-
+"""Failures whose message is meant for the user: each names the cause and the remedy, and has its own exit code."""
 
 # EX_CONFIG of sysexits.h. It tells the local stack that starting the service again will not help.
 BAD_SETTING_EXIT_CODE = 78
+INTERRUPTED_EXIT_CODE = 130
+
+
+class OctavoError(Exception):
+    exit_code = 1
+
+
+class Problem(OctavoError):
+    """The service refused a request. `body` is its RFC 9457 problem document."""
+
+    def __init__(self, status: int, body: dict[str, object]) -> None:
+        super().__init__(body.get("detail") or body.get("title") or f"The service answered with status {status}.")
+        self.status = status
+        self.body = body
+        self.exit_code = {401: 3, 403: 3, 404: 4}.get(status, 5 if status < 500 else 1)
+
+
+class Rejected(OctavoError):
+    """The file cannot be translated. Nothing was charged."""
+
+    exit_code = 5
+
+
+class Unreachable(OctavoError):
+    exit_code = 6
+
+
+class NeedsCredit(OctavoError):
+    exit_code = 7

@@ -4,12 +4,16 @@ import sys
 
 import click
 
-from octavo.commands import run
+from octavo.commands import admin, books, run, tools, translate, wallet, workspace
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 
 
 @click.group(
-    commands=[run.up, run.serve, run.migrate, run.prepare],
+    commands=[
+        *(translate.translate, books.books, wallet.wallet, *workspace.commands, admin.admin),
+        *(run.up, run.serve, run.migrate, run.prepare),
+        *(tools.doctor, tools.completion, tools.api),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="octavo")

@@ -12,6 +12,8 @@ class CommandSettings(Settings):
     """The service that the command talks to. Unset: the local stack."""
     api_key: SecretStr | None = None
     """The workspace's key. Unset: the local workspace's."""
+    admin_key: SecretStr | None = None
+    """The operator's key, for `octavo admin`. Unset: the local stack's."""
     home: Path | None = None
     """The local stack's data. Unset: `octavo` in the user's data folder."""
     start_seconds: float = Field(180, gt=0)

@@ -17,7 +17,7 @@ from octavo.local.ports import LOOPBACK
 from octavo.local.supervisor import Child, tail
 from octavo_programs import conda_prefix
 
-_OLDEST = 14
+OLDEST = 14
 _DOWNLOADED = 17
 _USUAL_PLACES = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
 
@@ -49,7 +49,7 @@ def installed_programs(major: int | None = None) -> Path | None:
     elsewhere = [folder for place in _USUAL_PLACES for folder in sorted(Path("/").glob(place), reverse=True)]
     for programs in on_path + elsewhere:
         found = _major(programs)
-        if found == major or (major is None and found >= _OLDEST):
+        if found == major or (major is None and found >= OLDEST):
             return programs
     return None
 

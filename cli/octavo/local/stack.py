@@ -4,7 +4,6 @@ import importlib.util
 import os
 import secrets
 import signal
-import sys
 import time
 from collections.abc import Collection
 from contextlib import closing, suppress
@@ -15,6 +14,7 @@ import httpx
 
 from octavo.errors import OctavoError
 from octavo.local import kafka, postgres, tether
+from octavo.local.borrow import OCTAVO
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK, Ports
 from octavo.local.supervisor import TICK_SECONDS, Child, Supervisor, say
@@ -24,8 +24,6 @@ from octavo.settings import CommandSettings
 from octavo_runtime.settings import ProcessSettings
 from octavo_translation.settings import LanguageSettings
 
-# -P keeps the working folder off the import path, where a user's `octavo` folder would hide the package.
-OCTAVO = (sys.executable, "-P", "-m", "octavo")
 _SERVERS = ("kafka", "postgres")
 _NEVER_REPLICATED = ("worker", "analytics")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

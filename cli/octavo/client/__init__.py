@@ -1,0 +1,161 @@
+"""Octavo from Python. Every failure is an `OctavoError` whose message names the cause and the remedy."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from decimal import Decimal
+from email.message import Message
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+
+from octavo.client.models import Book, Event, Page, PageText, TopUp, Wallet
+from octavo.client.session import Session
+from octavo.errors import OctavoError, Problem, Rejected, Unreachable
+from octavo_documents.model import FORMATS
+
+__all__ = [
+    "Book", "Client", "Event", "OctavoError", "Page", "PageText", "Problem", "Rejected", "TopUp", "Unreachable", "Wallet"
+]  # fmt: skip
+
+POLL_SECONDS = 0.25
+
+
+class Client(Session):
+    """Books and the wallet, typed. `request` and `items` reach every other route."""
+
+    def upload(
+        self,
+        file: str | Path,
+        to: str,
+        *,
+        source: str | None = None,
+        glossary: str | Path | None = None,
+        previous_book_id: str | None = None,
+    ) -> Book:
+        """Returns the book once its `quote` is known. It is free, and the same upload gives the same book."""
+        fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id}
+        terms = {"glossary": (Path(glossary).name, Path(glossary).read_bytes())} if glossary else {}
+        with Path(file).open("rb") as content:
+            name = Path(file).name.encode(errors="replace").decode()
+            data = {field: value for field, value in fields.items() if value}
+            answer = self.request(
+                "POST", "/v1/books", data=data, files={"file": (name, content)} | terms, repeatable=True
+            )
+        book = Book(**answer)
+        while book.state == "importing":
+            time.sleep(POLL_SECONDS)
+            book = self.book(book.id)
+        if book.state == "rejected":
+            raise Rejected(book.error)
+        return book
+
+    def book(self, book_id: str) -> Book:
+        return Book(**self.request("GET", _book(book_id)))
+
+    def books(self) -> Iterator[Book]:
+        return (Book(**item) for item in self.items("/v1/books"))
+
+    def pages(self, book_id: str) -> Iterator[Page]:
+        return (Page(**item) for item in self.items(f"{_book(book_id)}/pages"))
+
+    def page(self, book_id: str, number: int) -> PageText:
+        return PageText(**self.request("GET", f"{_book(book_id)}/pages/{number}"))
+
+    def events(self, book_id: str) -> Iterator[Event]:
+        return (Event(**item) for item in self.items(f"{_book(book_id)}/events"))
+
+    def correct(self, book_id: str, number: int, translation: Sequence[str]) -> PageText:
+        return PageText(**self._command("PUT", f"{_book(book_id)}/pages/{number}", translation=list(translation)))
+
+    def select(self, book_id: str, pages: Iterable[int]) -> Book:
+        return Book(**self._command("PUT", f"{_book(book_id)}/selection", pages=sorted(set(pages))))
+
+    def process(self, book_id: str, *, batch_size: int | None = None, auto_advance: bool | None = None) -> Book:
+        """Starts translating, and so paying."""
+        return Book(
+            **self._command("POST", f"{_book(book_id)}/process", batch_size=batch_size, auto_advance=auto_advance)
+        )
+
+    def pause(self, book_id: str) -> Book:
+        return Book(**self._command("POST", f"{_book(book_id)}/pause"))
+
+    def cancel(self, book_id: str) -> Book:
+        return Book(**self._command("POST", f"{_book(book_id)}/cancel"))
+
+    def retry(self, book_id: str, *, reset_attempts: bool = False) -> Book:
+        return Book(**self._command("POST", f"{_book(book_id)}/retry", reset_attempts=reset_attempts))
+
+    def delete(self, book_id: str) -> None:
+        self.request("DELETE", _book(book_id))
+
+    def wait(self, book_id: str, on_progress: Callable[[Book], object] = lambda _: None) -> Book:
+        """Returns the book once it has ended or needs the user: see its `state` and `next_action`."""
+        while not (book := self.book(book_id)).settled:
+            on_progress(book)
+            time.sleep(POLL_SECONDS)
+        return book
+
+    def download(
+        self, book_id: str, to: str | Path, *, format: str | None = None, bilingual: bool = False, stem: str = ""
+    ) -> Path:
+        """Writes the whole file or nothing. In a folder it is named `stem`, or as the service suggests."""
+        path, extension = Path(to), Path(to).suffix[1:].lower()
+        if not format and not path.is_dir() and extension in FORMATS:
+            format = extension
+        params = {"format": format, "bilingual": bilingual or None}
+        with closing(self.send("GET", f"{_book(book_id)}/download", params=params, stream=True)) as response:
+            if path.is_dir():
+                header = Message()
+                header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+                name = Path(header.get_filename() or book_id)
+                path /= stem + name.suffix if stem else name.name.lstrip(".")
+            partial = path.with_name(f".octavo-{uuid4().hex}")
+            try:
+                with partial.open("wb") as file:
+                    file.writelines(response.iter_bytes())
+                return partial.replace(path)
+            except httpx.TransportError as error:
+                raise Unreachable(f"The download broke off ({error!r}). Try again: it costs nothing.") from None
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def wallet(self) -> Wallet:
+        return Wallet(**self.request("GET", "/v1/wallet"))
+
+    def top_up(
+        self,
+        amount: Decimal | str,
+        method: str = "stripe",
+        *,
+        save_card: bool = False,
+        card_id: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> TopUp:
+        """Pay at its `checkout_url`. Without a new `idempotency_key`, a repeat within a minute gives the first one."""
+        body = {"amount": str(amount), "method": method, "save_card": save_card, "card_id": card_id}
+        top_up = TopUp(**self.request("POST", "/v1/top-ups", json=body, idempotency_key=idempotency_key))
+        deadline = time.monotonic() + self._patience_seconds
+        while top_up.state == "pending" and not top_up.checkout_url and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+            top_up = TopUp(**self.request("GET", f"/v1/top-ups/{top_up.id}"))
+        return top_up
+
+    def _command(self, method: str, path: str, **fields: object) -> dict[str, Any]:
+        """Asks under one key until the outcome is known, so that the answer shows the command's effect."""
+        body, key = {name: value for name, value in fields.items() if value is not None}, str(uuid4())
+        deadline = time.monotonic() + self._patience_seconds
+        while (response := self.send(method, path, json=body, idempotency_key=key)).status_code == httpx.codes.ACCEPTED:
+            if time.monotonic() > deadline:
+                raise Unreachable(
+                    "The service has accepted this and will carry it out, but is delayed. Look again later."
+                )
+            time.sleep(POLL_SECONDS)
+        return dict(response.json())
+
+
+def _book(book_id: str) -> str:
+    return f"/v1/books/{quote(book_id, safe='')}"

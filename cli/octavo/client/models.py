@@ -1,0 +1,84 @@
+"""What the API answers. Fields that a later service adds are kept, and can be read as attributes."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Resource(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+
+class PageCounts(Resource):
+    total: int
+    pending: int
+    processing: int
+    translated: int
+    failed: int
+    excluded: int
+
+
+class Job(Resource):
+    id: str
+    state: str
+
+
+class Book(Resource):
+    id: str
+    title: str | None
+    state: str
+    message: str
+    target_language: str
+    blocked_on: str | None
+    waiting_on: str | None
+    next_action: str | None
+    active_job: Job | None
+    pages: PageCounts
+    quote: Decimal | None
+    charged: Decimal
+    error: str | None
+    expires_at: datetime | None
+
+    @property
+    def settled(self) -> bool:
+        """Nothing more will happen until the user acts."""
+        return self.blocked_on is not None or self.state in ("ready", "complete", "failed", "rejected", "cancelled")
+
+
+class Page(Resource):
+    number: int
+    chapter: int
+    state: str
+    attempts: int
+    characters: int
+    price: Decimal
+    error: str | None
+
+
+class PageText(Resource):
+    source: list[str]
+    translation: list[str] | None
+
+
+class Event(Resource):
+    id: str
+    sequence: int
+    type: str
+    time: datetime
+    data: dict[str, Any]
+
+
+class Wallet(Resource):
+    balance: Decimal
+    held: Decimal
+    available: Decimal
+
+
+class TopUp(Resource):
+    id: str
+    state: str
+    amount: Decimal
+    checkout_url: str | None
+    error: str | None

@@ -1,0 +1,151 @@
+"""`octavo books`"""
+
+import json
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from octavo.commands.calls import FILE, JSON, Call, argument, flag, group, option
+from octavo.errors import NeedsCredit, OctavoError
+from octavo.output import show
+from octavo.page_ranges import PageRanges
+from octavo_documents.model import FORMATS
+
+BOOK = "/v1/books/{book}"
+XLIFF = "application/xliff+xml"
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--to", required=True, metavar="LANGUAGE", help="The language to translate into.")
+@click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
+@click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
+@click.option("--previous", "previous_book_id", metavar="BOOK", help="An earlier edition: what is unchanged is free.")
+@JSON
+def upload(as_json: bool, **options: Any) -> None:
+    """Upload a book and see its price. Nothing is charged."""
+    from octavo.client import Client
+
+    with Client() as client:
+        show(client.request("GET", BOOK.format(book=client.upload(**options).id)), as_json=as_json)
+
+
+@click.command()
+@click.argument("book")
+@JSON
+def wait(book: str, as_json: bool) -> None:
+    """Show progress until it stops. Exits with 0 if it is complete."""
+    from octavo.client import Client
+    from octavo.progress import Bars
+
+    with Client() as client:
+        with Bars() as bars:
+            last = client.wait(book, bars.update)
+        show(client.request("GET", BOOK.format(book=last.id)), as_json=as_json)
+    if last.state != "complete":
+        raise (NeedsCredit if last.blocked_on == "credit" else OctavoError)(last.message)
+
+
+@click.command()
+@click.argument("book")
+@click.option("-o", "--output", type=click.Path(path_type=Path), default=".", help="A file, or a folder that exists.")
+@click.option("--format", type=click.Choice(FORMATS), help="Default: what --output ends in, else that of the source.")
+@click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
+@JSON
+def download(book: str, output: Path, format: str | None, bilingual: bool, as_json: bool) -> None:
+    """Save the book with every page translated so far."""
+    from octavo.client import Client
+
+    with Client() as client:
+        path = client.download(book, output, format=format, bilingual=bilingual)
+    click.echo(json.dumps({"path": str(path)}) if as_json else path)
+
+
+def _segments(_context: click.Context, _parameter: click.Parameter, file: IO[bytes]) -> object:
+    try:
+        content = json.load(file)
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"It is not JSON ({error}). Edit what `octavo books page --json` prints.") from None
+    return content.get("translation") if isinstance(content, dict) else content
+
+
+books = group(
+    "books",
+    "Upload, steer, proofread and download books.",
+    [
+        upload,
+        wait,
+        download,
+        Call("show", f"GET {BOOK}", "Its state, price and progress."),
+        Call(
+            "chapters",
+            f"GET {BOOK}/chapters",
+            "Its chapters.",
+            columns="number first_page last_page translated price title",
+        ),
+        Call(
+            "pages",
+            f"GET {BOOK}/pages",
+            "Its pages, without their text.",
+            option("--state", "Only those pending, processing, translated, excluded or failed."),
+            option("--chapter", "Only this chapter's.", type=int),
+            option("--flag", "Only those with this flag for the proofreader, or with `any`."),
+            columns="number chapter state attempts characters price flags error",
+        ),
+        Call("page", f"GET {BOOK}/pages/{{page}}", "One page's source and translation."),
+        Call(
+            "correct",
+            f"PUT {BOOK}/pages/{{page}}",
+            "Store your own translation of a page: an edited `page --json`.",
+            argument("translation", type=click.File("rb"), callback=_segments, metavar="FILE"),
+        ),
+        Call(
+            "redo",
+            f"POST {BOOK}/pages/{{page}}/redo",
+            "Have a page translated again, at its price.",
+            option("--note", "What the model should do differently."),
+            flag("--discard-correction", "Even though it was corrected by hand."),
+        ),
+        Call(
+            "select",
+            f"PUT {BOOK}/selection",
+            "Translate only these pages and chapters.",
+            option("--pages", "As in 1-20,35.", type=PageRanges()),
+            option("--chapters", "As in 1-3,7.", type=PageRanges()),
+        ),
+        Call(
+            "process",
+            f"POST {BOOK}/process",
+            "Start translating, and so paying.",
+            option("--batch-size", "Pages to a job. Default: all that are left.", type=click.IntRange(1)),
+            flag("--auto-advance/--no-auto-advance", "Whether the next batch follows by itself."),
+        ),
+        Call("pause", f"POST {BOOK}/pause", "Stop for now, and free the credit that it holds."),
+        Call("cancel", f"POST {BOOK}/cancel", "Stop for good.", confirm="A cancelled book cannot go on. Cancel it?"),
+        Call(
+            "retry",
+            f"POST {BOOK}/retry",
+            "Try now the pages that are backing off.",
+            flag("--reset-attempts", "Also those that have spent all their attempts."),
+        ),
+        Call("delete", f"DELETE {BOOK}", "Remove its text and files.", confirm="Delete the book and its translation?"),
+        Call("events", f"GET {BOOK}/events", "All that has happened to it.", columns="sequence time type data"),
+        Call("terms", f"GET {BOOK}/terms", "Its recurring names, for a glossary.", columns="count term"),
+        Call("glossary", f"GET {BOOK}/glossary", "Print its glossary as CSV.", media_type="text/csv"),
+        Call("set-glossary", f"PUT {BOOK}/glossary", "Replace its glossary with a CSV file.", media_type="text/csv"),
+        Call("style", f"GET {BOOK}/style", "The note that goes to the model with each page."),
+        Call(
+            "set-style",
+            f"PUT {BOOK}/style",
+            "Replace that note.",
+            option("--style", "In plain words."),
+            option("--formality", "How people are addressed.", type=click.Choice(["formal", "informal"])),
+        ),
+        Call("export-xliff", f"GET {BOOK}/xliff", "Print source and translation as XLIFF 2.", media_type=XLIFF),
+        Call("import-xliff", f"PUT {BOOK}/xliff", "Store an edited XLIFF file as corrections.", media_type=XLIFF),
+    ],
+    default=Call(
+        "list", "GET /v1/books", "The workspace's books.", columns="id state target_language quote charged title"
+    ),
+)

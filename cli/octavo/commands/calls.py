@@ -1,0 +1,101 @@
+"""Turns one row of a table into a subcommand that calls one route."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from octavo.output import show
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+JSON = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+
+
+def argument(name: str, **settings: Any) -> click.Parameter:
+    return click.Argument([name], **settings)
+
+
+def option(declaration: str, help: str, **settings: Any) -> click.Parameter:
+    return click.Option(declaration.split(), help=help, **settings)
+
+
+def flag(declaration: str, help: str) -> click.Parameter:
+    return option(declaration, help, is_flag=True, default=None)
+
+
+REPEAT = option("--idempotency-key", "Any new text, to say that a repeat within a minute is meant.")
+
+
+class Call(click.Command):
+    """Each `{name}` in the route becomes an argument. `fields` go into the query of a GET, or else into a JSON body.
+
+    A route with `columns` is a list. One with `media_type` takes (PUT) or gives (GET) a file of that type.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        route: str,
+        help: str,
+        *fields: click.Parameter,
+        columns: str = "",
+        media_type: str = "",
+        confirm: str = "",
+    ) -> None:
+        self.method, self.path = route.split()
+        self._columns, self._media_type, self._confirm = columns.split(), media_type, confirm
+        self._in_path = re.findall(r"{(\w+)}", self.path)
+        params = [*map(argument, self._in_path), *fields]
+        if media_type and self.method != "GET":
+            params.append(argument("file", type=FILE))
+        if columns:
+            params.append(option("--limit", "Show no more than this many.", type=click.IntRange(1)))
+        if confirm:
+            params.append(flag("-y --yes", "Do not ask first."))
+        super().__init__(name, params=params, callback=self._run, help=help, short_help=help)
+        if not (media_type and self.method == "GET"):
+            JSON(self)
+
+    def _run(self, as_json: bool = False, yes: bool = False, limit: int | None = None, **values: Any) -> None:
+        from octavo.client.session import Session
+
+        path = self.path.format_map({name: quote(values.pop(name), safe="") for name in self._in_path})
+        key, file = values.pop("idempotency_key", None), values.pop("file", None)
+        fields = {name: value for name, value in values.items() if value not in (None, ())}
+        with Session(admin=path.startswith("/v1/admin/")) as api:
+            if self._confirm and not yes:
+                click.confirm(self._confirm, abort=True, err=True)
+            if file:
+                headers = {"Content-Type": self._media_type}
+                answer = api.request(self.method, path, content=file.read_bytes(), headers=headers)
+            elif self._media_type:
+                click.echo(api.send("GET", path, params=fields, headers={"Accept": self._media_type}).content, nl=False)
+                return
+            elif self.method != "GET":
+                answer = api.request(self.method, path, json=fields or None, idempotency_key=key)
+            elif self._columns:
+                answer = {"items": list(islice(api.items(path, fields), limit))}
+            else:
+                answer = api.request("GET", path, params=fields)
+        show(answer, as_json=as_json, columns=self._columns)
+
+
+def group(name: str, help: str, commands: Sequence[click.Command], default: click.Command | None = None) -> click.Group:
+    """With a `default`, the group's name alone runs that command."""
+
+    @click.group(name, help=help, commands=commands, invoke_without_command=bool(default))
+    @click.pass_context
+    def made(context: click.Context, as_json: bool = False) -> None:
+        if default and not context.invoked_subcommand:
+            context.invoke(default, as_json=as_json)
+        elif as_json:
+            raise click.UsageError(f"Put --json after `{context.invoked_subcommand}`.")
+
+    if default:
+        made.add_command(default)
+        JSON(made)
+    return made

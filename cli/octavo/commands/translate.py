@@ -1,0 +1,30 @@
+"""`octavo translate`: its options. `octavo.order` does the work."""
+
+from typing import Any
+
+import click
+
+from octavo.commands.calls import FILE
+from octavo.page_ranges import PageRanges
+from octavo_documents.model import FORMATS
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@click.option("--to", "target", required=True, metavar="LANGUAGE", help="The language to translate into, such as de.")
+@click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
+@click.option("-o", "--output", type=click.Path(), help="A file, or a folder ending in /. Default: NAME.de.epub, here.")
+@click.option("--format", type=click.Choice(FORMATS), help="Default: what --output ends in, else that of the source.")
+@click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
+@click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
+@click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
+@click.option("-y", "--yes", is_flag=True, help="Accept the price without being asked.")
+def translate(**options: Any) -> None:
+    """Translate books: upload, see the price, wait, download.
+
+    Uses OCTAVO_URL with OCTAVO_API_KEY, else the running local stack, else starts one for the run.
+    Run it again to resume: no page is paid for twice. Exits with 0 only if every book is complete.
+    """
+    from octavo.order import Order
+
+    Order(**options).carry_out()

@@ -1,0 +1,52 @@
+"""`octavo wallet`"""
+
+from typing import Any
+
+import click
+
+from octavo.commands.calls import JSON, REPEAT, Call, group, option
+from octavo.errors import OctavoError
+from octavo.output import show
+
+AMOUNT = option("--amount", "In dollars. Default: all that can be refunded.")
+REFUND = "Send this money back?"
+
+
+@click.command("top-up", params=[REPEAT])
+@click.argument("amount")
+@click.option("--method", type=click.Choice(["stripe", "coinpayments", "saved_card"]), default="stripe")
+@click.option("--save-card", is_flag=True, help="Keep the card for `--method saved_card`.")
+@click.option("--card", "card_id", help="Which saved card to charge.")
+@JSON
+def top_up(as_json: bool, **options: Any) -> None:
+    """Add this many dollars. Pay at the checkout_url that is printed."""
+    from octavo.client import Client
+
+    with Client() as client:
+        answer = client.top_up(**options)
+    show(answer.model_dump(mode="json"), as_json=as_json)
+    if answer.state in ("failed", "expired"):
+        raise OctavoError(answer.error or f"The top-up is {answer.state}.")
+
+
+wallet = group(
+    "wallet",
+    "Credit, payments and the statement.",
+    [
+        top_up,
+        Call("entries", "GET /v1/wallet/entries", "The statement.", columns="time kind amount description"),
+        Call(
+            "statement", "GET /v1/wallet/entries?format=csv", "Print the whole statement as CSV.", media_type="text/csv"
+        ),
+        Call("methods", "GET /v1/wallet/methods", "The ways to pay, and the limits of a top-up."),
+        Call("top-ups", "GET /v1/top-ups", "Past and pending top-ups.", columns="id state method amount refundable"),
+        Call("show-top-up", "GET /v1/top-ups/{top_up}", "One top-up."),
+        Call(
+            "refund", "POST /v1/top-ups/{top_up}/refunds", "Take back unspent credit.", AMOUNT, REPEAT, confirm=REFUND
+        ),
+        Call("show-refund", "GET /v1/refunds/{refund}", "One refund."),
+        Call("cards", "GET /v1/wallet/cards", "Saved cards.", columns="id brand last4 expires"),
+        Call("forget-card", "DELETE /v1/wallet/cards/{card}", "Remove a saved card."),
+    ],
+    default=Call("show", "GET /v1/wallet", "The balance, and how much of it is held."),
+)

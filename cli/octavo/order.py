@@ -1,0 +1,179 @@
+"""One run of `octavo translate`. Every step can be repeated, which is all that resuming needs."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+
+import click
+
+from octavo.client import POLL_SECONDS, Book, Client
+from octavo.destinations import Destination, destinations
+from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
+from octavo.local.borrow import local_stack
+from octavo.local.home import Home
+from octavo.output import dollars, plain
+from octavo.progress import Bars
+from octavo.settings import CommandSettings
+
+_LOCAL_PATIENCE_SECONDS = 15
+_LOCAL_TRIES = 4
+
+
+@dataclass
+class _Item:
+    file: Path
+    destination: Destination
+    book: Book
+    price: Decimal
+    selection: list[int] | None
+    """Set only when the book's selection has to change."""
+
+
+@dataclass
+class Order:
+    files: Sequence[Path]
+    target: str
+    source: str | None
+    output: str | None
+    format: str | None
+    bilingual: bool
+    pages: list[int] | None
+    glossary: Path | None
+    yes: bool
+    _exit_codes: dict[Path, int] = field(default_factory=dict)
+    _started: bool = False
+
+    def carry_out(self) -> None:
+        files = list(dict.fromkeys(self.files))
+        places = destinations(files, self.output, self.target, bilingual=self.bilingual)
+        settings = CommandSettings.load()
+        patience = None if settings.url else _LOCAL_PATIENCE_SECONDS
+        # A local stack may belong to another run, and end with it. Then this one starts its own.
+        for tries_left in reversed(range(1 if settings.url else _LOCAL_TRIES)):
+            own_stack = False
+            try:
+                stack = nullcontext(False) if settings.url else local_stack(Home(settings.home))
+                with stack as own_stack, Client(patience_seconds=patience) as client:
+                    self._translate(client, dict(zip(files, places, strict=True)))
+            except Unreachable:
+                if not tries_left:
+                    raise
+            except KeyboardInterrupt:
+                going_on = "The translation goes on: `octavo books pause ID` stops it. "
+                _say(f"\nInterrupted. {going_on * (self._started and not own_stack)}Run the same command to resume.")
+                sys.exit(INTERRUPTED_EXIT_CODE)
+            else:
+                sys.exit(next(filter(None, self._exit_codes.values()), 0))
+
+    def _translate(self, client: Client, places: dict[Path, Destination]) -> None:
+        items, running = [], []
+        for file, destination in places.items():
+            if file not in self._exit_codes:
+                with self._alone(file):
+                    items.append(self._quote(client, file, destination))
+        self._agree(client, items)
+        for item in items:
+            with self._alone(item.file):
+                self._start(client, item)
+                running.append(item)
+        while running:
+            for item in self._wait_for_one(client, running):
+                running.remove(item)
+                with self._alone(item.file):
+                    self._deliver(client, item)
+
+    @contextmanager
+    def _alone(self, file: Path) -> Iterator[None]:
+        """One book's failure does not stop the others."""
+        try:
+            yield
+        except Unreachable:
+            raise
+        except OctavoError as error:
+            _say(f"Error: {plain(file)}: {plain(error)}")
+            self._exit_codes[file] = error.exit_code
+
+    def _quote(self, client: Client, file: Path, destination: Destination) -> _Item:
+        _say(f"Reading {plain(file)}")
+        book = client.upload(file, self.target, source=self.source, glossary=self.glossary)
+        total, price, selection = book.pages.total, book.quote or Decimal(0), None
+        left = total - book.pages.translated
+        if self.pages and self.pages[-1] > total:
+            raise Rejected(f"--pages names page {self.pages[-1]}, and the book has {total}. Nothing was charged.")
+        if self.pages or book.pages.excluded:
+            # Priced here, because widening the selection of a running book would buy the pages before the user agrees.
+            selection = self.pages or list(range(1, total + 1))
+            wanted = set(selection)
+            due = [page.price for page in client.pages(book.id) if page.number in wanted and page.state != "translated"]
+            left, price = len(due), sum(due, Decimal(0))
+        _say(f"{plain(book.title)}: {left} of {total} pages to translate, for {dollars(price)} (book {book.id})")
+        return _Item(file, destination, book, price, selection)
+
+    def _agree(self, client: Client, items: Sequence[_Item]) -> None:
+        # A book that is under way was agreed to already, and a file given twice is one book.
+        price = sum(
+            {it.book.id: it.price for it in items if it.selection or not it.book.active_job}.values(), Decimal(0)
+        )
+        if not price:
+            return
+        available = client.wallet().available
+        if price > available:
+            _say(f"The wallet has only {dollars(available)}. The translation will pause when that is spent.")
+        if self.yes:
+            return
+        try:
+            self.yes = click.confirm(f"Translate for {dollars(price)}?", err=True)
+        except click.Abort:
+            _say("")
+        if not self.yes:
+            raise OctavoError("The price was not accepted, and nothing was charged. In a script, pass --yes.")
+
+    def _start(self, client: Client, item: _Item) -> None:
+        book = client.select(item.book.id, item.selection) if item.selection else item.book
+        self._started = True
+        if book.pages.failed:
+            book = client.retry(book.id, reset_attempts=True)
+        if not book.active_job and (book.state != "complete" or book.pages.pending):
+            client.process(book.id)
+
+    def _wait_for_one(self, client: Client, running: Sequence[_Item]) -> list[_Item]:
+        with Bars() as bars:
+            while True:
+                for item in running:
+                    item.book = client.book(item.book.id)
+                    bars.update(item.book)
+                if settled := [item for item in running if item.book.settled]:
+                    return settled
+                time.sleep(POLL_SECONDS * len(running))
+
+    def _deliver(self, client: Client, item: _Item) -> None:
+        book, path, stem = item.book, item.destination.path, item.destination.stem
+        complete = book.state == "complete"
+        if complete or book.pages.translated:
+            if not complete:
+                stem += ".partial"
+                path = path if path.is_dir() else path.with_stem(stem)
+            path = client.download(book.id, path, format=self.format, bilingual=self.bilingual, stem=stem)
+            _say(f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged)} in all")
+            click.echo(path)
+        if book.blocked_on == "credit":
+            raise NeedsCredit(
+                f"The wallet ran out, and the rest costs {dollars(book.quote or Decimal(0))}. After "
+                "`octavo wallet top-up AMOUNT` the book goes on by itself: run this again to fetch it."
+            )
+        if book.state == "failed":
+            raise OctavoError(
+                f"{book.pages.failed} of its pages failed, and cost nothing. `octavo books pages {book.id} --state "
+                "failed` says why. Run this again to give them another try."
+            )
+        if not complete:
+            raise OctavoError(f"The book was {'paused' if book.state == 'ready' else book.state} from elsewhere.")
+        self._exit_codes[item.file] = 0
+
+
+def _say(message: str) -> None:
+    click.echo(message, err=True)
