@@ -71,9 +71,11 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
         segments.append(segment)
         sources.append(source_text)
         texts.append(text)
-    if "translated" not in verdicts and untranslated.page_is_echo(sources, page.target_language):
-        return Refused("echo")
     whole = "\n".join(texts)
+    if "translated" not in verdicts:
+        verdicts.add(verdict := untranslated.unchanged_page(sources, page.target_language))
+        if verdict == "echoed":
+            return Refused("echo")
     if "doubtful" in verdicts or untranslated.seems_another_language(whole, page.target_language):
         flags.add("doubtful_language")
     if page.glossary and glossary.missed(page.glossary, "\n".join(sources), whole):

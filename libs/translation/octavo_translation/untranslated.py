@@ -67,11 +67,13 @@ def share_kept(source: str, translation: str) -> float:
     return sum(word in kept for word in prose) / len(prose) if prose else float(kept >= set(words))
 
 
-def page_is_echo(sources: list[str], target_language: str) -> bool:
-    """For a page on which nothing changed: verse and dialogue are prose too, though each line is short."""
+def unchanged_page(sources: list[str], target_language: str) -> Verdict:
+    """Verse and dialogue are prose too, though each line is short. A page of headings may be a page of names."""
     text = "\n".join(source for source in sources if not _is_citation(source))
     prose, words = _prose(text)
-    return _weight(prose) >= _PAGE_WORDS and 5 * len(prose) >= 2 * len(words) and _detect(text) != base(target_language)
+    if _weight(prose) >= _PAGE_WORDS and 5 * len(prose) >= 2 * len(words):
+        return "unchanged" if _detect(text) == base(target_language) else "echoed"
+    return "doubtful" if len(words) >= _PAGE_WORDS else "unchanged"
 
 
 def seems_another_language(text: str, target_language: str) -> bool:

@@ -15,7 +15,7 @@ class SmallModelSettings(Settings):
     model_beam: int = Field(2, ge=1, le=16)
     """The width of the beam search. Wider is slower and slightly better."""
     model_threads: int | None = Field(None, ge=1, le=256)
-    """How many pages are translated at once, each on a core. Unset: one for each core, up to 8."""
+    """How many cores the model uses. Unset: all, up to 8."""
 
     @field_validator("model_prefix")
     @classmethod

@@ -7,8 +7,8 @@ from octavo_translation import markup
 from octavo_worker.domain.alignment import Aligned, Paragraph
 from octavo_worker.domain.sentences import sentences, within
 
-# Small models drop clauses from longer sentences.
-_LONGEST_SENTENCE = 280
+# Small models drop clauses from longer sentences, and the longest of a batch sets its time.
+_LONGEST_SENTENCE = 200
 _NOTE_MARK = re.compile(r"(?<=\S)<m(\d+)>(?:</?m\d+/?>|[\d*†‡§¶↩\[\]()]){1,12}?</m\1>(?!\w)")
 _EMPTY_TAG = re.compile(r"<m(\d+)/>")
 

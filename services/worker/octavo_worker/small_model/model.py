@@ -37,14 +37,14 @@ class Model:
     def knows(self, text: str) -> bool:
         return all(map(self._knows_letter, set(text)))
 
-    def translate(self, prefix: str, texts: list[str], *, wary: bool) -> list[Output]:
-        """When `wary`, the model may not repeat itself, which is a last resort: authors do."""
-        if not texts:
+    def translate(self, asked: list[tuple[str, str]], *, wary: bool) -> list[Output]:
+        """Each is a prefix and a text. When `wary`, the model may not repeat itself: a last resort, as authors do."""
+        if not asked:
             return []
-        lead = self._tokenizer.encode(prefix, out_type=str)
-        inputs = [self._tokenizer.encode(text, out_type=str) for text in texts]
+        leads = [self._tokenizer.encode(prefix, out_type=str) for prefix, _ in asked]
+        inputs = [self._tokenizer.encode(text, out_type=str) for _, text in asked]
         results = self._translator.translate_batch(
-            [[*lead, *pieces, "</s>"] for pieces in inputs],
+            [[*lead, *pieces, "</s>"] for lead, pieces in zip(leads, inputs, strict=True)],
             max_batch_size=_BATCH,
             beam_size=self._beam,
             max_decoding_length=2 * max(map(len, inputs)) + 16,
@@ -54,7 +54,7 @@ class Model:
         )
         return [
             _output(text, pieces, len(lead), result.hypotheses[0], result.attention[0])
-            for text, pieces, result in zip(texts, inputs, results, strict=True)
+            for (_, text), lead, pieces, result in zip(asked, leads, inputs, results, strict=True)
         ]
 
     def _encodes(self, letter: str) -> bool:
