@@ -1,4 +1,7 @@
-"""Messages to bytes and back, in Avro's single-object encoding; and bodies to JSON and back, for the event log."""
+"""Messages to bytes and back; and bodies to JSON and back, for the event log.
+
+Bytes are written in Avro's single-object encoding, and read in that or in Confluent's framing.
+"""
 
 import importlib
 import io
@@ -15,8 +18,9 @@ from octavo_messaging import schemas
 from octavo_messaging.envelope import Message
 
 MARKER = b"\xc3\x01"
+CONFLUENT_MARKER = b"\x00"
 SchemaFinder = Callable[[bytes], dict[str, Any] | None]
-"""Finds by its fingerprint a schema that this release does not know, written by a later one."""
+"""Finds a schema by the 8 bytes of its fingerprint, if a later release wrote it, or by the 4 of its ID in a registry."""
 
 
 class Undecodable(Exception):
@@ -26,7 +30,7 @@ class Undecodable(Exception):
 @dataclass(frozen=True)
 class _Kind:
     topic: str
-    prefix: bytes
+    fingerprint: bytes
     schema: Any
     adapter: TypeAdapter[Any]
 
@@ -36,12 +40,12 @@ def _kind(name: str) -> _Kind:
     schema = schemas.current()[name]
     module = importlib.import_module(f"octavo_messaging.messages.{schema.topic.replace('.', '_')}")
     parsed = fastavro.parse_schema(schema.definition)
-    return _Kind(schema.topic, MARKER + schema.fingerprint, parsed, TypeAdapter(getattr(module, name)))
+    return _Kind(schema.topic, schema.fingerprint, parsed, TypeAdapter(getattr(module, name)))
 
 
 @cache
-def _writers() -> dict[bytes, Any]:
-    return {MARKER + schema.fingerprint: fastavro.parse_schema(schema.definition) for schema in schemas.on_record()}
+def _writers() -> dict[bytes, tuple[bytes, Any]]:
+    return {it.fingerprint: (it.fingerprint, fastavro.parse_schema(it.definition)) for it in schemas.on_record()}
 
 
 def topic_of(body: object) -> str:
@@ -55,28 +59,36 @@ def encode(message: Message[object]) -> bytes:
     if kind.topic.startswith("book."):
         record["book_id"] = message.key
     buffer = io.BytesIO()
-    buffer.write(kind.prefix)
+    buffer.write(MARKER + kind.fingerprint)
     fastavro.schemaless_writer(buffer, kind.schema, record)
     return buffer.getvalue()
 
 
+def split(value: bytes) -> tuple[bytes, bytes]:
+    """What names the writer's schema, and the record."""
+    if value.startswith(MARKER) and len(value) > 10:
+        return value[2:10], value[10:]
+    if value.startswith(CONFLUENT_MARKER) and len(value) > 5:
+        return value[1:5], value[5:]
+    raise Undecodable("It is neither in Avro's single-object encoding nor in Confluent's framing.")
+
+
 def decode(topic: str, value: bytes, trace: str | None = None, find: SchemaFinder | None = None) -> Message[Any]:
     """A kind of message that this release has never heard of has the body None."""
-    prefix = value[:10]
-    if not prefix.startswith(MARKER):
-        raise Undecodable("It is not in Avro's single-object encoding.")
-    if prefix not in _writers():
-        if not (definition := find and find(prefix[2:])):
-            raise Undecodable(f"No schema has the fingerprint {prefix[2:].hex()}.")
-        _writers()[prefix] = fastavro.parse_schema(definition)
-    writer = _writers()[prefix]
+    reference, content = split(value)
+    if reference not in _writers():
+        if not (definition := find and find(reference)):
+            known_as = f"fingerprint {reference.hex()}" if len(reference) == 8 else f"ID {int.from_bytes(reference)}"
+            raise Undecodable(f"No schema has the {known_as}.")
+        _writers()[reference] = schemas.fingerprint_of(definition), fastavro.parse_schema(definition)
+    fingerprint, writer = _writers()[reference]
     namespace, _, name = writer["name"].rpartition(".")
     if namespace != f"octavo.{topic}":
         raise Undecodable(f"{name} does not belong on this topic.")
     kind = _kind(name) if name in schemas.current() else None
     try:
-        reader = kind.schema if kind and kind.prefix != prefix else None
-        record: Any = fastavro.schemaless_reader(io.BytesIO(value[10:]), writer, reader)
+        reader = kind.schema if kind and kind.fingerprint != fingerprint else None
+        record: Any = fastavro.schemaless_reader(io.BytesIO(content), writer, reader)
         key = record["book_id" if topic.startswith("book.") else "workspace_id"]
         key, workspace_id, message_id = (str(UUID(text)) for text in (key, record["workspace_id"], record["id"]))
         body = kind and kind.adapter.validate_python(record)

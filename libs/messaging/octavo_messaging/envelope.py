@@ -1,10 +1,11 @@
 """What every message carries around its body."""
 
-import secrets
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
+
+from octavo_runtime.tracing import new_trace as new_trace
 
 Body = TypeVar("Body", covariant=True)
 
@@ -26,10 +27,6 @@ def new_id() -> str:
 def derived_id(*parts: object) -> str:
     """The same ID for the same parts, so that a repeat is recognised."""
     return str(uuid.uuid5(_NAMESPACE, "\x1f".join(map(str, parts))))
-
-
-def new_trace() -> str:
-    return f"00-{secrets.token_hex(16)}-{secrets.token_hex(8)}-01"
 
 
 @dataclass(frozen=True, slots=True)

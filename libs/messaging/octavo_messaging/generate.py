@@ -41,7 +41,7 @@ def modules() -> dict[Path, str]:
     for topic in TOPICS:
         classes: dict[str, str] = {}
         records = [schema.definition for schema in schemas.current().values() if schema.topic == topic]
-        if not (names := [_add_class(record, classes, schemas.ENVELOPE) for record in records]):
+        if not (names := [_add_class(record, classes, schemas.envelope(topic)) for record in records]):
             continue
         body = "\n\n".join(classes.values())
         imports = ["from dataclasses import dataclass"] + ["from datetime import datetime"] * ("datetime" in body)

@@ -53,13 +53,13 @@ def publish(tx: Transaction, events: Sequence[Message[object]]) -> None:
         last[event.key] += 1
         numbered.append(replace(event, sequence=last[event.key]))
     tx.execute(
-        """INSERT INTO events (key, sequence, id, workspace_id, type, time, data)
+        """INSERT INTO events (key, sequence, id, workspace_id, type, time, data, trace)
            SELECT * FROM unnest(%(key)s::uuid[], %(sequence)s::bigint[], %(id)s::uuid[], %(workspace)s::uuid[],
-                                %(type)s::text[], %(time)b::timestamptz[], %(data)b::text[]::jsonb[])""",
+                                %(type)s::text[], %(time)b::timestamptz[], %(data)b::text[]::jsonb[], %(trace)b::text[])""",
         **columns(
-            "key sequence id workspace type time data",
+            "key sequence id workspace type time data trace",
             (
-                (e.key, e.sequence, e.id, e.workspace_id, type(e.body).__name__, e.time, codec.to_json(e.body))
+                (e.key, e.sequence, e.id, e.workspace_id, type(e.body).__name__, e.time, codec.to_json(e.body), e.trace)
                 for e in numbered
             ),
         ),

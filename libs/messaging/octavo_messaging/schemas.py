@@ -2,14 +2,19 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from fastavro.schema import fingerprint, to_parsing_canonical_form
 
 FOLDER = Path(__file__).parent / "avro"
-ENVELOPE = ("id", "time", "workspace_id", "book_id", "sequence")
+
+
+def envelope(topic: str) -> tuple[str, ...]:
+    """The fields that belong to the `Message`, and not to its body."""
+    key = ("book_id",) if topic.startswith("book.") else ()
+    return ("id", "time", "workspace_id", *key, *(("sequence",) if topic.endswith(".events") else ()))
 
 
 @dataclass(frozen=True)
@@ -19,9 +24,13 @@ class Schema:
     version: int
     definition: dict[str, Any]
 
-    @property
+    @cached_property
     def fingerprint(self) -> bytes:
-        return bytes.fromhex(fingerprint(to_parsing_canonical_form(self.definition), "CRC-64-AVRO"))
+        return fingerprint_of(self.definition)
+
+
+def fingerprint_of(definition: dict[str, Any]) -> bytes:
+    return bytes.fromhex(fingerprint(to_parsing_canonical_form(definition), "CRC-64-AVRO"))
 
 
 @cache

@@ -39,3 +39,20 @@ class KafkaSettings(Settings):
     """A command still unanswered, or an event still not followed, is sent again or fetched after this long."""
     inbox_hours: float = Field(24, gt=0)
     """How long the IDs of the services' own commands are kept. Those of users' commands are kept for ever."""
+    schema_registry_url: str | None = Field(None, pattern=r"^https?://")
+    """A Confluent-compatible registry. `octavo migrate` registers the schemas, and messages then use its framing."""
+    schema_registry_username: str | None = None
+    """For basic authentication. Only `octavo migrate` calls the registry."""
+    schema_registry_password: SecretStr | None = None
+    """For basic authentication."""
+    schema_registry_seconds: float = Field(30, gt=0)
+    """How long the registry may take to answer."""
+
+
+class TracingSettings(Settings):
+    """Tracing"""
+
+    otlp_url: str | None = Field(None, pattern=r"^https?://")
+    """An OpenTelemetry collector's OTLP/HTTP address, such as `http://collector:4318`. Unset: no spans are made."""
+    trace_ratio: float = Field(1, ge=0, le=1)
+    """The share of traces that is kept. Give every service the same."""

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 
+from octavo_database import Transaction
 from octavo_database.migrate import grant, migrating, upgrade
-from octavo_messaging import kafka, schemas
+from octavo_messaging import kafka, registry, schemas
 from octavo_messaging.settings import KafkaSettings
 
 
@@ -22,3 +23,7 @@ def migrate(services: Sequence[str]) -> None:
             [(schema.fingerprint, json.dumps(schema.definition)) for schema in schemas.on_record()],
         )
     kafka.create_topics(settings, timeout=30)
+    if settings.schema_registry_url:
+        ids = registry.register(settings)
+        with migrating() as connection:
+            registry.record(Transaction(connection), ids)

@@ -49,6 +49,7 @@ def upgrade() -> None:
             type text NOT NULL,
             time timestamptz NOT NULL,
             data jsonb NOT NULL,
+            trace text,
             PRIMARY KEY (key, sequence)
         );
 
@@ -57,7 +58,7 @@ def upgrade() -> None:
         CREATE VIEW pending_commands_view AS SELECT id, key, attachment, created_at FROM outbox WHERE receiver IS NOT NULL;
         CREATE VIEW outcomes_view AS SELECT id, key, refusal, detail, time FROM inbox;
         CREATE VIEW streams_view AS SELECT key, sequence, changed_at FROM streams;
-        CREATE VIEW events_view AS SELECT key, sequence, id, workspace_id, type, time, data FROM events;
+        CREATE VIEW events_view AS SELECT key, sequence, id, workspace_id, type, time, data, trace FROM events;
         CREATE VIEW cursors_view AS SELECT topic, key, sequence FROM cursors;
 
         CREATE FUNCTION wake_relay() RETURNS trigger LANGUAGE plpgsql AS $$

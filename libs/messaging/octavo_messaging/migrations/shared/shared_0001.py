@@ -22,4 +22,5 @@ def upgrade() -> None:
             time timestamptz NOT NULL DEFAULT now()
         );
         CREATE TABLE schemas (fingerprint bytea PRIMARY KEY, definition jsonb NOT NULL);
+        CREATE TABLE registry_ids (id int PRIMARY KEY, fingerprint bytea NOT NULL, given_at timestamptz NOT NULL DEFAULT now());
     """)
