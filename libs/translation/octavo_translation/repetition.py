@@ -13,7 +13,7 @@ def loops(source: str, translation: str) -> bool:
     """Whether the translation repeats something far more often than the source repeats anything."""
     if len(translation) < _SHORTEST_LOOP or not (runs := _long_runs(translation)):
         return False
-    allowed = sorted((len(run[0]) // len(run[1]) for run in _RUN.finditer(source)), reverse=True)
+    allowed = sorted((len(run[0]) // len(run[1]) for run in _RUN.finditer(source) if len(run[0]) > 5), reverse=True)
     if any(count > 1.5 * limit + 2 for count, limit in zip(runs, chain(allowed, repeat(1)), strict=False)):
         # Lines that differ a little in the source can rightly come out alike, but then they add no length.
         return len(translation) > 1.3 * len(source) or len(set(translation.split())) < 0.7 * len(set(source.split()))

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from octavo_runtime import logs
-from octavo_segments import fault
+from octavo_segments import TAG, fault
 from octavo_translation.gate import Refused
 from octavo_translation.page import PageInput
 from octavo_translation.protocol import job_error
@@ -48,6 +48,7 @@ def _page(given: object) -> PageInput:
         names = sorted({str(problem["loc"][0]) if problem["loc"] else "input" for problem in error.errors()})
         raise EngineError("failed", f"The job lacks a valid {', '.join(names)}.") from None
     for index, segment in enumerate(page.segments):
-        if problem := fault(segment, segment):
+        unclosed = sum(-1 if closes else not empty for closes, _, empty in TAG.findall(segment))
+        if problem := fault(segment, segment) or (unclosed and "a tag is not closed"):
             raise EngineError("failed", f"Segment {index} is not well-formed: {problem}.")
     return page

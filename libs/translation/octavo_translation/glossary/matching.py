@@ -7,6 +7,9 @@ from functools import lru_cache
 
 from octavo_segments import plain
 
+# Scripts without capitals have no spaces, or join particles to their words: only the others have edges to match.
+_CASED = r"[^\W\u0590-\u1cff\u2e80-\uffff]"
+_CASED_WORD = re.compile(f"{_CASED}+")
 _WORD = re.compile(r"\w+")
 
 
@@ -36,7 +39,7 @@ def missed(terms: Mapping[str, str], source: str, translation: str) -> bool:
 
 def _candidates(terms: Iterable[str], text: str) -> Iterator[str]:
     """Rules out most of a large glossary by one look-up a term."""
-    words = set(_WORD.findall(text.lower()))
+    words = set(_CASED_WORD.findall(text.lower()))
     words |= {word.removesuffix(ending) for word in words if word[-1] == "s" for ending in ("s", "es")}
     for term in terms:
         key, is_word = _key(term)
@@ -46,10 +49,9 @@ def _candidates(terms: Iterable[str], text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=65536)
 def _key(term: str) -> tuple[str, bool]:
-    first = _WORD.search(term)
-    if first and _has_case(first[0][0]) and _has_case(first[0][-1]):
-        return first[0].lower(), True
-    return (first[0][0] if first and not _has_case(first[0][0]) else ""), False
+    """A word, or else a character, that any text with this term has."""
+    first = _CASED_WORD.search(term.lower())
+    return (first[0], True) if first else (term[:1], False)
 
 
 @lru_cache(maxsize=4096)
@@ -57,11 +59,6 @@ def _pattern(term: str) -> re.Pattern[str]:
     forms = (
         r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in form.split()) for form in (term, term.upper())
     )
-    # Scripts without capitals have no spaces, or join particles to their words.
-    before = r"(?<!\w)" if _has_case(term[:1]) or term[:1].isdigit() else ""
-    after = r"(?:e?s)?(?!\w)" if _has_case(term[-1:]) else r"(?!\d)" if term[-1:].isdigit() else ""
+    before = f"(?<!{_CASED})" if _CASED_WORD.match(term) else ""
+    after = f"(?:e?s)?(?!{_CASED})" if _CASED_WORD.match(term[-1:]) else ""
     return re.compile(f"{before}(?:{'|'.join(forms)}){after}", re.IGNORECASE if term.islower() else 0)
-
-
-def _has_case(letter: str) -> bool:
-    return letter.lower() != letter.upper()

@@ -11,6 +11,11 @@ _TOKEN = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]{2,})*|\S")
 _CONTRACTION = re.compile(r"['’](?:ll|re|ve)$")
 _KATAKANA_OR_KANJI = re.compile(r"[ァ-ヺ][ァ-ヺー・]{2,}|[一-鿿]{2,}")
 _TITLE = re.compile(r"\b(?:Dr|Mme|Mrs?|Ms|Prof|Sra?|St)\b\.?")
+# German gives every noun a capital, but only the common ones go with an article, or one that has merged with "in".
+_GERMAN_NOUN = re.compile(
+    r"\b(?i:d(?:er|ie|as|e[mns])|(?:[mdsk]?ein|ihr|dies)(?:e[mnrs]?)?|[aiz]u?m|zur|vom|ins)"
+    r" (?:[a-zäöüß]+e[mnrs]? )?([A-ZÄÖÜ]\w+)"
+)
 _LEAST_COUNT = 3
 _LONGEST_NAME = 4
 _MOST = 200
@@ -21,10 +26,13 @@ def propose(segments: Iterable[str], language: str) -> list[tuple[str, int]]:
     counts: Counter[str] = Counter()
     inside: set[str] = set()
     lowercase: Counter[str] = Counter()
+    nouns: Counter[str] = Counter()
     for text in map(plain, segments):
         if base(language) == "ja":
             counts.update(_KATAKANA_OR_KANJI.findall(text))
             continue
+        if base(language) == "de":
+            nouns.update(_GERMAN_NOUN.findall(text))
         run: list[str] = []
         opens_sentence = True
         for token in (*_TOKEN.findall(_TITLE.sub(",", text)), "."):
@@ -43,7 +51,9 @@ def propose(segments: Iterable[str], language: str) -> list[tuple[str, int]]:
     if base(language) != "ja":
         counts = _names(counts, inside, lowercase)
         counts.update({word: count for word, count in lowercase.items() if "-" in word and count > _LEAST_COUNT})
-    return [(term, count) for term, count in counts.most_common(_MOST) if count >= _LEAST_COUNT]
+    return [(term, count) for term, count in counts.most_common() if count >= max(_LEAST_COUNT, 4 * nouns[term])][
+        :_MOST
+    ]
 
 
 def _names(runs: Counter[str], inside: set[str], lowercase: Counter[str]) -> Counter[str]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from octavo_translation.markup import Span
 
 _WORD_OR_SIGN = re.compile(r"\w+(?:['’-]\w+)*|\S")
+_ARTICLE = re.compile(r"\b(?:the|an?|d(?:er|ie|as|e[mns])|ein(?:e[mnrs]?)?|l[ae]|les|une?|o) ", re.IGNORECASE)
 # A word belongs to a span if more than this share of its attention went there.
 _BELONGS = 0.4
 
@@ -93,20 +94,13 @@ class Paragraph:
         if start == opening.source[0] and end - start <= 2 and self._source[end - 1 : end + 1].isalpha():
             letter = next((at for at, sign in enumerate(opening.text) if sign.isalpha()), 0)
             return offset, offset + letter + 1  # a drop capital
-        if first == last:
-            found = opening.span(start, end)
-            same = opening.text.find(inner := inner.strip())
-            if (
-                len(inner) > 3
-                and opening.text.count(inner) == 1
-                and not inner.islower()
-                and found != (0, len(opening.text))
-            ):
-                found = same, same + len(inner)
-            return offset + found[0], offset + found[1]
-        return offset + opening.point(start, leads=True), self._offsets[last] + self._parts[last].point(
-            end, leads=False
-        )
+        if first < last:
+            closing = self._parts[last].point(end, leads=False)
+            return offset + opening.point(start, leads=True), self._offsets[last] + closing
+        found = opening.span(start, end)
+        if found != (0, len(opening.text)):
+            found = _adjusted(found, opening.text, inner.strip())
+        return offset + found[0], offset + found[1]
 
     def _index(self, at: int) -> int:
         return max(0, bisect_right(self._starts, at) - 1)
@@ -118,3 +112,18 @@ class Paragraph:
         part = self._parts[index]
         beyond = max(0, at - part.source[1])
         return self._offsets[index] + part.point(at, leads=self._source[at - 1].isspace()) + beyond
+
+
+def _adjusted(span: Span, translation: str, source: str) -> Span:
+    """Corrects attention where it is known to stray: a name is simply there, and an article looks at its noun."""
+    start, end = span
+    copies = [] if source.islower() else [*re.finditer(rf"(?<!\w){re.escape(source)}(?!\w)", translation)]
+    if copies:
+        return min(copies, key=lambda copy: abs(copy.start() - start)).span()
+    inside = _ARTICLE.match(translation, start, end)
+    if inside and not _ARTICLE.match(source):
+        return inside.end(), end
+    if not inside and _ARTICLE.match(source):
+        before = _ARTICLE.finditer(translation, max(0, start - 7), start)
+        return next((article.start() for article in before if article.end() == start), start), end
+    return span

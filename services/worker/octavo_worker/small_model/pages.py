@@ -102,6 +102,16 @@ def _second_try(sentence: Sentence, shielded: shielding.Shielded, translation: s
     return []
 
 
+def _typeset(text: str, sentence: Sentence) -> str:
+    """T5 mixes English and German quotation marks, and has no capital Ä or Ö. The length stays the same."""
+    if languages.base(sentence.segment.page.target_language) != "de":
+        return text
+    text = re.sub(r"(?<!\S)“(?=\w)", "„", text).replace("”", "“")
+    if sentence.text.lstrip('“"')[:1].isupper():
+        text = re.sub(r"^\W*[äö]", lambda opening: opening[0].upper(), text)
+    return text
+
+
 def _kept(sentence: Sentence, shielded: shielding.Shielded) -> Aligned:
     aligned = Aligned.unchanged(sentence.paragraph, sentence.span)
     for swap in reversed(shielded.swaps):
@@ -112,10 +122,10 @@ def _kept(sentence: Sentence, shielded: shielding.Shielded) -> Aligned:
 
 def _restored(sentence: Sentence, shielded: shielding.Shielded, output: Output) -> Aligned:
     source, offset = sentence.text, sentence.span[0]
-    if not any(map(str.isalnum, output.text)) or len(output.text) > 3 * len(shielded.text) + 20:
+    if not any(map(str.isalnum, output.text)) or len(output.text) > 2 * len(shielded.text) + 20:
         return _kept(sentence, shielded)
     columns = [offset + shielded.origins[column] for column in output.columns]
-    aligned = Aligned(sentence.span, output.text, output.rows, columns, output.attention)
+    aligned = Aligned(sentence.span, _typeset(output.text, sentence), output.rows, columns, output.attention)
     for start, end, swap in reversed(shielding.copies(shielded.swaps, output.text)):
         aligned = aligned.edited(start, end, swap.wanted)
     for swap in shielding.lost(shielded.swaps, output.text):

@@ -1,0 +1,147 @@
+"""A stand-in OpenAI-compatible server, and RunPod's stock vLLM worker in front of it. It translates by ROT13."""
+
+import codecs
+import json
+import re
+import threading
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MARKUP = re.compile(r"(<[^<>]*>|&\w+;)")
+
+
+def rot13(segment):
+    parts = MARKUP.split(segment)
+    parts[::2] = [codecs.encode(text, "rot13") for text in parts[::2]]
+    return "".join(parts)
+
+
+def as_json(segments):
+    return json.dumps({"segments": {str(number): text for number, text in enumerate(segments, 1)}}, ensure_ascii=False)
+
+
+def completion(content, finish_reason="stop"):
+    message = {"role": "assistant", "content": content}
+    return {"object": "chat.completion", "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+
+
+def error(message):
+    return {"error": {"message": message, "type": "invalid_request_error"}}
+
+
+GARBLES = {
+    None: lambda done, _: completion(as_json(done)),
+    "chatter": lambda done, _: completion(f"<think>Hm, {{}}.</think>Sure!\n```json\n{as_json(done)}\n```\nEnjoy!"),
+    "no_tags": lambda done, _: completion(as_json(re.sub(r"</?m\d+/?>", "", text) for text in done)),
+    "one_short": lambda done, _: completion(as_json(done[:-1])),
+    "cut_off": lambda done, _: completion(as_json(done)[:-9], "length"),
+    "loop": lambda done, _: completion(as_json(text + " naq fb ba" * 50 for text in done)),
+    "empty": lambda done, _: completion(as_json("" for _ in done)),
+    "echo": lambda _, sources: completion(as_json(sources)),
+}
+
+
+class Llm:
+    """Use it in a `with`, and set its attributes at any time."""
+
+    def __init__(self):
+        self.requests = []
+        self._jobs = {}
+        self.reset()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.url, self.runpod_url = f"{origin}/v1", f"{origin}/v2/vllm"
+
+    def reset(self):
+        self.requests.clear()
+        self.models = ["stand-in"]
+        self.key = None
+        self.translate = rot13
+        self.garble = None
+        self.formats = {"json_schema", "json_object"}
+        self.unsupported = set()
+        self.context_characters = 1_000_000
+        self.refuse = lambda body: None
+        """Gives a status and a message, for a request that is to fail."""
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def pages(self):
+        """What each request for a page held, with its instructions under "system"."""
+        asked = (body["messages"] for body in list(self.requests) if len(body["messages"]) == 2)
+        return [json.loads(user["content"]) | {"system": system["content"]} for system, user in asked]
+
+    def chat(self, body):
+        self.requests.append(body)
+        if refusal := self.refuse(body):
+            return refusal[0], error(refusal[1])
+        if body.get("model", self.models[0]) not in self.models:
+            return 404, error(f"The model `{body['model']}` does not exist.")
+        for name in self.unsupported & body.keys():
+            return 400, error(f"Unsupported parameter: '{name}' is not supported with this model.")
+        if "response_format" in body and body["response_format"]["type"] not in self.formats:
+            return 400, error("Invalid request.")
+        if len(body["messages"]) == 1:
+            return 200, completion("Yes.")
+        sources = list(json.loads(body["messages"][1]["content"])["segments"].values())
+        if sum(map(len, sources)) > self.context_characters:
+            return 400, error("This model's maximum context length is 4096 tokens.")
+        return 200, GARBLES[self.garble]([self.translate(text) for text in sources], sources)
+
+    def route(self, method, path, key, body):
+        if self.key and key != f"Bearer {self.key}":
+            return 401, error("Incorrect API key provided.")
+        match method, path.strip("/").split("/"):
+            case "GET", ["v1", "models"]:
+                return 200, {"object": "list", "data": [{"id": model} for model in self.models]}
+            case "POST", ["v1", "chat", "completions"]:
+                return self.chat(body)
+            case "POST", ["v2", "vllm", "run"]:
+                return 200, {"id": self._run(body["input"]), "status": "IN_QUEUE"}
+            case "POST", ["v2", "vllm", "runsync"]:
+                return 200, self._jobs[self._run(body["input"])]
+            case _, ["v2", "vllm", "status" | "cancel", job] if job in self._jobs:
+                return 200, self._jobs[job]
+            case "GET", ["v2", "vllm", "health"]:
+                return 200, {"jobs": {"inProgress": 0, "inQueue": 0}, "workers": {"idle": 1, "ready": 1, "running": 0}}
+        return 404, error("Not found.")
+
+    def _run(self, given):
+        routed = given.get("openai_route") == "/v1/chat/completions"
+        status, answer = self.chat(given["openai_input"]) if routed else (404, error("Not found."))
+        job = {"id": str(uuid.uuid4()), "delayTime": 1, "executionTime": 1}
+        if status == 200:
+            job |= {"status": "COMPLETED", "output": [answer]}
+        else:
+            job |= {"status": "FAILED", "error": f"vLLM returned HTTP {status}: {json.dumps(answer)}"}
+        self._jobs[job["id"]] = job
+        return job["id"]
+
+
+def _handler(llm):
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+            status, answer = llm.route(self.command, self.path.partition("?")[0], self.headers["Authorization"], body)
+            payload = json.dumps(answer).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(payload)))
+            self.end_headers()
+            self.wfile.write(payload)
+
+        do_GET = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    return Handler

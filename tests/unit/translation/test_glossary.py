@@ -1,0 +1,88 @@
+import pytest
+
+from octavo_translation import glossary
+
+TERMS = {"whale": "Wal", "Ahab, Captain": "Kapitän Ahab"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'source,target\nwhale,Wal\n"Ahab, Captain",Kapitän Ahab\n',
+        "whale;Wal\r\nAhab, Captain;Kapitän Ahab",
+        "whale\tWal\rAhab, Captain\tKapitän Ahab\r",
+        "\ufeffsep=|\nwhale|Wal\nAhab, Captain|Kapitän Ahab\n",
+        "Terms, second draft;;\n;;\nEnglish;Deutsch;Notes\nwhale;Wal;big, wet\n;;\nPeople;;\nAhab, Captain;Kapitän Ahab;",
+        "Book:;Moby-Dick\n\nNo;Translation;Term\n1;Wal;whale\n2;Kapitän Ahab;Ahab, Captain\n",
+        'My terms\n\n,whale ,\u00a0Wal\n, "Ahab,\nCaptain" ,Kapita\u0308n Ahab\n,whale,Wal\n',
+        "EN;DE\nwhale;Wal\nEN;DE\nAhab, Captain;Kapitän Ahab\nharpoon;\n",
+    ],
+)
+def test_a_glossary_is_read_as_spreadsheets_save_it(text):
+    assert glossary.read_csv(text) == TERMS
+
+
+@pytest.mark.parametrize("first", [("English", "Englisch"), ("sea", "See"), ("term", "Frist"), ("no", "nein")])
+def test_a_first_row_of_terms_is_not_taken_for_a_header(first):
+    assert glossary.read_csv(",".join(first) + "\nwhale,Wal") == dict([first, ("whale", "Wal")])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "two columns"),
+        ("whale\nharpoon\n", "two columns"),
+        ("PK\x03\x04", "save it as CSV"),
+        ("whale,Wal\nwhale,Fisch\n", "row 2 gives 'whale' a second"),
+        ("whale,Wal\n,Fisch\n", "row 2 lacks"),
+        ('whale,Wal\nsea,"See\nship,Schiff\n', "quotation mark"),
+        ("whale," + "a" * 201, "longer than 200"),
+        ("".join(f"t{number},x\n" for number in range(20_001)), "at most 20,000"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_glossary_is_refused_with_its_cause(text, cause):
+    with pytest.raises(glossary.BadGlossary, match=cause):
+        glossary.read_csv(text)
+
+
+def test_an_export_runs_no_formula_and_reads_back_the_same():
+    terms = {"=1+1": "@home", "'=x": "-ish", 'say "hi", all': "a;b", "'tis": "+", "source": "Quelle"}
+    text = glossary.write_csv(terms)
+    assert "'=1+1,'@home" in text
+    assert glossary.read_csv(text) == terms
+    assert glossary.read_csv(glossary.write_csv({})) == {}
+
+
+@pytest.mark.parametrize(
+    ("term", "segment", "found"),
+    [
+        ("whale", "Whales!", True),
+        ("whale", "A whalebone.", False),
+        ("Will", "He will go.", False),
+        ("Will", "WILL’S HAT", True),
+        ("White Rabbit", "the <m1>White</m1>\u00a0Rabbit", True),
+        ("O'Brien", "O’Brien came.", True),
+        ("R&D (new)", "in R&amp;D (new).", True),
+        ("那美", "那美さんが来た", True),
+        ("Tokyo", "彼はTokyoへ行った", True),
+    ],
+)
+def test_a_term_is_found_as_a_reader_would_find_it(term, segment, found):
+    assert bool(glossary.on_page({term: "x"}, [segment])) == found
+
+
+def test_the_longer_of_two_overlapping_terms_counts():
+    terms = {"Time": "Zeit", "Time Machine": "Chronomobil"}
+    assert not glossary.missed(terms, "The Time Machine.", "Das Chronomobil.")
+    assert glossary.missed(terms, "The Time Machine.", "Die Zeitmaschine.")
+
+
+def test_recurring_names_are_proposed_and_ordinary_words_are_not():
+    book = ["Then Mr. Utterson met <m1>Edward Hyde</m1>. Suddenly he left. “I’ll go,” said Utterson’s friend."] * 3
+    assert glossary.propose([*book, "He saw London once."], "en") == [("Utterson", 6), ("Edward Hyde", 3)]
+
+
+def test_german_nouns_are_not_all_proposed():
+    book = ["Da sah Gregor die Tür, und der Vater rief nach Gregor. Eine Tür schlug."] * 3
+    assert glossary.propose(book, "de") == [("Gregor", 6)]
