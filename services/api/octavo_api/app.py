@@ -10,7 +10,7 @@ from octavo_api.context import Api
 
 
 def create_app(api: Api) -> FastAPI:
-    app = FastAPI(title="Octavo", version=version("octavo"), redoc_url=None)
+    app = FastAPI(title="Octavo", version=version("octavo"), redoc_url=None, redirect_slashes=False)
     app.state.api = api
     problems.install(app)
     app.add_middleware(BodyLimit, settings=api.settings)

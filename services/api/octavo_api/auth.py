@@ -1,62 +1,73 @@
-"""Who is calling. Keys are random and long, so a plain hash is enough to store."""
+"""Who is calling: a workspace, by its key or by a gateway's token, or the operator."""
 
-import hashlib
-import secrets
+from contextlib import suppress
 from typing import Annotated
+from uuid import UUID
 
-from fastapi import Depends
+from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from octavo_api.context import Context
+from octavo_api import keys
+from octavo_api.context import Api, Context
 from octavo_api.problems import Problem
-from octavo_database import Transaction
 
-Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-
-
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()
-
-
-def issue_key(tx: Transaction, workspace_id: str) -> str:
-    key = f"oct_{secrets.token_urlsafe(32)}"
-    tx.execute(
-        "INSERT INTO api_keys (workspace_id, digest, hint) VALUES (%(workspace)s, %(digest)s, %(hint)s)",
-        workspace=workspace_id,
-        digest=_digest(key),
-        hint=key[:8],
-    )
-    return key
+_WORKSPACE = HTTPBearer(
+    auto_error=False,
+    scheme_name="WorkspaceKey",
+    description="A workspace's API key, or a JWT from the configured OpenID Connect issuer.",
+)
+_OPERATOR = HTTPBearer(auto_error=False, scheme_name="OperatorKey", description="The key in `OCTAVO_ADMIN_KEY`.")
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_WORKSPACE)]
 
 
-def _workspace_of(tx: Transaction, key: str) -> str | None:
-    found: str | None = tx.value("SELECT workspace_id FROM api_keys WHERE digest = %(digest)s", digest=_digest(key))
-    return found
-
-
-def _unauthorized(whose: str) -> Problem:
-    detail = f"The key is missing or not known. Send {whose} as `Authorization: Bearer KEY`."
+def unauthorized(whose: str) -> Problem:
+    detail = f"The key is missing, revoked or not known. Send {whose} as `Authorization: Bearer KEY`."
     return Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
 
 
-async def _workspace(api: Context, bearer: Bearer) -> str:
-    if bearer and (workspace_id := await api.run(_workspace_of, bearer.credentials)):
-        return workspace_id
-    raise _unauthorized("a workspace's API key")
+def _is_token(api: Api, credentials: str) -> bool:
+    return api.issuer is not None and credentials.count(".") == 2
 
 
-async def _operator(api: Context, bearer: Bearer) -> None:
-    if bearer and secrets.compare_digest(
-        _digest(bearer.credentials), _digest(api.settings.admin_key.get_secret_value())
-    ):
+async def _workspace_of_token(api: Api, token: str) -> str:
+    assert api.issuer is not None
+    claim = await api.issuer.workspace_claim(token)
+    with suppress(ValueError):
+        if row := await api.look_up("SELECT id FROM workspaces WHERE id = %(id)s", id=str(UUID(claim))):
+            return str(row.id)
+    detail = f"The token's `{api.gateway.oidc_workspace_claim}` claim must be the ID of a workspace. Ask the operator."
+    raise Problem(403, "unknown_workspace", detail)
+
+
+async def _workspace(request: Request, bearer: Bearer) -> str:
+    api: Api = request.app.state.api  # not `Context`: each dependency costs every request a little
+    if bearer and _is_token(api, bearer.credentials):
+        workspace_id, key_id = await _workspace_of_token(api, bearer.credentials), None
+    elif bearer and (key := await keys.look_up(api, bearer.credentials)):
+        workspace_id, key_id = key.workspace_id, key.id
+    else:
+        raise unauthorized("a workspace's API key")
+    api.limits.admit(workspace_id, key_id)
+    return workspace_id
+
+
+async def _not_by_token(api: Context, bearer: Bearer) -> None:
+    if bearer and _is_token(api, bearer.credentials):
+        raise Problem(
+            403, "forbidden", "A token cannot make a key or a sign-in link, which would outlive it. Use a key."
+        )
+
+
+async def _operator(api: Context, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_OPERATOR)]) -> None:
+    if bearer and keys.is_operators(api, bearer.credentials):
         return
-    workspace_id = await api.run(_workspace_of, bearer.credentials) if bearer else None
-    if workspace_id:
+    if bearer and await keys.look_up(api, bearer.credentials):
         raise Problem(403, "forbidden", "This route is the operator's. Use the key in OCTAVO_ADMIN_KEY.")
-    raise _unauthorized("the operator's key")
+    raise unauthorized("the operator's key")
 
 
 Workspace = Annotated[str, Depends(_workspace)]
 """The ID of the caller's workspace."""
 OPERATOR = Depends(_operator)
 """For a router's `dependencies`."""
+NOT_BY_TOKEN = Depends(_not_by_token)

@@ -88,11 +88,11 @@ _SELECT = """
 """
 
 
+_SELECT_ONE = f"{_SELECT} AND u.id = %(id)s"
+
+
 def find(tx: Transaction, workspace_id: str, book_id: str) -> Book:
-    row = tx.first(f"{_SELECT} AND u.id = %(id)s", workspace=workspace_id, id=identifier(book_id, "book"))
-    if row is None:
-        raise not_found("book")
-    return _book(row)
+    return _book(tx.first(_SELECT_ONE, workspace=workspace_id, id=identifier(book_id, "book")))
 
 
 def newest_first(tx: Transaction, workspace_id: str, window: Window) -> Listing[Book]:
@@ -109,6 +109,8 @@ def newest_first(tx: Transaction, workspace_id: str, window: Window) -> Listing[
 
 
 def _book(row: Row) -> Book:
+    if row is None:
+        raise not_found("book")
     left, translated, failed, excluded = (
         count or 0 for count in (row.pending, row.translated, row.failed, row.excluded)
     )
@@ -154,11 +156,11 @@ def _book(row: Row) -> Book:
     )
 
 
-async def _own_book(api: Context, workspace_id: Workspace, book_id: str) -> Book:
-    return await api.run(find, workspace_id, book_id)
+async def look_up(api: Context, workspace_id: Workspace, book_id: str) -> Book:
+    return _book(await api.look_up(_SELECT_ONE, workspace=workspace_id, id=identifier(book_id, "book")))
 
 
-OwnBook = Annotated[Book, Depends(_own_book)]
+OwnBook = Annotated[Book, Depends(look_up)]
 """The book that the path names. Another workspace's is a 404."""
 
 
@@ -189,4 +191,4 @@ async def command(
         if not await commands.ask(api, body, book.id, book.workspace_id, command_id, attachment):
             on_its_way(response, book.id)
             return book
-    return await api.run(find, book.workspace_id, book.id)
+    return await look_up(api, book.workspace_id, book.id)

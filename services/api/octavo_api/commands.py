@@ -34,7 +34,7 @@ async def outcome(api: Api, body: object, key: str, command_id: str) -> bool:
     query = f"SELECT refusal, detail FROM {owner(codec.topic_of(body))}.outcomes_view WHERE id = %(id)s"
 
     async def look() -> Row:
-        return await api.run(lambda tx: tx.first(query, id=command_id))
+        return await api.look_up(query, id=command_id)
 
     answer = None
     with suppress(Problem):  # the command is safely stored, so an outage now only delays it

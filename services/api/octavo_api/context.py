@@ -3,16 +3,20 @@
 import asyncio
 import contextvars
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Annotated, Concatenate, ParamSpec, TypeVar
+from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
 import octavo_blobs
 from octavo_api.changes import Changes
+from octavo_api.lookups import Lookups
+from octavo_api.oidc import Issuer
 from octavo_api.problems import unavailable
-from octavo_api.settings import ApiSettings
-from octavo_database import Transaction, transient
+from octavo_api.rate_limits import RateLimits
+from octavo_api.settings import ApiSettings, ConsoleSettings, GatewaySettings
+from octavo_database import Row, Transaction, transient
 from octavo_messaging.node import Node
 from octavo_translation.settings import LanguageSettings
 
@@ -28,6 +32,13 @@ class Api:
         self.blobs = octavo_blobs.connect()
         self.changes = Changes()
         self.exports = asyncio.Semaphore(self.settings.export_concurrency)
+        self.console = ConsoleSettings.load()
+        self.gateway = GatewaySettings.load()
+        self.public_url = node.service.settings.public_url.rstrip("/")
+        self.prefix = urlsplit(self.public_url).path
+        self.issuer = Issuer(self.gateway) if self.gateway.oidc_issuer else None
+        self.limits = RateLimits(node.database, self.settings)
+        self._lookups = Lookups(node.database)
         self._threads = ThreadPoolExecutor(max(1, node.database.settings.database_connections - 2), "request")
         node.listener.on("changes", self.changes.announce)
 
@@ -38,9 +49,16 @@ class Api:
             with self.node.database.transaction() as tx:
                 return work(tx, *args, **kwargs)
 
+        return await self._wait(self._threads.submit(contextvars.copy_context().run, transact))
+
+    async def look_up(self, query: str, /, **values: object) -> Row:
+        """One row by its key, or None, at a fraction of the cost of a transaction."""
+        return await self._wait(self._lookups.submit(query, values))
+
+    async def _wait(self, work: Future[T]) -> T:
         try:
             async with asyncio.timeout(self.settings.database_wait_seconds):
-                return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, transact))
+                return await asyncio.wrap_future(work)
         except Exception as error:
             if transient(error):
                 raise unavailable() from error

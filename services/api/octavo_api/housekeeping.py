@@ -1,4 +1,4 @@
-"""Removes what the API keeps of books that expired, of uploads that died half-way, and of old repeats."""
+"""Removes what the API keeps of books that expired, of uploads that died half-way, and whatever else has lapsed."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -19,6 +19,11 @@ def install(api: Api) -> None:
                 since=checked_until,
             )
             tx.execute("DELETE FROM requests WHERE expires_at < now()")
+            tx.execute("DELETE FROM passes WHERE expires_at < now()")
+            tx.execute("DELETE FROM api_keys WHERE expires_at < now()")
+            tx.execute(
+                "DELETE FROM buckets WHERE name IN (SELECT name FROM buckets WHERE empty_at < now() FOR UPDATE SKIP LOCKED)"
+            )
             until = tx.now - timedelta(seconds=2 * database.settings.statement_seconds)
         checked_until = until
 

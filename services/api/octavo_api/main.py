@@ -3,7 +3,7 @@ from types import FrameType
 
 import uvicorn
 
-from octavo_api import housekeeping
+from octavo_api import gateway, housekeeping
 from octavo_api.app import create_app
 from octavo_api.context import Api
 from octavo_messaging.node import join
@@ -13,6 +13,7 @@ def main() -> None:
     node = join("api")
     api, service = Api(node), node.service
     housekeeping.install(api)
+    service.loop("rate limits", api.limits.share, every=api.settings.rate_share_seconds)
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -20,12 +21,14 @@ def main() -> None:
             super().handle_exit(sig, frame)
 
     config = uvicorn.Config(
-        create_app(api),
+        gateway.wrap(create_app(api), api),
         host=service.settings.host,
         port=service.settings.port,
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=bool(api.gateway.trusted_proxies),
+        forwarded_allow_ips=list(api.gateway.trusted_proxies),
         timeout_keep_alive=75,  # longer than a load balancer's, or it would reuse a connection that we are closing
         timeout_graceful_shutdown=round(service.settings.shutdown_seconds),
     )

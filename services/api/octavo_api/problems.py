@@ -1,25 +1,37 @@
 """Every error is an RFC 9457 problem that names its cause and its remedy."""
 
 import logging
+import math
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException as StarletteException
 from starlette.requests import ClientDisconnect
+
+from octavo_api import request_ids
 
 log = logging.getLogger(__name__)
 RETRY_SOON = {"Retry-After": "2"}
 
 
 class ProblemBody(BaseModel):
+    """An RFC 9457 problem."""
+
+    model_config = ConfigDict(title="Problem", use_attribute_docstrings=True)
+
     type: str
     title: str
     status: int
     code: str
+    """Stable, for programs to match."""
     detail: str
+    """The cause and the remedy, for people."""
+    request_id: str
+    """Finds the request in the logs."""
 
 
 class Problem(HTTPException):
@@ -30,6 +42,12 @@ class Problem(HTTPException):
 
 def not_found(what: str) -> Problem:
     return Problem(404, "not_found", f"There is no such {what}. Check the ID, and that the key is its workspace's.")
+
+
+def too_many(what: str, seconds: float) -> Problem:
+    wait = math.ceil(seconds)
+    when = f"{wait} s" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
+    return Problem(429, "rate_limited", f"{what} Try again in {when}.", {"Retry-After": str(wait)})
 
 
 def unavailable() -> Problem:
@@ -52,7 +70,7 @@ def as_problem(error: Exception) -> Problem:
             )
         case ClientDisconnect():
             return Problem(400, "cut_off", "The request was cut off. Send it again.")
-    log.error("A request failed", exc_info=error)
+    log.error("A request failed", exc_info=error, extra={"request_id": request_ids.current.get()})
     if isinstance(error, OSError):
         return unavailable()
     return Problem(500, "internal_error", "Something went wrong on our side, and was logged. It is safe to try again.")
@@ -67,10 +85,11 @@ async def respond(_request: Request, error: Exception) -> JSONResponse:
         status=status,
         code=problem.code,
         detail=problem.detail.encode(errors="replace").decode(),
+        request_id=request_ids.current.get(),
     )
     return JSONResponse(body.model_dump(), status, problem.headers, media_type="application/problem+json")
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, respond: Callable[[Request, Exception], Awaitable[Response]] = respond) -> None:
     for kind in (StarletteException, RequestValidationError, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, respond)

@@ -42,7 +42,7 @@ async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) 
     source = language(upload.source_language) if upload.source_language else None
     if refusal := languages.refusal(api.language_pairs, source, target):
         raise Problem(422, "language_pair", refusal)
-    previous = await api.run(books.find, workspace_id, upload.previous_book_id) if upload.previous_book_id else None
+    previous = await books.look_up(api, workspace_id, upload.previous_book_id) if upload.previous_book_id else None
     if previous and previous.target_language != target:
         detail = (
             f"The earlier edition was translated into {previous.target_language}, not {target}. Name another, or none."
@@ -78,10 +78,10 @@ def _copy(file: BinaryIO, path: Path) -> str:
 
 
 async def _imported(api: Api, workspace_id: str, book_id: str) -> books.Book:
-    book = await api.run(books.find, workspace_id, book_id)
+    book = await books.look_up(api, workspace_id, book_id)
 
     async def look() -> books.Book | None:
-        found = await api.run(books.find, workspace_id, book_id)
+        found = await books.look_up(api, workspace_id, book_id)
         return None if found.state == "importing" else found
 
     if book.state == "importing":

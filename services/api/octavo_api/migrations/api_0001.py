@@ -16,8 +16,30 @@ def upgrade() -> None:
             workspace_id uuid NOT NULL REFERENCES workspaces,
             digest bytea NOT NULL UNIQUE,
             hint text NOT NULL,
-            created_at timestamptz NOT NULL DEFAULT now()
+            name text NOT NULL,
+            created_at timestamptz NOT NULL DEFAULT now(),
+            last_used_at timestamptz,
+            expires_at timestamptz
         );
+        CREATE INDEX ON api_keys (workspace_id, created_at, id);
+
+        CREATE TABLE owners (email text PRIMARY KEY, workspace_id uuid NOT NULL UNIQUE REFERENCES workspaces);
+
+        -- Sign-in links and the console's sessions. Each stands for an address, a key or the operator's key.
+        CREATE TABLE passes (
+            digest bytea PRIMARY KEY,
+            kind text NOT NULL CHECK (kind IN ('link', 'session')),
+            email text,
+            key_id uuid REFERENCES api_keys ON DELETE CASCADE,
+            operator text,
+            expires_at timestamptz NOT NULL,
+            CHECK (num_nonnulls(email, key_id, operator) = 1)
+        );
+        CREATE INDEX ON passes (key_id);
+        CREATE INDEX ON passes (expires_at);
+
+        -- Leaky buckets, each empty again at `empty_at`. A crash forgets them, which only forgives.
+        CREATE UNLOGGED TABLE buckets (name text PRIMARY KEY, empty_at timestamptz NOT NULL);
 
         -- A book is visible while it has a row here, even before the pipeline has heard of it.
         CREATE TABLE uploads (

@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from octavo_api import commands
-from octavo_api.auth import OPERATOR, Workspace, issue_key
+from octavo_api import commands, keys
+from octavo_api.auth import OPERATOR, Workspace
 from octavo_api.context import Context
 from octavo_api.idempotency import Idempotency
 from octavo_api.problems import not_found
@@ -60,7 +60,8 @@ async def create_workspace(api: Context, workspace: NewWorkspace, repeats: Idemp
     def create(tx: Transaction, workspace_id: str) -> CreatedWorkspace:
         statement = "INSERT INTO workspaces (id, name) VALUES (%(id)s, %(name)s) ON CONFLICT DO NOTHING"
         tx.execute(statement, id=workspace_id, name=workspace.name)
-        return CreatedWorkspace(id=workspace_id, name=workspace.name, api_key=issue_key(tx, workspace_id))
+        key = keys.issue(tx, workspace_id, "First key")
+        return CreatedWorkspace(id=workspace_id, name=workspace.name, api_key=key.api_key)
 
     async with repeats.identify("operator", workspace) as request_id:
         return await api.run(create, request_id)

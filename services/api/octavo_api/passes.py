@@ -1,0 +1,78 @@
+"""Sign-in links and sessions. Each stands for an email address, a key or the operator's key, and ends with it."""
+
+import hmac
+import secrets
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from octavo_api import keys
+from octavo_api.context import Api
+from octavo_database import Row, Transaction
+
+Kind = Literal["link", "session"]
+
+
+@dataclass(frozen=True)
+class Holder:
+    email: str | None = None
+    key_id: str | None = None
+    operator: str | None = None
+    """A mark of the operator's key, so that changing the key signs the operator out."""
+
+
+def secret(api: Api) -> bytes:
+    return (api.console.secret_key or api.settings.admin_key).get_secret_value().encode()
+
+
+def operator_mark(api: Api) -> str:
+    return hmac.new(secret(api), api.settings.admin_key.get_secret_value().encode(), "sha256").hexdigest()
+
+
+async def holder_of(api: Api, key: str) -> Holder | None:
+    if keys.is_operators(api, key):
+        return Holder(operator=operator_mark(api))
+    if row := await keys.look_up(api, key):
+        api.limits.admit(row.workspace_id, row.id)
+        return Holder(key_id=row.id)
+    return None
+
+
+def issue(tx: Transaction, kind: Kind, holder: Holder, lifetime: timedelta) -> tuple[str, datetime]:
+    token = secrets.token_urlsafe(32)
+    expires_at = tx.value(
+        """INSERT INTO passes VALUES (%(digest)s, %(kind)s, %(email)s, %(key_id)s, %(operator)s, now() + %(lifetime)s)
+           RETURNING expires_at""",
+        digest=keys.digest(token),
+        kind=kind,
+        lifetime=lifetime,
+        **asdict(holder),
+    )
+    return token, expires_at
+
+
+def link(api: Api, token: str) -> str:
+    return f"{api.public_url}/sign-in/{token}"
+
+
+async def look_up(api: Api, kind: Kind, token: str) -> Row:
+    """Its holder, with the `workspace_id` and `name` of the holder's workspace if there is one. None if it has lapsed."""
+    row = await api.look_up(
+        f"""SELECT p.email, p.key_id, p.operator, w.id AS workspace_id, w.name
+            FROM passes p LEFT JOIN owners o USING (email) LEFT JOIN api_keys ON api_keys.id = p.key_id
+            LEFT JOIN workspaces w ON w.id = coalesce(o.workspace_id, api_keys.workspace_id)
+            WHERE p.digest = %(digest)s AND p.kind = %(kind)s AND p.expires_at > now() AND {keys.LIVE}""",
+        digest=keys.digest(token),
+        kind=kind,
+    )
+    return row if row and (row.operator is None or row.operator == operator_mark(api)) else None
+
+
+def end(tx: Transaction, token: str) -> bool:
+    """Says whether it was still there: of two who use one link at once, one is told no."""
+    return tx.execute("DELETE FROM passes WHERE digest = %(digest)s", digest=keys.digest(token)) > 0
+
+
+def move(tx: Transaction, token: str, old_key_id: str, new_key_id: str) -> None:
+    statement = "UPDATE passes SET key_id = %(new)s WHERE digest = %(digest)s AND key_id = %(old)s"
+    tx.execute(statement, digest=keys.digest(token), old=old_key_id, new=new_key_id)
