@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from octavo_database import Transaction, columns
+from octavo_messaging import spans
 from octavo_messaging.consumer import BatchConsumer
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.node import Node
@@ -31,7 +32,9 @@ def consume(node: Node, topic: str, handle: Handler, *, forgettable: tuple[type,
                 **columns("id key kept", rows),
             )
         )
-        if new and (refusals := handle(tx, [command for command in commands.values() if command.id in new])):
+        with spans.handling(topic, [command for command in commands.values() if command.id in new]) as fresh:
+            refusals = fresh and handle(tx, fresh)
+        if refusals:
             tx.execute(
                 """UPDATE inbox SET refusal = r.code, detail = r.detail
                    FROM unnest(%(id)s::uuid[], %(code)s::text[], %(detail)s::text[]) r (id, code, detail)

@@ -2,9 +2,9 @@
 
 import json
 import logging
-import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import confluent_kafka
@@ -12,15 +12,14 @@ from confluent_kafka import KafkaError, KafkaException
 from prometheus_client import Counter, Gauge
 
 from octavo_database import Transaction, transient
-from octavo_messaging import codec, dead_letters, kafka
+from octavo_messaging import codec, dead_letters, kafka, registry
 from octavo_messaging.envelope import Message
 from octavo_messaging.node import Node
-from octavo_runtime import faults, logs
+from octavo_runtime import faults, logs, tracing
 
 log = logging.getLogger(__name__)
 HANDLED = Counter("octavo_messages_handled", "Messages taken from a topic", ["topic"])
 LAG = Gauge("octavo_consumer_lag", "Messages waiting on this replica's partitions", ["topic"])
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 
 Apply = Callable[[Transaction, list[Message[Any]]], None]
 _Record = confluent_kafka.Message
@@ -105,14 +104,8 @@ class BatchConsumer:
             faults.point(f"{point}.after_commit")
 
     def _decode(self, record: _Record) -> Message[Any]:
-        trace = _headers(record).get("traceparent", "")
-        return codec.decode(
-            self._topic, record.value() or b"", trace if _TRACEPARENT.fullmatch(trace) else None, self._find
-        )
-
-    def _find(self, fingerprint: bytes) -> Any:
-        with self._node.database.transaction() as tx:
-            return tx.value("SELECT definition FROM messaging.schemas WHERE fingerprint = %(f)s", f=fingerprint)
+        trace = tracing.valid(_headers(record).get("traceparent"))
+        return codec.decode(self._topic, record.value() or b"", trace, partial(registry.find, self._node.database))
 
     def _bury(self, record: _Record, error: Exception) -> None:
         undecodable = isinstance(error, codec.Undecodable)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from octavo_database import Transaction, columns, transient
-from octavo_messaging import codec
+from octavo_messaging import codec, spans
 from octavo_messaging.consumer import Apply, BatchConsumer
 from octavo_messaging.envelope import Message, owner
 from octavo_messaging.node import Node
@@ -19,12 +19,12 @@ _BEGINNING = datetime.fromtimestamp(0, UTC)
 
 def follow(node: Node, topic: str, handle: Apply) -> None:
     """`handle` gets batches of events, each once and in order within its key, in the transaction that moves the cursor."""
-    follower = _Follower(node, topic, handle)
+    follower = Follower(node, topic, handle)
     BatchConsumer(node, topic, follower.apply)
     node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds / 2)
 
 
-class _Follower:
+class Follower:
     def __init__(self, node: Node, topic: str, handle: Apply) -> None:
         self._node, self._topic, self._handle, self._owner = node, topic, handle, owner(topic)
         self._checked_until = _BEGINNING
@@ -42,7 +42,8 @@ class _Follower:
         heads = {row.key: row.head or 0 for row in rows}
         logged = [event for event in delivered if event.sequence <= heads[event.key]]
         if due := in_order({row.key: row.sequence for row in rows}, logged, partial(self._read_log, tx)):
-            self._handle(tx, [event for event in due if event.body is not None])
+            with spans.handling(self._topic, [event for event in due if event.body is not None]) as events:
+                self._handle(tx, events)
             tx.execute(
                 """UPDATE cursors SET sequence = c.sequence FROM unnest(%(key)s::uuid[], %(sequence)s::bigint[]) c (key, sequence)
                    WHERE topic = %(topic)s AND cursors.key = c.key""",
@@ -58,7 +59,10 @@ class _Follower:
             after=after,
             upto=upto,
         )
-        return [Message(codec.from_json(r.type, r.data), key, r.workspace_id, r.time, r.id, r.sequence) for r in rows]
+        return [
+            Message(codec.from_json(r.type, r.data), key, r.workspace_id, r.time, r.id, r.sequence, r.trace)
+            for r in rows
+        ]
 
     def catch_up(self) -> bool:
         """Fetch the tails that stay behind. The first pass looks at every log, later ones at those changed since."""

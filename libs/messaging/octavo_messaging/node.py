@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from octavo_database import Database
 from octavo_database.listener import Listener
+from octavo_messaging import spans
 from octavo_messaging.relay import Relay
 from octavo_messaging.settings import KafkaSettings
 from octavo_runtime.service import Service
@@ -21,6 +22,7 @@ def join(name: str) -> Node:
     """A service with its database and its relay. Add its own loops, then call `node.service.run()`."""
     service, database, kafka = Service(name), Database(name), KafkaSettings.load()
     node = Node(service, database, Listener(service, database), kafka)
+    spans.configure(service)
     relay = Relay(database, kafka)
     node.listener.on(f"{name}_outbox", service.loop("relay", relay.step, every=1).wake)
     service.loop("resend", relay.resend, every=min(2, kafka.resend_seconds / 2))

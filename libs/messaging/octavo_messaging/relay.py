@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from prometheus_client import Gauge
 
 from octavo_database import Database
-from octavo_messaging import kafka
+from octavo_messaging import kafka, registry, spans
 from octavo_messaging.envelope import OWNERS
 from octavo_messaging.settings import KafkaSettings
 from octavo_runtime import faults
@@ -46,9 +46,9 @@ class Relay:
                 for row in rows:
                     self._producer.produce(
                         kafka.topic_name(self._settings, row.topic),
-                        row.value,
+                        registry.frame(tx, self._settings, row.topic, row.value),
                         row.key,
-                        headers=json.loads(row.headers),
+                        headers=spans.sent(row.topic, json.loads(row.headers)),
                         on_delivery=partial(_note_delivery, delivered, row.position),
                     )
                 self._producer.flush(kafka.DELIVERY_SECONDS + 1)
