@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
-from signal import SIGCONT, SIGKILL, SIGSTOP
+from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 import httpx
+import psutil
 import psycopg
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
@@ -77,25 +78,26 @@ class Stack:
         """As the database's owner, to plant a fault or to look behind the API."""
         with self.connect() as connection:
             cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.description else cursor.rowcount
+            return cursor.fetchall() if cursor.description is not None else cursor.rowcount
 
     def logs(self):
         return "".join(path.read_text(errors="replace") for path in sorted((self.home / "logs").iterdir()))
 
-    def signal(self, child, number=SIGKILL):
-        """Unless it is only frozen or thawed, waits until it has gone."""
-        pid = eventually(lambda: self.info["pids"].get(child), f"{child} to run")
-        os.kill(pid, number)
+    def signal(self, children, number=SIGKILL):
+        """One child or a list. Unless they are only frozen or thawed, waits until they have gone."""
+        children = [children] if isinstance(children, str) else children
+        pids = {eventually(lambda child=child: self.info["pids"].get(child), f"{child} to run") for child in children}
+        for pid in pids:
+            os.kill(pid, number)
         if number not in (SIGSTOP, SIGCONT):
-            eventually(lambda: self.info["pids"].get(child) != pid, f"{child} to exit")
+            eventually(lambda: pids.isdisjoint(self.info["pids"].values()), f"{children} to exit")
 
     @contextmanager
     def down(self, *services, number=SIGKILL):
         """Every replica of these services or servers is dead inside the block, and ready again after it."""
         children = [child for service in services for child in self.replicas(service)]
         with self.not_restarted(*children):
-            for child in children:
-                self.signal(child, number)
+            self.signal(children, number)
             yield
         self.wait_until_ready()
 
@@ -109,6 +111,20 @@ class Stack:
         finally:
             for child in children:
                 (self.home / "hold" / child).unlink()
+
+    @contextmanager
+    def replaced(self, service, prelude="", **settings):
+        """Inside the block the only replica of the service is one with these settings, which first runs `prelude`."""
+        environment = psutil.Process(self.info["pids"][service]).environ() | settings
+        code = f"{prelude}\nfrom octavo_{service}.main import main\nmain()"
+        with self.down(service, number=SIGTERM), (self.home / "logs" / f"{service}-replaced.log").open("a") as log:
+            process = subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=log, stderr=log)
+            try:
+                eventually(lambda: _PROBES.get(f"{self.url_of(service)}/readyz").is_success, f"the other {service}")
+                yield process
+            finally:
+                process.terminate()
+                process.wait(60)
 
     def arm(self, point, action="kill"):
         """The next process to reach the fault point is killed, is frozen ("freeze") or gets an I/O error ("fail")."""

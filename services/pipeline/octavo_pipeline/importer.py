@@ -53,7 +53,8 @@ class Importer:
             log.exception("A file could not be read, and will be tried again", extra={"book_id": book.id})
             with lease.finish(again_in=backoff(lease.row.tries + 1, first=1, most=120)):
                 return
-        terms = glossary.propose((segment for page in document.pages for segment in page.segments), language)
+        faults.point("pipeline.import.after_read")
+        terms = _terms(document, language)
         with lease.database.transaction() as tx:
             earlier = _earlier_pages(tx, book)
         pages = editions.carry_over([page.segments for page in document.pages], earlier)
@@ -83,6 +84,16 @@ class Importer:
             if notes.exists():
                 self._blobs.put(f"books/{book.id}/notes", notes)
         return document, language
+
+
+def _terms(document: Document, language: str) -> list[tuple[str, int]]:
+    """Only a convenience, so no failure here may hold up the book."""
+    try:
+        faults.point("pipeline.import.propose_terms")
+        return glossary.propose((segment for page in document.pages for segment in page.segments), language)
+    except Exception:
+        log.exception("No terms could be proposed")
+        return []
 
 
 def _earlier_pages(tx: Transaction, book: Row) -> list[editions.EarlierPage]:

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import aiohttp
@@ -20,15 +19,6 @@ CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "s
 PAYLOAD_BYTES = 10_000_000
 
 
-@dataclass
-class _Lane:
-    """RunPod limits each operation by itself."""
-
-    pace: Pace = field(default_factory=Pace)
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    free_at: float = 0
-
-
 class RunPod:
     def __init__(self, settings: RunPodSettings) -> None:
         self._settings = settings
@@ -41,7 +31,9 @@ class RunPod:
         self._transport = AiohttpTransport(
             client=lambda: aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200))
         )
-        self._lanes: dict[str, _Lane] = defaultdict(_Lane)
+        # RunPod limits each operation by itself.
+        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._lines: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def payload(self, job_input: dict[str, object]) -> bytes:
         running, queued = self._settings.runpod_execution_seconds, self._settings.runpod_queue_seconds
@@ -50,12 +42,12 @@ class RunPod:
 
     async def turn(self, operation: str) -> None:
         """Wait for the pace. Apart from the call, so that a submission can be given up while it is only waiting."""
-        lane = self._lanes[operation]
-        if lane.pace.gap or lane.free_at > time.monotonic():
-            async with lane.lock:
-                while (wait := lane.free_at - time.monotonic()) > 0:
+        pace = self._paces[operation]
+        if pace.gap:
+            async with self._lines[operation]:
+                while (wait := pace.free_at - time.monotonic()) > 0:
                     await asyncio.sleep(wait)
-                lane.free_at = time.monotonic() + lane.pace.gap
+                pace.free_at = time.monotonic() + pace.gap
 
     async def run(self, payload: bytes) -> Answer:
         return await self._call("POST", "run", "", payload)
@@ -76,7 +68,7 @@ class RunPod:
         await self._transport.aclose()
 
     async def _call(self, method: str, operation: str, tail: str, content: bytes | None = None) -> Answer:
-        lane, sent_at = self._lanes[operation], time.monotonic()
+        pace, sent_at = self._paces[operation], time.monotonic()
         url = f"{self._base}/{operation}{tail}"
         request = httpx.Request(method, url, headers=self._headers, content=content, extensions=self._timeouts)
         try:
@@ -92,9 +84,8 @@ class RunPod:
         answer = Answer(response.status_code, body) if isinstance(body, dict) else Answer(0, {})
         CALLS.labels(operation, answer.status).inc()
         if answer.status == 429:
-            lane.pace.refused(sent_at=sent_at, now=time.monotonic())
-            if (after := response.headers.get("Retry-After", "")).isdecimal():
-                lane.free_at = max(lane.free_at, time.monotonic() + min(int(after), 60))
+            after = response.headers.get("Retry-After", "")
+            pace.refused(sent_at=sent_at, now=time.monotonic(), retry_after=float(after) if after.isdecimal() else 0)
         elif answer.status:
-            lane.pace.accepted()
+            pace.accepted(sent_at=sent_at)
         return answer

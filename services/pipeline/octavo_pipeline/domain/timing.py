@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from octavo_runtime.backoff import backoff
+
 _SOONEST = 0.01
 
 
@@ -29,16 +31,23 @@ class Forecast:
 
 @dataclass
 class Pace:
-    """No limit until the endpoint says 429; then slower at each refusal, and faster again while it says nothing."""
+    """No limit until the endpoint says 429; then slower at each spell of refusals, and a tenth faster each second after."""
 
     gap: float = 0
-    slowed_at: float = float("-inf")
+    free_at: float = 0
+    refusals: int = 0
+    refused_at: float = float("-inf")
 
-    def refused(self, *, sent_at: float, now: float) -> None:
-        if sent_at > self.slowed_at:  # calls already on their way say nothing of the new pace
-            self.gap, self.slowed_at = min(2, max(self.gap * 1.6, 0.004)), now
+    def refused(self, *, sent_at: float, now: float, retry_after: float = 0) -> None:
+        if sent_at <= self.refused_at:  # it was already on its way, and says nothing of the new pace
+            return
+        # A spent allowance refuses any pace until it is renewed, so the rest of a spell only lengthens the pause.
+        if not self.refusals:
+            self.gap = min(2, max(self.gap * 1.5, 0.004))
+        self.refusals, self.refused_at = self.refusals + 1, now
+        self.free_at = now + max(backoff(self.refusals, first=0.05, most=2), min(retry_after, 60))
 
-    def accepted(self) -> None:
-        self.gap *= 0.75 if self.gap > 0.2 else 0.98
-        if self.gap < 0.001:
-            self.gap = 0
+    def accepted(self, *, sent_at: float) -> None:
+        if sent_at > self.refused_at:
+            self.refusals = 0
+        self.gap = self.gap * (1 - self.gap / 10) if self.gap > 0.001 else 0
