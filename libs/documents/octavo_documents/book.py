@@ -1,5 +1,6 @@
 """The one interface that every format stands behind."""
 
+import io
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -35,5 +36,6 @@ class Book(ABC):
     def blocks(self) -> list["Block"]:
         """What it now says, for setting in another format."""
 
-    def retitle(self, title: str) -> None:
-        self.title = title
+    def rehearse(self) -> None:
+        """Does the work of `save`, only to see that it can."""
+        self.save(io.BytesIO())

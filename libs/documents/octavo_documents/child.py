@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import resource
+import shutil
 import signal
 import sys
 import threading
@@ -18,6 +19,7 @@ from octavo_documents.model import Unreadable
 
 def _die_with_parent() -> None:
     os.read(0, 1)
+    shutil.rmtree(sys.argv[3], ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 

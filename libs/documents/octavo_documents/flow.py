@@ -73,25 +73,28 @@ def every_block(blocks: Iterable[Block]) -> Iterator[Block]:
         yield from every_block(inner for row in block.rows for cell in row for inner in cell.blocks)
 
 
-def blocks_from_nodes(shape: Block, nodes: list[Node], styles_of: Callable[[Any], set[str]]) -> list[Block]:
-    """For formats whose only marks are styles and line breaks."""
+def blocks_from_nodes(shape: Block, nodes: list[Node], look_of: Callable[[Any], Span]) -> list[Block]:
+    """For formats whose marks are each a span: a look to give to the text inside, or a whole one to put in."""
     blocks = [replace(shape, spans=[])]
 
-    def add(nodes: list[Node], styles: frozenset[str]) -> None:
+    def add(nodes: list[Node], look: Span) -> None:
         for node in nodes:
             match node:
                 case str():
-                    blocks[-1].spans.append(Span(tidy(node), styles))
+                    blocks[-1].spans.append(Span(tidy(node), look.styles, look.link))
                 case Mark(role=Role.BREAK):
                     blocks[-1].spans.append(Span("\n"))
                 case Mark(role=Role.SOURCE):
                     blocks.append(shape.as_original([]))
-                    add(node.children, styles)
+                    add(node.children, look)
                     blocks.append(replace(shape, spans=[], marker=""))
                 case Mark(role=Role.PENDING):
-                    add(node.children, styles | {"pending"})
+                    add(node.children, replace(look, styles=look.styles | {"pending"}))
+                case Mark(role=Role.WRAP):
+                    inner = look_of(node.what)
+                    add(node.children, Span("", look.styles | inner.styles, inner.link or look.link))
                 case Mark():
-                    add(node.children, styles | styles_of(node.what))
+                    blocks[-1].spans.append(look_of(node.what))
 
-    add(nodes, frozenset())
+    add(nodes, Span())
     return [block for block in blocks if block.text.strip()]

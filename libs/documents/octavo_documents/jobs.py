@@ -1,14 +1,13 @@
 """Reading and writing, as done inside the child process."""
 
 import base64
-import io
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, BinaryIO
 
 from octavo_documents.book import Book
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
-from octavo_documents.model import MEDIA_TYPES, Unreadable
+from octavo_documents.model import MEDIA_TYPES, NO_FONT, Unreadable
 from octavo_documents.pages import StoredPages, assign, paginate, short_title
 from octavo_documents.sources.recognise import open_book
 from octavo_segments import plain
@@ -20,7 +19,7 @@ def _title(book: Book, name: str) -> str:
 
 def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: Path | None) -> dict[str, Any]:
     book = open_book(path, limits, language, notes)
-    title = _title(book, name)
+    title = book.title = _title(book, name)
     chapters, pages = paginate(book.passages, title)
     body = [plain(segment.source) for passage in book.passages if not passage.label for segment in passage.segments]
     if not body:
@@ -56,7 +55,7 @@ def _prove_writable(book: Book, language: str) -> None:
         for segment in passage.segments:
             segment.translation = segment.source + "."
         passage.write(bilingual=False, noticed=set())
-    book.save(io.BytesIO())
+    book.rehearse()
 
 
 def write(
@@ -78,12 +77,30 @@ def write(
     noticed = assign(book.passages, pages)
     for passage in book.passages:
         passage.write(bilingual=bilingual, noticed=noticed)
-    format = format or book.format
+    book.title = _translated_title(book)
     with out.open("wb") as file:
-        if format == book.format:
-            book.save(file)
-        else:
-            from octavo_documents.editions import set_anew
+        try:
+            written = _save(book, format or book.format, file, limits)
+        except Unreadable as error:
+            if format or error.code != NO_FONT:
+                raise
+            written = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
+    return {"extension": written, "media_type": MEDIA_TYPES[written]}
 
-            set_anew(book, format, file)
-    return {"extension": format, "media_type": MEDIA_TYPES[format]}
+
+def _translated_title(book: Book) -> str | None:
+    for passage in book.passages:
+        for segment in passage.segments:
+            if segment.translation and plain(segment.source) == book.title:
+                return short_title(plain(segment.translation)) or book.title
+    return book.title
+
+
+def _save(book: Book, format: str, out: BinaryIO, limits: Limits) -> str:
+    if format == book.format:
+        book.save(out)
+    else:
+        from octavo_documents.editions.edition import Edition
+
+        Edition(book, limits).write(format, out)
+    return format

@@ -8,6 +8,13 @@ from octavo_documents.inline import UNSPACED
 
 SENTENCE_END = re.compile(r"[.!?…。！？؟।:][\"'”’»«“)\]」』_*]*$")
 LIST_MARKER = re.compile(r"(?:[-*+•·‣◦▪■●○–]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[\d{1,3}\])[ \t]+(?=\S)")
+CHAPTER = re.compile(
+    r"(?:chapter|part|book|act|canto|kapitel|teil|chapitre|partie|livre|cap[ií]tulo|capitolo|parte|hoofdstuk|rozdział"
+    r"|глава|часть|розділ)\s+(?:\d+|[ivxlc]+\b|\w+[.:]?$|\w+\s*[.:—–-])"
+    r"|(?:prologue|epilogue|preface|introduction|foreword|afterword|appendix|prolog|epilog|vorwort)\W*$"
+    r"|第.{1,8}[章回部卷話]|제\s*\d+\s*장",
+    re.I,
+)
 _UNSPACED = re.compile(f"[{UNSPACED}\u0e00-\u0eff]")
 _CUT_WORD = re.compile(r"([^\W\d_]+)[-\u2010\u00ad]$")
 _WORD = re.compile(r"[^\W\d_]+")

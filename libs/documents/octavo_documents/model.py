@@ -12,6 +12,7 @@ MEDIA_TYPES = {
 }
 FORMATS = tuple(MEDIA_TYPES)
 """Any book can be written in any of these."""
+NO_FONT = "no_font"
 
 
 class Unreadable(Exception):

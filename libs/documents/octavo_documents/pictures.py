@@ -1,8 +1,13 @@
 """Pictures from a book, made safe to show and to set in any format."""
 
 import io
+from dataclasses import dataclass
 
 from PIL import Image
+
+from octavo_documents.limits import Limits
+from octavo_documents.markup import Tree, parse_xml
+from octavo_documents.model import Unreadable
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF")  # not EPS, for which Pillow would start Ghostscript
 _BROKEN = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
@@ -29,3 +34,47 @@ def thumbnail(content: bytes) -> bytes | None:
             return encoded(_flattened(image), "JPEG")
     except _BROKEN:
         return None
+
+
+@dataclass(frozen=True, slots=True)
+class Raster:
+    content: bytes
+    extension: str
+    """png or jpeg, which every format can hold."""
+    width: int
+    height: int
+
+
+def raster(content: bytes, limits: Limits) -> Raster | None:
+    """None for a picture that cannot be drawn."""
+    if b"<svg" in content[:4096] or b":svg" in content[:4096]:
+        content = _drawn(content, limits)
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            image.load()
+            if image.format == "PNG" or (image.format == "JPEG" and image.mode != "CMYK" and content[6:10] == b"JFIF"):
+                return Raster(content, image.format.lower(), *image.size)
+            format = "JPEG" if image.format in ("JPEG", "MPO", "WEBP") else "PNG"
+            return Raster(encoded(_flattened(image), format), format.lower(), *image.size)
+    except _BROKEN:
+        return None
+
+
+def _drawn(svg: bytes, limits: Limits) -> bytes:
+    import typst
+
+    page = b"#set page(width: auto, height: auto, margin: 0pt, fill: none)\n#let svg = bytes(sys.inputs.svg)\n"
+    page += (
+        b"#context { let s = measure(image(svg)); image(svg, width: s.width * (500pt / calc.max(s.width, s.height))) }"
+    )
+    try:
+        tree = parse_xml(svg, limits)
+        for element in tree.root.iter("{*}*"):
+            for name, address in element.items():
+                if name.endswith("href") and not address.startswith(("#", "data:image/png", "data:image/jpeg")):
+                    del element.attrib[name]
+        inputs = {"svg": Tree(tree.root).xml().decode()}
+        drawn = typst.compile(page, format="png", ppi=200, sys_inputs=inputs, ignore_system_fonts=True)
+    except (typst.TypstError, Unreadable):
+        return b""
+    return drawn if isinstance(drawn, bytes) else b""

@@ -13,6 +13,8 @@ from octavo_documents.limits import damaged, too_complex
 from octavo_documents.model import Unreadable
 from octavo_documents.settings import DocumentSettings
 
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"}
+
 
 class ChildFailed(RuntimeError):
     """Through no fault of the file. The message never quotes the book."""
@@ -20,19 +22,23 @@ class ChildFailed(RuntimeError):
 
 def run(job: str, **arguments: object) -> dict[str, Any]:
     limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
-    # Unnamed files leave nothing of the book behind, however either process ends.
-    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
+    # Nothing of the book is left behind: the files have no names, and whichever process outlives the other removes the folder.
+    with (
+        tempfile.TemporaryFile() as request,
+        tempfile.TemporaryFile() as reply,
+        tempfile.TemporaryDirectory(prefix="octavo-") as scratch,
+    ):
         request.write(json.dumps({"job": job, "limits": limits, "arguments": arguments}, default=os.fspath).encode())
         request.seek(0)
         files = (request.fileno(), reply.fileno())
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "octavo_documents.child", *map(str, files)],
+            [sys.executable, "-P", "-m", "octavo_documents.child", *map(str, files), scratch],
             stdin=subprocess.PIPE,  # never written to: the child ends when it closes
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=files,
             start_new_session=True,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"},
+            env=os.environ | _ENVIRONMENT | {"TMPDIR": scratch},
         ) as child:
             try:
                 status = child.wait()

@@ -142,7 +142,6 @@ class Epub(Book):
     def blocks(self) -> list["Block"]:
         from octavo_documents.sources.html_blocks import html_blocks
 
-        self.title = self._metadata("title")
         order = [name for name in self._pages if name != self._nav]
         return html_blocks({name: self._pages[name].root for name in order}, self._archive)
 

@@ -4,11 +4,20 @@ import re
 from pathlib import Path
 
 from octavo_documents.book import Book
-from octavo_documents.limits import Limits, too_large
+from octavo_documents.limits import Limits, locked, too_large
 from octavo_documents.model import Unreadable
 from octavo_documents.text_encoding import decode
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
+_HTML = re.compile(
+    r"\s*+(<\?xml[^>]*>\s*+)?(?><!--.*?-->\s*+)*+<(!doctype\s+html|html|head|body|meta|title)\b"
+    r"|\s*<(p|div|h[1-6]|section|article)\b(?!.*\n#{1,6} )",
+    re.I | re.S,
+)
+_MARKDOWN = re.compile(
+    r"^#{1,6} +\S|^```|^\|? *:?-{3,}:? *\||\]\([^\s()]{1,300}[ )]|^\[[^\]\n]{1,80}\]: |(?<![*\w])\*\*\w[^*\n]{0,200}\*\*(?!\*)",
+    re.M,
+)
 _OTHER_FORMATS = (
     (rb"(?s).{60}(BOOKMOBI|TEXtREAd)|\xeaDRMION|CONT\x02\x00", "a Kindle book", "Convert a DRM-free copy to EPUB"),
     (rb"\xd0\xcf\x11\xe0", "an old Office file", "Save it as DOCX"),
@@ -37,6 +46,12 @@ def open_book(path: Path, limits: Limits, language: str | None, notes: Path | No
         head = file.read(4096)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _open_archive(path, limits)
+    if re.match(rb"(?s).{0,1024}?%PDF-\d\.\d\s*[\r\n%]", head) or head.startswith(b"%PDF-"):
+        from octavo_documents.sources.pdf.book import Pdf
+
+        return Pdf(path, limits, language, notes)
+    if head.startswith(b"\xd0\xcf\x11\xe0") and "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
+        raise locked()
     for signature, what, remedy in _OTHER_FORMATS:
         if re.match(signature, head):
             raise unsupported(what, remedy)
@@ -51,6 +66,14 @@ def _open_archive(path: Path, limits: Limits) -> Book:
         from octavo_documents.sources.epub import Epub
 
         return Epub(archive, limits)
+    if archive.find("[Content_Types].xml"):
+        from octavo_documents.sources.docx import Docx, relationships
+
+        main = dict(relationships(archive, "", limits).values()).get("officeDocument") or archive.find(
+            "word/document.xml"
+        )
+        if main and not main.startswith(("xl/", "ppt/")):
+            return Docx(archive, limits, main)
     if archive.find("content.xml"):
         raise unsupported("an OpenDocument file", "Save it as DOCX")
     raise unsupported("a ZIP archive that is neither an EPUB nor a Word document", "Unpack the book in it")
@@ -60,10 +83,30 @@ def _open_text(data: bytes, limits: Limits) -> Book:
     sample = decode(data[: 2**16])
     if len(_CONTROL.findall(sample.rstrip("\0"))) > 1 + len(sample) / 50:
         raise unsupported()
+    if _HTML.match(sample):
+        from octavo_documents.markup import markup_text
+        from octavo_documents.sources.html import Html
+
+        limits.count_markup(len(data))
+        return Html(markup_text(data), limits)
+    if sample.startswith("<?xml"):
+        raise unsupported("XML of a kind that is not a web page")
     text = decode(data)
     limits.count_text(len(text))
     text = re.sub("\r\r?\n?|[\x0b\x85\u2028]", "\n", text).replace("\x0c", "\n").replace("\u2029", "\n\n")
     text = re.sub("[\x00-\x08\x0e-\x1f\ufeff\ufffe\uffff]", "", text)
+    if _is_markdown(text):
+        from octavo_documents.sources.markdown import Markdown
+
+        return Markdown(text, limits)
     from octavo_documents.sources.text import Text
 
     return Text(text)
+
+
+def _is_markdown(text: str) -> bool:
+    """A stray sign or two in a long plain text does not make it Markdown."""
+    sample = text[:200_000].lstrip()
+    return (
+        bool(re.match(r"#{1,6} +\w|---\n\w+:", sample)) or len(_MARKDOWN.findall(sample)) >= 2 + len(sample) // 30_000
+    )

@@ -9,19 +9,12 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.book import Book
 from octavo_documents.inline import Mark, Node, Role
-from octavo_documents.lines import LIST_MARKER, SENTENCE_END, Joiner
+from octavo_documents.lines import CHAPTER, LIST_MARKER, SENTENCE_END, Joiner
 from octavo_documents.passage import Passage
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
-CHAPTER = re.compile(
-    r"(?:chapter|part|book|act|canto|kapitel|teil|chapitre|partie|livre|cap[ií]tulo|capitolo|parte|hoofdstuk|rozdział"
-    r"|глава|часть|розділ)\s+(?:\d+|[ivxlc]+\b|\w+[.:]?$|\w+\s*[.:—–-])"
-    r"|(?:prologue|epilogue|preface|introduction|foreword|afterword|appendix|prolog|epilog|vorwort)\W*$"
-    r"|第.{1,8}[章回部卷話]|제\s*\d+\s*장",
-    re.I,
-)
 _NUMERAL = re.compile(r"(?:[IVXLC]+|\d{1,3})\.?$|[IVXLC]+\.\s+\S")
 _EMPHASIS = re.compile(r"(?<![\w*])(_|\*{1,2})(?=[^\s_*])([^_*]{1,600}?)(?<=\S)\1(?![\w*])")
 _TITLE = re.compile(r"^Title: +(\S.*)$", re.M)
@@ -167,14 +160,15 @@ class Text(Book):
         out.write("".join(p.gap + p.written for p in self._paragraphs).encode() + b"\n")
 
     def blocks(self) -> list["Block"]:
-        from octavo_documents.flow import Block, Kind, blocks_from_nodes
+        from octavo_documents.flow import Block, Kind, Span, blocks_from_nodes
 
+        bold, italic = Span(styles=frozenset({"bold"})), Span(styles=frozenset({"italic"}))
         blocks: list[Block] = []
         for paragraph in self._paragraphs:
             marker = paragraph.prefix.strip()
             kind = Kind.HEADING if paragraph.heading else Kind.ITEM if marker else Kind.PARAGRAPH
             shape = Block(kind, level=1, marker="•" if marker in ("-", "*", "+") else marker)
-            blocks += blocks_from_nodes(shape, paragraph.nodes, lambda sign: {"bold" if sign == "**" else "italic"})
+            blocks += blocks_from_nodes(shape, paragraph.nodes, lambda sign: bold if sign == "**" else italic)
         return blocks
 
 

@@ -1,0 +1,208 @@
+"""Word documents, changed in place."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import TYPE_CHECKING, BinaryIO
+
+from lxml import etree
+
+from octavo_documents.archive import Archive, pack
+from octavo_documents.book import APPARATUS, Book
+from octavo_documents.inline import Node, text_of
+from octavo_documents.languages import right_to_left
+from octavo_documents.limits import Limits, damaged
+from octavo_documents.markup import Element, Tree, parse_xml
+from octavo_documents.passage import Passage, label
+from octavo_documents.sources.docx_paragraph import Paragraph
+from octavo_documents.wordml import FALLBACK, VAL, XML_SPACE, W, drop, properties_of, put, set_language, value
+
+if TYPE_CHECKING:
+    from octavo_documents.flow import Block
+
+_STRICT, _USUAL = b"http://purl.oclc.org/ooxml/wordprocessingml/main", W[1:-1].encode()
+_NOTES = {"footnotes": "Notes", "endnotes": "Notes", "comments": "Comments"}
+_DRAWINGS = ("chart", "diagramData", "diagramDrawing")
+
+
+def relationships(archive: Archive, part: str, limits: Limits) -> dict[str, tuple[str, str]]:
+    """By ID, the kind of each relationship and its target: a member of the archive, or an address for a link."""
+    folder, file = posixpath.split(part)
+    name = archive.find(posixpath.join(folder, "_rels", f"{file}.rels"))
+    found = {}
+    for entry in parse_xml(archive.markup(name), limits).root.iter("{*}Relationship") if name else ():
+        kind, target = entry.get("Type", "").rpartition("/")[2], entry.get("Target", "")
+        if resolved := target if kind == "hyperlink" else archive.find(target, part):
+            found[entry.get("Id", "")] = (kind, resolved)
+    return found
+
+
+class Docx(Book):
+    format = "docx"
+
+    def __init__(self, archive: Archive, limits: Limits, main: str) -> None:
+        self.archive, self.limits, self.main = archive, limits, main
+        self._related = sorted(
+            {*relationships(archive, main, limits).values(), *relationships(archive, "", limits).values()}
+        )
+        self._trees: dict[str, Tree] = {}
+        self._strict: set[str] = set()
+        self._untouched: set[Element] = set()
+        self.root = self._parse(main)
+        if self.root.find(f"{W}body") is None:
+            raise damaged("it has no body")
+        self._styles = {
+            s.get(f"{W}styleId"): s for root in self.parts("styles").values() for s in root.iter(f"{W}style")
+        }
+        self.lineage = cache(self._lineage)
+        self.passages = self._body()
+        for kind, title in _NOTES.items():
+            self._extend(title, [p for root in self.parts(kind).values() for p in self._passages(root)])
+        self._extend(APPARATUS, list(self._labels()))
+        for root in self.parts("styles").values():
+            self.declared_language = value(root, "docDefaults/rPrDefault/rPr/lang")
+
+    def _parse(self, name: str) -> Element:
+        if name not in self._trees:
+            data = self.archive.markup(name)
+            if _STRICT in data:
+                self._strict.add(name)
+            self._trees[name] = parse_xml(data.replace(_STRICT, _USUAL), self.limits, forgiving=False)
+        return self._trees[name].root
+
+    def parts(self, *kinds: str) -> dict[str, Element]:
+        return {name: self._parse(name) for kind, name in self._related if kind in kinds}
+
+    def _lineage(self, style_id: str | None) -> list[Element]:
+        """A style, and those that it is based on."""
+        styles: list[Element] = []
+        while style_id and (style := self._styles.get(style_id)) is not None and style not in styles:
+            styles.append(style)
+            style_id = value(style, "basedOn")
+        return styles
+
+    def heading_level(self, paragraph: Element) -> int | None:
+        for holder in (paragraph, *self.lineage(value(paragraph, "pPr/pStyle"))):
+            if named := re.fullmatch(r"heading ([1-9])|title", value(holder, "name") or "", re.I):
+                return int(named[1] or 1)
+            if level := value(holder, "pPr/outlineLvl"):
+                return int(level) + 1 if level in tuple("012345678") else None
+        return None
+
+    def _extend(self, title: str, passages: list[Passage]) -> None:
+        if passages:
+            passages[0].chapter = title
+            self.passages += passages
+
+    def _body(self) -> list[Passage]:
+        self._levels: dict[Passage, int] = {}
+        passages = list(self._passages(self.root))
+        levels = sorted(self._levels.values())
+        top = levels[1] if len(levels) > 1 else 1  # a lone first-level heading is the title
+        for passage, level in self._levels.items():
+            if level <= top:
+                passage.chapter = text_of(passage.nodes)
+        return passages
+
+    def _passages(self, root: Element, *, labels: bool = False) -> Iterator[Passage]:
+        self.limits.count_text(int(root.xpath("string-length()")))
+        # A text box is stored twice, for old programs and for new. As a label, the second is not charged.
+        repeats = {paragraph for fallback in root.iter(FALLBACK) for paragraph in fallback.iter(f"{W}p")}
+        drop_cap = None
+        for element in root.iter(f"{W}p"):
+            frame = element.find(f"{W}pPr/{W}framePr")
+            if frame is not None and frame.get(f"{W}dropCap", "none") != "none":
+                texts = list(element.iter(f"{W}t"))
+                if len(texts) == 1:
+                    drop_cap = texts[0]
+                    continue
+            paragraph, drop_cap = Paragraph(element, drop_cap), None
+            level = self.heading_level(element)
+            place = partial(self._place, paragraph)
+            passage = Passage(paragraph.nodes, place, label=labels or element in repeats, heading=level is not None)
+            if passage.segments:
+                if level and not passage.label:
+                    self._levels[passage] = level
+                yield passage
+
+    def _place(self, paragraph: Paragraph, nodes: list[Node]) -> None:
+        paragraph.place(nodes, self.languages, self._untouched)
+
+    def _labels(self) -> Iterator[Passage]:
+        for root in self.parts("core-properties").values():
+            self.title, self.author = root.findtext("{*}title"), root.findtext("{*}creator")
+            yield from (_label(title) for title in root.iterchildren("{*}title", "{*}subject", "{*}description"))
+        for root in self.parts("header", "footer").values():
+            yield from self._passages(root, labels=True)
+        for root in self._stories():
+            for picture in root.iter("{*}docPr"):
+                yield from (label(picture.get(key, ""), partial(picture.set, key)) for key in ("title", "descr"))
+            for deleted in root.iter(f"{W}del", f"{W}moveFrom"):
+                if texts := list(deleted.iter(f"{W}delText", f"{W}t")):
+                    yield label("".join(text.text or "" for text in texts), partial(_replace_deleted, texts))
+        for root in self.parts(*_DRAWINGS).values():
+            yield from (_label(text) for text in root.iterfind(".//{*}r/{*}t"))
+
+    def _stories(self) -> list[Element]:
+        return [self.root, *self.parts(*_NOTES, "header", "footer").values()]
+
+    def blocks(self) -> list["Block"]:
+        from octavo_documents.sources.docx_blocks import DocxBlocks
+
+        return DocxBlocks(self, self._untouched).blocks()
+
+    def save(self, out: BinaryIO) -> None:
+        self._relabel()
+        if self.languages.turns:
+            self._turn(right_to_left(self.languages.target))
+        pack(out, ((name, self._content(name)) for name in self.archive.members))
+
+    def _content(self, name: str) -> bytes:
+        if name not in self._trees:
+            return self.archive.read(name)
+        return self._trees[name].xml().replace(_USUAL, _STRICT if name in self._strict else _USUAL)
+
+    def _relabel(self) -> None:
+        target = self.languages.target
+        for root in (*self._stories(), *self.parts("styles").values()):
+            for properties in root.findall(f".//{W}rPr[{W}lang]"):
+                if properties.getparent() not in self._untouched:
+                    set_language(properties, target)
+            for section in root.iter(f"{W}sectPr") if not self.languages.may_be_vertical else ():
+                drop(section, "textDirection")
+        for root in self.parts("styles").values():
+            for name in ("docDefaults", "rPrDefault", "rPr"):
+                if (inner := root.find(W + name)) is None:
+                    root.insert(0, inner := etree.SubElement(root, W + name))
+                root = inner
+            set_language(root, target)
+        for root in self.parts("core-properties").values():
+            for language in root.iterchildren("{*}language"):
+                language.text = target
+
+    def _turn(self, to_right: bool) -> None:
+        for root in self._stories():
+            for tag, name in (("p", "bidi"), ("r", "rtl"), ("tbl", "bidiVisual")):
+                for element in root.findall(f".//{W}{tag}"):
+                    if element not in self._untouched:
+                        put(properties_of(element), name, val=str(int(to_right)))
+            for section in root.iter(f"{W}sectPr"):
+                drop(section, "bidi", "rtlGutter")
+        # Right-to-left text takes its weight, slant and size from properties of its own.
+        for root in (*self._stories(), *self.parts("styles").values()) if to_right else ():
+            for properties in root.findall(f".//{W}rPr"):
+                for name in ("b", "i", "sz"):
+                    if (setting := properties.find(W + name)) is not None:
+                        put(properties, f"{name}Cs", val=setting.get(VAL, "1"))
+
+
+def _label(element: Element) -> Passage:
+    return label(element.text or "", partial(setattr, element, "text"))
+
+
+def _replace_deleted(texts: list[Element], translation: str) -> None:
+    for text in texts:
+        text.text = None
+    texts[0].text = translation
+    texts[0].set(XML_SPACE, "preserve")

@@ -1,0 +1,161 @@
+"""A Word document as blocks, for setting in another format."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from octavo_documents.flow import Block, Cell, Kind, Picture, Span
+from octavo_documents.inline import tidy
+from octavo_documents.markup import Element, local
+from octavo_documents.sources.docx import Docx, relationships
+from octavo_documents.wordml import FALLBACK, R, W, is_on, value
+
+_SWITCHES = {"b": "bold", "i": "italic", "u": "underline", "strike": "strike"}
+_SHIFTS = {"superscript": "sup", "subscript": "sub"}
+_SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_GONE = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
+_EMU_PER_POINT = 12700
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else default
+
+
+class DocxBlocks:
+    def __init__(self, book: Docx, originals: set[Element]) -> None:
+        self._book, self._originals = book, originals
+        self._related = relationships(book.archive, book.main, book.limits)
+        self._notes: dict[str, int] = {}
+        self._note = ""
+        self._counts: Counter[tuple[str, int]] = Counter()
+        self._bulleted: set[tuple[str | None, int]] = set()
+        for root in book.parts("numbering").values():
+            designs = {design.get(f"{W}abstractNumId"): design for design in root.iter(f"{W}abstractNum")}
+            for numbering in root.iter(f"{W}num"):
+                design = designs.get(value(numbering, "abstractNumId"))
+                for level in () if design is None else design.iter(f"{W}lvl"):
+                    if value(level, "numFmt") in ("bullet", "none"):
+                        self._bulleted.add((numbering.get(f"{W}numId"), _integer(level.get(f"{W}ilvl"), 0)))
+
+    def blocks(self) -> list[Block]:
+        blocks = list(self._blocks(self._book.root))
+        notes: dict[str, list[Block]] = {}
+        for name, root in self._book.parts("footnotes", "endnotes").items():
+            self._related = relationships(self._book.archive, name, self._book.limits)
+            for note in root:
+                self._note = f"{local(note)}{note.get(f'{W}id')}"
+                if self._note in self._notes:
+                    notes[self._note] = [Block(spans=[Span(anchor=self._note)]), *self._blocks(note)]
+        ordered = [block for note in self._notes for block in notes.get(note, [])]
+        return [*blocks, Block(Kind.RULE), *ordered] if ordered else blocks
+
+    def _blocks(self, parent: Element) -> Iterator[Block]:
+        for child in parent:
+            if child.tag == f"{W}p":
+                yield self._paragraph(child)
+                for box in child.iter(f"{W}txbxContent"):
+                    if next(box.iterancestors(FALLBACK, f"{W}p")) is child:
+                        yield from self._blocks(box)
+            elif child.tag == f"{W}tbl":
+                yield Block(Kind.TABLE, rows=[self._row(row) for row in _within(child, "tr")])
+            elif local(child) in ("body", "sdt", "sdtContent", "customXml"):
+                yield from self._blocks(child)
+
+    def _row(self, row: Element) -> list[Cell]:
+        return [
+            Cell(list(self._blocks(cell)), min(50, _integer(value(cell, "tcPr/gridSpan"), 1) or 1))
+            for cell in _within(row, "tc")
+        ]
+
+    def _paragraph(self, paragraph: Element) -> Block:
+        holders = [paragraph, *self._book.lineage(value(paragraph, "pPr/pStyle"))]
+
+        def setting(path: str) -> str | None:
+            return next((found for holder in holders if (found := value(holder, path)) is not None), None)
+
+        block = Block(spans=list(self._spans(paragraph, None)), centred=setting("pPr/jc") == "center")
+        style, numbering = (setting("name") or "").lower(), setting("pPr/numPr/numId")
+        if paragraph in self._originals:
+            block.original = True
+        elif level := self._book.heading_level(paragraph):
+            block.kind, block.level = Kind.HEADING, min(level, 6)
+        elif numbering not in (None, "0"):
+            depth = min(8, _integer(setting("pPr/numPr/ilvl"), 0))
+            self._counts[str(numbering), depth] += 1
+            for deeper in range(depth + 1, 9):
+                self._counts[str(numbering), deeper] = 0
+            bulleted = (numbering, depth) in self._bulleted
+            block.kind, block.level = Kind.ITEM, depth + 1
+            block.marker = "•" if bulleted else f"{self._counts[str(numbering), depth]}."
+        elif self._note:
+            block.kind = Kind.NOTE
+        elif style == "caption" or "quote" in style:
+            block.kind = Kind.CAPTION if style == "caption" else Kind.QUOTE
+        return block
+
+    def _spans(self, parent: Element, link: str | None) -> Iterator[Span]:
+        instruction = ""
+        for child in parent:
+            name = local(child)
+            if name == "bookmarkStart":
+                yield Span(anchor=child.get(f"{W}name"))
+            elif name == "hyperlink":
+                address = self._related.get(child.get(f"{R}id", ""), ("", f"#{child.get(f'{W}anchor')}"))[1]
+                yield from self._spans(child, address)
+            elif child.tag == f"{W}r":
+                instruction += child.findtext(f"{W}instrText") or ""
+                field = re.match(r'\s*HYPERLINK\s+"([^"]+)"', instruction)
+                if "PAGEREF" not in instruction or not link:  # the page numbers of Word's contents no longer hold
+                    yield from self._run(child, field[1] if field else link)
+                if child.find(f"{W}fldChar[@{W}fldCharType='end']") is not None:
+                    instruction = ""
+            elif name == "oMath":
+                yield Span("".join(text.text or "" for text in child.iter("{*}t")), frozenset({"italic"}))
+            elif name not in _GONE:
+                yield from self._spans(child, link)
+
+    def _styles(self, run: Element) -> frozenset[str]:
+        own = run.find(f"{W}rPr")
+        styles: set[str] = set()
+        for properties in (*(style.find(f"{W}rPr") for style in self._book.lineage(value(own, "rStyle"))), own):
+            styles |= {style for name, style in _SWITCHES.items() if is_on(properties, name)}
+            styles |= {_SHIFTS[shift]} if (shift := value(properties, "vertAlign") or "") in _SHIFTS else set()
+        pending = run in self._originals and value(own, "shd") is not None
+        return frozenset(styles | {"pending"} if pending else styles)
+
+    def _run(self, run: Element, link: str | None) -> Iterator[Span]:
+        styles = self._styles(run)
+        for child in run:
+            name = local(child)
+            if name == "t":
+                yield Span(tidy(child.text or ""), styles, link)
+            elif name in _SIGNS:
+                yield Span(_SIGNS[name], styles, link)
+            elif name == "ruby":
+                yield from self._spans(child, link)
+            elif name in ("footnoteReference", "endnoteReference"):
+                note = f"{name.removesuffix('Reference')}{child.get(f'{W}id')}"
+                yield Span(anchor=f"from-{note}")
+                yield Span(str(self._notes.setdefault(note, len(self._notes) + 1)), frozenset({"sup"}), f"#{note}")
+            elif name in ("footnoteRef", "endnoteRef") and self._note:
+                yield Span(f"{self._notes[self._note]}.", link=f"#from-{self._note}")
+            elif picture := self._picture(child):
+                yield Span(picture=picture)
+
+    def _picture(self, holder: Element) -> Picture | None:
+        for image in holder.iter("{*}blip", "{*}imagedata"):
+            kind, name = self._related.get(image.get(f"{R}embed") or image.get(f"{R}id", ""), ("", ""))
+            if kind == "image" and not any(box in holder.iter() for box in image.iterancestors(f"{W}txbxContent")):
+                about, extent = holder.find(".//{*}docPr"), holder.find(".//{*}extent")
+                width = 0 if extent is None else _integer(extent.get("cx"), 0) / _EMU_PER_POINT
+                description = "" if about is None else tidy(about.get("descr", ""))
+                return Picture(self._book.archive.read(name), description, width or None)
+        return None
+
+
+def _within(parent: Element, name: str) -> Iterator[Element]:
+    for child in parent:
+        if child.tag == W + name:
+            yield child
+        elif local(child) in ("sdt", "sdtContent", "customXml"):
+            yield from _within(child, name)

@@ -1,0 +1,238 @@
+"""A PDF is read into blocks, and set anew: translated text would not fit its old pages."""
+
+import io
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import BinaryIO
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from octavo_documents.book import Book
+from octavo_documents.flow import Block, Cell, Kind, Picture, Span, blocks_from_nodes
+from octavo_documents.inline import Mark, Node, Role, text_of
+from octavo_documents.limits import Limits, damaged, locked, protected
+from octavo_documents.lines import CHAPTER, LIST_MARKER, Joiner
+from octavo_documents.passage import Passage
+from octavo_documents.pictures import encoded
+from octavo_documents.sources.pdf.furniture import strip_furniture
+from octavo_documents.sources.pdf.page import Figure, commonest
+from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
+from octavo_documents.sources.pdf.sheets import read_sheets, rendered
+
+_FIGURE_DPI, _SKETCH_DPI = 170, 30
+_NOT_A_TITLE = re.compile(r"\.\w{2,4}$|^untitled|^microsoft word|\d{6}|^\W*$|[\\_]", re.I)
+_NOTE_SIGN = re.compile(r"\d{1,3}|[*†‡§]+")
+
+
+@dataclass(slots=True)
+class _Text:
+    shape: Block
+    nodes: list[Node]
+
+    def blocks(self) -> list[Block]:
+        return blocks_from_nodes(self.shape, self.nodes, lambda look: look)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d]", "", text).casefold()
+
+
+def _open(path: Path) -> pdfium.PdfDocument:
+    try:
+        return pdfium.PdfDocument(path)
+    except pdfium.PdfiumError as error:
+        refusals = {raw.FPDF_ERR_PASSWORD: locked(), raw.FPDF_ERR_SECURITY: protected()}
+        raise refusals.get(error.err_code, damaged("it is cut short or is not a whole PDF")) from None
+
+
+class Pdf(Book):
+    format = "pdf"
+
+    def __init__(self, path: Path, limits: Limits, language: str | None, notes: Path | None) -> None:
+        self._document, self._limits = _open(path), limits
+        limits.check_pages(len(self._document))
+        try:
+            sheets = read_sheets(self._document, limits, language, notes)
+        except pdfium.PdfiumError:
+            raise damaged("one of its pages cannot be opened") from None
+        lines = [line for sheet in sheets for line in sheet.lines]
+        self._body_size = commonest((line.size, len(line.text)) for line in lines)
+        self._joiner = Joiner("\n".join(line.text for line in lines))
+        strip_furniture(sheets, self._body_size)
+        pieces = Paragraphs(sheets, self._body_size).pieces
+        paragraphs = [piece for piece in pieces if isinstance(piece, Paragraph)]
+        self._levels = self._headings(paragraphs)
+        self._notes = self._link_notes(paragraphs)
+        self._dpi = _FIGURE_DPI
+        self.passages = []
+        self._openings: dict[int, Passage] = {}
+        self._content: list[_Text | list[list[_Text]] | tuple[int, Figure]] = []
+        ranked = sorted(self._levels.values())
+        self._chapter_level = ranked[min(2, len(ranked) - 1)] if ranked else 0
+        for piece in pieces:
+            self._add(piece)
+        self.title, self.author = self._title(), self._metadata("Author")
+
+    def _metadata(self, key: str) -> str:
+        try:
+            return str(self._document.get_metadata_value(key)).strip()
+        except UnicodeError:
+            return ""
+
+    def _title(self) -> str | None:
+        stated = self._metadata("Title")
+        front = [heading for heading in self._levels if heading.page < 3 and not CHAPTER.match(heading.text)]
+        largest = max(front, key=lambda heading: heading.size, default=None)
+        printed = text_of(self._nodes(largest, 0)) if largest else None
+        return printed if _NOT_A_TITLE.search(stated) or _letters(stated) == _letters(printed or "") else stated
+
+    def _bookmarks(self) -> set[tuple[int, str]]:
+        try:
+            marks = [(mark.get_dest(), mark.get_title()) for mark in self._document.get_toc()]
+        except UnicodeError:
+            return set()
+        return {(place.get_index(), _letters(title)) for place, title in marks if place and _letters(title)}
+
+    def _headings(self, paragraphs: list[Paragraph]) -> dict[Paragraph, int]:
+        """Their levels follow their sizes."""
+        bookmarks, weights = self._bookmarks(), {}
+        for paragraph in paragraphs:
+            if len(paragraph.lines) > 5 or paragraph.is_caption or LEADER.search(text := paragraph.text):
+                continue
+            size, bold = paragraph.size / self._body_size, all(line.all("bold") for line in paragraph.lines)
+            brief = len(text) < 100 and size > 0.85 and not paragraph.breaks and any(map(str.isalpha, text))
+            titular = not ends_sentence(paragraph.lines[-1]) and (bold or (paragraph.centred and text.isupper()))
+            if (
+                (size > 1.15 and len(text) < 220 and (brief or not text.endswith(".")))
+                or (brief and (titular or CHAPTER.match(text)))
+                or (paragraph.page, _letters(text)) in bookmarks
+            ):
+                weights[paragraph] = (round(size * 10), bold and not paragraph.lines[0].all("italic"))
+        ranks = {weight: rank for rank, weight in enumerate(sorted(set(weights.values()), reverse=True), 1)}
+        levels = {paragraph: min(6, ranks[weight]) for paragraph, weight in weights.items()}
+        for number, name in pairwise(paragraphs):
+            # "Chapter 3" is often set smaller than the name that follows it.
+            if number in levels and name in levels and len(number.text) < 20 and CHAPTER.match(number.text):
+                levels[number] = levels[name] = min(levels[number], levels[name])
+        return levels
+
+    def _link_notes(self, paragraphs: list[Paragraph]) -> dict[Paragraph, str]:
+        """Links each raised number to the small print on its page that starts with it."""
+        notes = {}
+        for paragraph in paragraphs:
+            if paragraph.size < 0.95 * self._body_size and (sign := _NOTE_SIGN.match(paragraph.text)):
+                notes[f"{paragraph.page}-{sign[0]}"] = paragraph
+        linked = {}
+        for paragraph in paragraphs:
+            for word in (word for line in paragraph.lines for word in line.words if "sup" in word.styles):
+                for name in (f"{page}-{word.text}" for page in (paragraph.page, paragraph.last_page)):
+                    if notes.get(name, paragraph) is not paragraph and notes[name] not in linked:
+                        word.link, linked[notes[name]] = f"#{name}", name
+                        break
+        return linked
+
+    def _nodes(self, paragraph: Paragraph, skip: int) -> list[Node]:
+        """Leaves out the first `skip` characters."""
+        plain = frozenset({"bold"} if paragraph in self._levels else ())
+        runs: list[tuple[Span, str]] = []
+        for above, line in zip([None, *paragraph.lines], paragraph.lines, strict=False):
+            drop, glue = (
+                self._joiner.joint(above.text, line.text) if above and line not in paragraph.breaks else (0, "")
+            )
+            if drop:
+                runs[-1] = (runs[-1][0], runs[-1][1][:-drop])
+            runs += [(Span("\n"), "")] * (line in paragraph.breaks)
+            for word in line.words:
+                look, space = (
+                    Span("", word.styles - plain, word.link),
+                    glue if word is line.words[0] else " " * word.spaced,
+                )
+                if skip > 0:
+                    skip -= len(word.text) + 1
+                    continue
+                if space and runs:
+                    runs.append((look if look == runs[-1][0] else Span(), space))
+                runs.append((look, word.text))
+        nodes: list[Node] = []
+        for look, run in groupby(runs, key=lambda pair: pair[0]):
+            text = LEADER.sub("", "".join(text for _, text in run))
+            if look.text:
+                nodes.append(Mark(Role.BREAK))
+            elif "sup" in look.styles and not re.search(r"[^\W\d]{2}", text):
+                nodes.append(Mark(Role.ATOM, replace(look, text=text)))
+            else:
+                nodes.append(Mark(Role.WRAP, look, [text]) if look.styles or look.link else text)
+        return [node for node in nodes if node]
+
+    def _text(self, paragraph: Paragraph, shape: Block, skip: int = 0) -> _Text:
+        text = _Text(shape, self._nodes(paragraph, skip))
+        if note := self._notes.get(paragraph):
+            text.nodes.insert(0, Mark(Role.ANCHOR, Span(anchor=note)))
+        heading = shape.kind is Kind.HEADING
+        passage = Passage(text.nodes, partial(setattr, text, "nodes"), heading=heading, page=paragraph.page)
+        opening = self._openings.setdefault(paragraph.page, passage)  # a chapter takes whole pages
+        if heading and shape.level <= self._chapter_level:
+            if opening.chapter is None:
+                opening.chapter = text_of(text.nodes)
+            elif len(opening.chapter) < 20 and self.passages[-1].heading:
+                opening.chapter += f" {text_of(text.nodes)}"
+        self.passages.append(passage)
+        return text
+
+    def _add(self, piece: Piece) -> None:
+        if isinstance(piece, Paragraph):
+            marker = LIST_MARKER.match(piece.lines[0].text)
+            small = piece.size < 0.88 * self._body_size or piece in self._notes
+            shape = Block(
+                Kind.CAPTION if piece.is_caption else Kind.NOTE if small else Kind.PARAGRAPH, centred=piece.centred
+            )
+            if piece in self._levels:
+                shape = Block(Kind.HEADING, level=self._levels[piece])
+            elif marker and not small:
+                shape = Block(Kind.ITEM, marker=marker[0].strip())
+            self._content.append(self._text(piece, shape, len(shape.marker)))
+            return
+        page, thing = piece
+        if isinstance(thing, Figure):
+            self._content.append((page, thing))
+            if labels := [line for line in thing.labels if any(map(str.isalpha, line.text))]:
+                self._content.append(self._text(Paragraph(page, labels, set(labels[1:])), Block(Kind.CAPTION)))
+        else:
+            self._content.append([[self._text(Paragraph(page, cell), Block()) for cell in row] for row in thing])
+
+    def _figure(self, number: int, figure: Figure) -> Block:
+        page = self._document[number]
+        image = rendered(page, self._dpi, figure.crop)
+        page.close()
+        picture = Picture(
+            encoded(image, "PNG" if image.getcolors(2000) else "JPEG"), "", figure.crop[2] - figure.crop[0]
+        )
+        return Block(spans=[Span(picture=picture)], centred=True)
+
+    def cover(self) -> bytes | None:
+        return encoded(rendered(self._document[0], 60), "JPEG")
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for item in self._content:
+            if isinstance(item, _Text):
+                blocks += item.blocks()
+            elif isinstance(item, tuple):
+                blocks.append(self._figure(*item))
+            else:
+                blocks.append(Block(Kind.TABLE, rows=[[Cell(cell.blocks()) for cell in row] for row in item]))
+        return blocks
+
+    def save(self, out: BinaryIO, *, fetch_fonts: bool = True) -> None:
+        from octavo_documents.editions import pdf
+        from octavo_documents.editions.edition import Edition
+
+        pdf.write(Edition(self, self._limits), out, fetch_fonts=fetch_fonts)
+
+    def rehearse(self) -> None:
+        self._dpi = _SKETCH_DPI
+        self.save(io.BytesIO(), fetch_fonts=False)

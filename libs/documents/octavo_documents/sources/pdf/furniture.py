@@ -1,0 +1,72 @@
+"""Drops running heads, page numbers and logos."""
+
+import re
+from collections import Counter, defaultdict
+
+from octavo_documents.sources.pdf.columns import rows
+from octavo_documents.sources.pdf.page import Line, Sheet
+
+_ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
+_PAGE_NUMBER = re.compile(
+    rf"\W*(?:(?i:page|seite|p\.|página)\s*)?(?:\d{{1,5}}|{_ROMAN})(?:\s*(?:/|of|von|de|sur)\s*\d+)?\W*"
+)
+_NUMBERED = re.compile(r"^\d{1,4}\s|\s\d{1,4}$")
+_MARGIN = 0.22
+
+
+def _margins(sheet: Sheet, body_size: float) -> list[Line]:
+    """The first and last rows of a page, if they stand apart from its text."""
+    lines = rows(sheet.lines)
+    found: list[Line] = []
+    for ordered, edge in ((lines, 0), (lines[::-1], sheet.height)):
+        for count in (1, 2, 3):
+            outer, inner = ordered[:count], ordered[count : count + 2]
+            if len(outer) < count or abs(outer[-1].baseline - edge) > _MARGIN * sheet.height:
+                break
+            pitch = abs(inner[0].baseline - inner[1].baseline) if len(inner) == 2 else 0
+            gap = abs(outer[-1].baseline - inner[0].baseline) if inner else sheet.height
+            if gap > min(max(1.25 * pitch, 1.5 * body_size), 2.6 * body_size):
+                found += [line for line in outer if line not in found]
+    return [line for line in found if line.size < 1.2 * body_size or _PAGE_NUMBER.fullmatch(line.text)]
+
+
+def _key(line: Line) -> str:
+    return re.sub(rf"\b{_ROMAN}\b|[\W\d]", "", line.text.lower())
+
+
+def _height(line: Line) -> int:
+    return round(line.baseline / 4)
+
+
+def strip_furniture(sheets: list[Sheet], body_size: float) -> None:
+    margins = {sheet.number: _margins(sheet, body_size) for sheet in sheets}
+    repeats: dict[str, dict[int, float]] = defaultdict(dict)
+    offsets: dict[tuple[int, int], set[int]] = defaultdict(set)
+    for number, lines in margins.items():
+        for line in lines:
+            repeats[_key(line)][number] = line.baseline
+            for printed in _NUMBERED.findall(line.text):
+                offsets[int(printed) - number, _height(line)].add(number)
+
+    def recurs(number: int, line: Line) -> bool:
+        if _PAGE_NUMBER.fullmatch(line.text):
+            return line.size < 1.5 * body_size
+        if any(len(offsets[int(printed) - number, _height(line)]) > 2 for printed in _NUMBERED.findall(line.text)):
+            return not re.match(r"\w+ \d+$", line.text) or len(repeats[_key(line)]) < len(sheets) or len(line.cells) > 1
+        places = repeats[_key(line)]
+        near = any(abs(places.get(number + step, -99) - line.baseline) < body_size for step in (-2, -1, 1, 2))
+        return near and len(places) >= min(3, len(sheets))
+
+    dropped = {number: [line for line in lines if recurs(number, line)] for number, lines in margins.items()}
+    # Where most pages have a running head, so has the page of a chapter too short to repeat its own.
+    heads = Counter(_height(line) for lines in dropped.values() for line in lines if _key(line))
+    logos = Counter(tuple(map(round, figure.crop)) for sheet in sheets for figure in sheet.figures)
+    for sheet in sheets:
+        gone = [line for line in margins[sheet.number] if heads[_height(line)] > max(2, len(sheets) / 3)]
+        cells = {cell for line in gone + dropped[sheet.number] for cell in line.cells}
+        sheet.lines = [line for line in sheet.lines if line not in cells]
+        sheet.figures = [
+            figure
+            for figure in sheet.figures
+            if logos[tuple(map(round, figure.crop))] < max(3, len(sheets) / 2) or figure.crop[3] - figure.crop[1] > 100
+        ]

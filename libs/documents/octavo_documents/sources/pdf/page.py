@@ -1,0 +1,110 @@
+"""What is on a page. Measures are in points, from the top left corner as the text is read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+Box = tuple[float, float, float, float]
+"""Left, top, right, bottom."""
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    spaced: bool = True
+    """Whether a space comes before it."""
+    styles: frozenset[str] = frozenset()
+    link: str | None = None
+
+
+class Line:
+    """Words that follow each other closely on one baseline; or several such runs side by side, its `cells`."""
+
+    __slots__ = ("baseline", "cells", "left", "right", "size", "text", "words")
+
+    def __init__(self, words: list[Word], cells: "list[Line] | None" = None) -> None:
+        self.words, self.cells = words, cells or [self]
+        self.left, self.right = min(word.left for word in words), max(word.right for word in words)
+        self.size = commonest((word.size, len(word.text)) for word in words)
+        self.baseline = next(word.baseline for word in words if word.size == self.size)
+        self.text = "".join(" " * word.spaced + word.text for word in words).strip()
+
+    def all(self, style: str) -> bool:
+        return all(style in word.styles for word in self.words if word.text[0].isalpha())
+
+
+@dataclass(slots=True)
+class Figure:
+    left: float
+    right: float
+    baseline: float
+    crop: Box
+    """Where it is on the page as shown."""
+    labels: list[Line] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Sheet:
+    number: int
+    """From 0."""
+    height: float
+    lines: list[Line]
+    figures: list[Figure]
+    asides: list[Line] = field(default_factory=list)
+    """Text that runs another way than the rest."""
+    scanned: bool = False
+
+
+def commonest(weighted: Iterable[tuple[float, int]]) -> float:
+    weights: Counter[float] = Counter()
+    for value, weight in weighted:
+        weights[value] += weight
+    return max(weights, key=weights.__getitem__, default=0.0)
+
+
+def runs_right_to_left(text: str) -> bool:
+    return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)) / 2
+
+
+def gathered(words: Iterable[Word]) -> list[Line]:
+    """Words, in the order that they were drawn, as lines that stop at any wide gap."""
+    runs: list[list[Word]] = []
+    left = right = baseline = size = 0.0
+    for word in words:
+        run = runs[-1] if runs else []
+        gap = max(word.left - right, left - word.right)
+        if len(run) == 1 and _is_drop_cap(run[0], word):
+            cap = run.pop()
+            word.text = cap.text + " " * (cap.text in "AIO" and word.left - cap.right > word.size * 0.6) + word.text
+            word.left = left = cap.left
+            right, baseline, size = word.right, word.baseline, word.size
+        elif not run or abs(word.baseline - baseline) > 0.6 * max(size, word.size) or gap > 1.6 * max(size, word.size):
+            runs.append(run := [])
+            word.spaced = True
+            left, right, baseline, size = word.left, word.right, word.baseline, word.size
+        elif word.text == run[-1].text and abs(word.left - run[-1].left) < 1:
+            continue  # drawn twice, to look bold
+        run.append(word)
+        left, right = min(left, word.left), max(right, word.right)
+        if word.size > size:
+            baseline, size = word.baseline, word.size
+    return [_with_shifts(Line(run)) for run in runs]
+
+
+def _is_drop_cap(cap: Word, word: Word) -> bool:
+    large = cap.size > 1.8 * word.size and len(cap.text) <= 2 and cap.text[-1].isupper()
+    return large and -2 < word.left - cap.right < 2 * word.size and -cap.size < word.baseline - cap.baseline < 2
+
+
+def _with_shifts(line: Line) -> Line:
+    for word in line.words:
+        if word.size < 0.88 * line.size:
+            rise = (line.baseline - word.baseline) / line.size
+            word.styles |= {"sup"} if rise > 0.2 else {"sub"} if rise < -0.1 else set()
+    return line

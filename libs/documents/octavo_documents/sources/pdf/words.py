@@ -1,0 +1,181 @@
+"""The words of a page's text layer, with their places and styles."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from octavo_documents.sources.pdf.page import Box, Word
+
+_LINE_END_HYPHEN = "\x02\ufffe"
+_TOKEN = re.compile(f"[^\\s{_LINE_END_HYPHEN}]+[{_LINE_END_HYPHEN}]?|[{_LINE_END_HYPHEN}]")
+_UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
+_LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
+_ACCENTS = dict(zip("´¨ˆ˜ˇ˘˚¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
+_LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([aeiouyıcnszrgAEIOUCNSZ])")
+_ITALIC = re.compile(
+    r"ital|obli|slant|kursiv|[-.](?:bold|b|semibold)?it?(?:\b|\+)|(?:cm|sf|ec)(?:bx)?(?:ti|sl|bi)\d", re.I
+)
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|[-.]bi?(?:\b|\+)|(?:cm|sf|ec)(?:ss)?b[xi]?\w*\d", re.I)
+_ITALIC_FLAG = 1 << 6
+VERTICAL = 4
+"""A way for text to run, beside the four quarter turns: upright letters from top to bottom."""
+
+
+def turned(box: Box, way: int, width: float, height: float) -> Box:
+    """From PDF's own measures (left, bottom, right, top, upwards) to those of a reader of text that runs this way."""
+    x0, y0, x1, y1 = box
+    match way:
+        case 0:
+            return x0, height - y1, x1, height - y0
+        case 1:
+            return y0, x0, y1, x1
+        case 2:
+            return width - x1, y0, width - x0, y1
+    return height - y1, width - x1, height - y0, width - x0
+
+
+@dataclass(frozen=True, slots=True)
+class _Look:
+    size: float
+    styles: frozenset[str]
+    way: int | None
+    """None for a slanting watermark."""
+    hidden: bool
+
+
+class TextLayer:
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._page, self._text_page = page, page.get_textpage()
+        self._handle = handle = self._text_page.raw
+        self._corner = page.get_bbox()[:2]
+        self.width, self.height = (end - start for start, end in zip(self._corner, page.get_bbox()[2:], strict=True))
+        self._looks: dict[bytes, _Look] = {}
+        self._fonts: dict[bytes, frozenset[str]] = {}
+        self._rect, self._x, self._y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+        unicode = raw.FPDFText_GetUnicode
+        self._text = "".join([chr(min(unicode(handle, i), 0x10FFFF)) for i in range(self._text_page.count_chars())])
+        self._sample = [token.start() for token in _TOKEN.finditer(self._text)][::8]
+        self.characters = len("".join(self._text.split()))
+        self.hidden = sum(self._look(index).hidden for index in self._sample) > len(self._sample) / 2
+        self._vertical = self._runs_downwards()
+
+    @property
+    def legible(self) -> bool:
+        """A font without a map to Unicode yields its own codes, which mean nothing."""
+        guessed = sum(raw.FPDFText_HasUnicodeMapError(self._handle, index) == 1 for index in self._sample)
+        plausible = len(re.findall(r"(?<!\S)[A-Za-z]?[a-z]*[aeiouy][a-z]*[,.]?(?!\S)", self._text)) > 4 * len(
+            self._sample
+        )
+        return len(_UNMAPPED.findall(self._text)) < 0.2 * self.characters and (
+            guessed <= len(self._sample) / 2 or plausible
+        )
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return self._x.value - self._corner[0], self._y.value - self._corner[1]
+
+    def _runs_downwards(self) -> bool:
+        pairs = list(re.finditer("([\u3041-\u9fff])\\s*([\u3041-\u9fff])", self._text))[:30]
+        steps = [(self._origin(pair.start(1)), self._origin(pair.start(2))) for pair in pairs]
+        return sum(a[1] - b[1] > abs(a[0] - b[0]) for a, b in steps) > len(steps) / 2
+
+    def _look(self, index: int) -> _Look:
+        drawn = raw.FPDFText_GetTextObject(self._handle, index)
+        if (look := self._looks.get(key := bytes(drawn))) is None:
+            matrix = raw.FS_MATRIX()
+            raw.FPDFText_GetMatrix(self._handle, index, matrix)
+            scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
+            size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * scale
+            if size < 2:  # bitmap fonts state no size
+                raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
+                size = 10 if self._rect.top - self._rect.bottom < 12 else self._rect.top - self._rect.bottom
+            turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+            way = round(turns) % 4 if abs(turns - round(turns)) < 0.2 else None
+            mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
+            styles = self._font_styles(raw.FPDFTextObj_GetFont(drawn))
+            styles |= {"italic"} if way == 0 and matrix.c > 0.15 * matrix.d > 0 and abs(matrix.b) < 0.01 else set()
+            styles |= {"bold"} if mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE else set()
+            look = self._looks[key] = _Look(round(size, 1), styles, way, mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        return look
+
+    def _font_styles(self, font: ctypes.c_void_p) -> frozenset[str]:
+        if (key := bytes(font)) not in self._fonts:
+            buffer = ctypes.create_string_buffer(256)
+            raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
+            name = buffer.value.decode("latin-1")
+            italic = _ITALIC.search(name) or max(0, raw.FPDFFont_GetFlags(font)) & _ITALIC_FLAG
+            self._fonts[key] = frozenset(["italic"] * bool(italic) + ["bold"] * bool(_BOLD.search(name)))
+        return self._fonts[key]
+
+    def _pieces(self) -> Iterator[tuple[int, int, _Look]]:
+        """Words, cut again where their look changes, as it does before a note's number."""
+        for token in _TOKEN.finditer(self._text):
+            start, end = token.span()
+            look = self._look(start)
+            if self._look(end - 1) != look or (end - start > 2 and not token[0].isalnum()) or end - start > 24:
+                for index in range(start + 1, end):
+                    if (other := self._look(index)) != look:
+                        yield start, index, look
+                        start, look = index, other
+            yield start, end, look
+
+    def _links(self) -> list[tuple[raw.FS_RECTF, str]]:
+        position, link = ctypes.c_int(), raw.FPDF_LINK()
+        found: list[tuple[raw.FS_RECTF, str]] = []
+        while raw.FPDFLink_Enumerate(self._page.raw, position, ctypes.byref(link)) and len(found) < 500:
+            buffer, area = ctypes.create_string_buffer(2048), raw.FS_RECTF()
+            if action := raw.FPDFLink_GetAction(link):
+                raw.FPDFAction_GetURIPath(self._page.pdf.raw, action, buffer, len(buffer))
+            if buffer.value and raw.FPDFLink_GetAnnotRect(link, area):
+                found.append((area, buffer.value.decode("utf-8", "replace")))
+        return found
+
+    def words(self) -> dict[int, list[Word]]:
+        """By the way that they run."""
+        found: dict[int, list[Word]] = defaultdict(list)
+        links, rect, (dx, dy) = self._links(), self._rect, self._corner
+        for start, end, look in self._pieces():
+            if look.way is None or not (text := _clean(self._text[start:end])):
+                continue
+            raw.FPDFText_GetLooseCharBox(self._handle, start, rect)
+            x0, y0, x1, y1 = rect.left, rect.bottom, rect.right, rect.top
+            raw.FPDFText_GetLooseCharBox(self._handle, end - 1, rect)
+            x0, y0, x1, y1 = min(x0, rect.left), min(y0, rect.bottom), max(x1, rect.right), max(y1, rect.top)
+            if x1 < dx or y1 < dy or x0 > dx + self.width or y0 > dy + self.height:
+                continue
+            way = VERTICAL if self._vertical else look.way
+            left, top, right, bottom = turned((x0 - dx, y0 - dy, x1 - dx, y1 - dy), way, self.width, self.height)
+            baseline = (
+                (top + bottom) / 2
+                if self._vertical
+                else turned(self._origin(start) * 2, way, self.width, self.height)[1]
+            )
+            x, y = (x0 + x1) / 2, (y0 + y1) / 2
+            link = next((to for a, to in links if a.left <= x <= a.right and (a.top - y) * (a.bottom - y) <= 0), None)
+            spaced = self._text[start - 1] == " " or (
+                self._text[start - 1].isspace() and _apart(found[way], left, look.size)
+            )
+            found[way].append(Word(text, left, right, baseline, look.size, spaced, look.styles, link))
+        return found
+
+
+def _apart(earlier: list[Word], left: float, size: float) -> bool:
+    return not earlier or abs(left - earlier[-1].right) > 0.15 * size
+
+
+def _clean(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    if len(text) == 1 and _UNMAPPED.match(text):
+        return "•"  # a lone sign from a symbol font
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = _UNMAPPED.sub("", re.sub(f"[{_LINE_END_HYPHEN}]", "-", text))
+    text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text)
+    return unicodedata.normalize("NFC", _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text))
