@@ -1,0 +1,1 @@
+"""Money, and the payment providers behind one interface. A provider only reports evidence; billing judges it."""

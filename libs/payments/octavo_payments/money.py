@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 MICROS = 1_000_000
+CENT = MICROS // 100
 
 
 def dollars(micros: int) -> str:
@@ -14,3 +15,8 @@ def micros(amount: Decimal) -> int:
     if scaled != scaled.to_integral_value():
         raise ValueError("An amount has at most six decimals.")
     return int(scaled)
+
+
+def dollars_and_cents(micros: int) -> str:
+    """For an amount in whole cents, which is all that providers take."""
+    return f"{Decimal(micros).scaleb(-6):.2f}"

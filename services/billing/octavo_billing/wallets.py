@@ -123,7 +123,9 @@ def _send(tx: Transaction, wallets: list[Wallet], traces: Mapping[str, str | Non
         for book_id, command in wallet.commands
     ]
     events = [
-        Message(event, w.workspace_id, w.workspace_id, tx.now, trace=traces.get(getattr(event, "book", w.workspace_id)))
+        Message(
+            event, w.workspace_id, w.workspace_id, tx.now, trace=traces.get(getattr(event, "book_id", w.workspace_id))
+        )
         for w in wallets
         for event in w.events
     ]

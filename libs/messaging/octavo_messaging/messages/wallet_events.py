@@ -14,8 +14,7 @@ class CreditGranted:
 class HoldReleased:
     """A funded job is over: this is what its pages cost, and what came free."""
 
-    book: str
-    """Its ID."""
+    book_id: str
     job_id: str
     pages: int
     charged_micros: int

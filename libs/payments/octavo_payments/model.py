@@ -1,0 +1,156 @@
+"""What we ask of a provider and what it says, in terms that belong to none of them."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from pydantic import TypeAdapter
+
+PROVIDER_OF = {"stripe": "stripe", "saved_card": "stripe", "coinpayments": "coinpayments"}
+"""By a top-up's method."""
+Flow = Literal["checkout", "card"]
+"""The customer pays on the provider's page, or we charge a saved card."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What a top-up froze before the provider was called, and the provider's names for it once they are known."""
+
+    id: str
+    workspace_id: str
+    provider: str
+    flow: Flow
+    amount_micros: int
+    currency: str = "usd"
+    live: bool | None = None
+    created_at: datetime
+    deadline: datetime
+    public_url: str = ""
+    save_card: bool = False
+    customer: str | None = None
+    payment_method: str | None = None
+    reference: str | None = None
+    """The Checkout Session, the invoice, or a saved card's PaymentIntent."""
+    payment: str | None = None
+    """What refunds and disputes refer to. It is kept once the top-up is credited."""
+
+    @property
+    def return_url(self) -> str:
+        return f"{self.public_url}/wallet/top-ups/{self.id}"
+
+    @classmethod
+    def of(cls, row: object) -> Self:
+        return cls(**{field.name: getattr(row, field.name) for field in fields(cls)})
+
+
+class Status(StrEnum):
+    PAID = "paid"
+    OPEN = "open"
+    IN_FLIGHT = "in_flight"
+    DECLINED = "declined"
+    """A saved card was not charged, though it still can be until the attempt is closed."""
+    CLOSED = "closed"
+    """Not paid, and it cannot be."""
+    ABSENT = "absent"
+    """A full listing has nothing for this top-up."""
+    REFUSED = "refused"
+    """The one attempt to create it was turned down."""
+    CONFLICT = "conflict"
+    """Money moved, but not as it should."""
+    UNCLEAR = "unclear"
+    UNREACHABLE = "unreachable"
+
+
+AUTHENTICATION_REQUIRED = "authentication_required"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The provider's copy of the frozen values."""
+
+    top_up_id: str | None
+    amount_micros: int | None
+    currency: str | None
+    workspace_id: str | None = None
+    live: bool | None = None
+    customer: str | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    customer: str
+    payment_method: str
+    brand: str
+    last4: str
+    expires: str
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """A refund or a dispute."""
+
+    kind: Literal["refund", "dispute"]
+    status: Literal["pending", "taken", "returned"]
+    """Whether the money is leaving the operator, has left, or is with the operator after all."""
+    amount_micros: int
+    reference: str | None
+    adjustment_id: str | None = None
+    """Ours, if we asked for it."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    status: Status
+    detail: str
+    """The provider's own word for it: a state or an error code, never a message."""
+    flow: Flow = "checkout"
+    reference: str | None = None
+    terms: Terms | None = None
+    checkout_url: str | None = None
+    payment: str | None = None
+    card: Card | None = None
+    reversals: tuple[Reversal, ...] = ()
+    from_webhook: bool = False
+
+    @property
+    def reversed_micros(self) -> int:
+        return sum(reversal.amount_micros for reversal in self.reversals if reversal.status != "returned")
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = _EVIDENCE.dump_python(self, mode="json")
+        return data
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Evidence":
+        return _EVIDENCE.validate_python(data)
+
+
+_EVIDENCE = TypeAdapter(Evidence)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A verified webhook: whatever it has to find its top-up by, and its evidence if it says paid."""
+
+    top_up_id: str | None = None
+    reference: str | None = None
+    payment: str | None = None
+    evidence: Evidence | None = None
+
+    @property
+    def top_up_uuid(self) -> UUID | None:
+        """Another product on the same account may have put anything there."""
+        try:
+            return UUID(str(self.top_up_id))
+        except ValueError:
+            return None
+
+
+def webhook_url(public_url: str, provider: str) -> str:
+    return f"{public_url.rstrip('/')}/v1/webhooks/{provider}"
+
+
+class BadWebhook(Exception):
+    """Its message is fixed text, for the sender."""

@@ -1,0 +1,149 @@
+"""The operator's review queue."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from octavo_api import commands
+from octavo_api.auth import OPERATOR
+from octavo_api.context import Api, Context
+from octavo_api.idempotency import Idempotency, Repeats
+from octavo_api.problems import not_found
+from octavo_api.routes import top_ups
+from octavo_api.routes.top_ups import REFUND_ACCEPTED, NewRefund, Refund, State, TopUp
+from octavo_api.shapes import TIME_AND_ID, Body, Listing, Paging, Resource, Text, identifier
+from octavo_database import Row, Transaction
+from octavo_messaging.envelope import new_id
+from octavo_messaging.messages.wallet_commands import RequestPoll, ResolveTopUp
+
+router = APIRouter(prefix="/v1/admin/top-ups", tags=["Operator"], dependencies=[OPERATOR])
+_TOP_UPS = """SELECT t.*, last_attempt_at, last_outcome, due_at AS next_attempt_at
+              FROM billing.top_ups_view t LEFT JOIN reconciler.polls_view ON top_up_id = id"""
+
+
+class ReviewedTopUp(TopUp):
+    workspace_id: str
+    reason: str | None
+    reference: str | None
+    """The provider's ID for it."""
+    evidence: dict[str, Any] | None
+    """The strongest thing that the provider has said."""
+    last_attempt_at: datetime | None
+    last_outcome: str | None
+    next_attempt_at: datetime | None
+
+
+class TopUpChange(Resource):
+    time: datetime
+    state: State
+    reason: str | None
+    evidence: dict[str, Any] | None
+    operator: str | None
+    note: str | None
+    """The operator's reason."""
+
+
+class TopUpFile(ReviewedTopUp):
+    history: list[TopUpChange]
+    """Oldest first. It cannot be altered."""
+    refunds: list[Refund]
+
+
+class Ruling(Body):
+    reason: Text = Field(pattern=r"\S", max_length=1000, examples=["Seen as paid in the provider's dashboard"])
+    operator: Text = Field("operator", pattern=r"\S", max_length=200)
+    """Who decided, for the audit trail."""
+
+
+ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": TopUpFile, "description": "Accepted, and not yet done."}}
+
+
+def _show(row: Row) -> ReviewedTopUp:
+    return ReviewedTopUp(**{**row._mapping, **dict(top_ups.show(row))})
+
+
+def _file(tx: Transaction, top_up_id: str) -> TopUpFile:
+    row = tx.first(f"{_TOP_UPS} WHERE id = %(id)s", id=identifier(top_up_id, "top-up"))
+    if row is None:
+        raise not_found("top-up")
+    history = tx.all("SELECT * FROM billing.top_up_history_view WHERE top_up_id = %(id)s ORDER BY id", id=row.id)
+    refunds = tx.all("SELECT * FROM billing.adjustments_view WHERE top_up_id = %(id)s ORDER BY created_at", id=row.id)
+    return TopUpFile(
+        **dict(_show(row)),
+        history=[TopUpChange(**change._mapping) for change in history],
+        refunds=[*map(top_ups.show_refund, refunds)],
+    )
+
+
+@router.get("")
+async def list_top_ups_by_state(api: Context, window: Paging, state: State = "needs_review") -> Listing[ReviewedTopUp]:
+    """Oldest first. The review queue also has the confirmed top-ups that were paid a second time."""
+    time, last = window.after(TIME_AND_ID, (None, None))
+    query = f"""{_TOP_UPS}
+                WHERE (state = %(state)s OR %(state)s = 'needs_review' AND state = 'confirmed' AND reason IS NOT NULL)
+                  AND (%(time)s::timestamptz IS NULL OR (created_at, id) > (%(time)s, %(last)s::uuid))
+                ORDER BY created_at, id LIMIT %(limit)s"""
+    rows = await api.run(lambda tx: tx.all(query, state=state, time=time, last=last, limit=window.limit + 1))
+    return window.listing(rows, _show, lambda row: (row.created_at, row.id))
+
+
+@router.get("/{top_up_id}")
+async def get_top_up_file(api: Context, top_up_id: str) -> TopUpFile:
+    """With its evidence, its audit trail and its refunds."""
+    return await api.run(_file, top_up_id)
+
+
+@router.post("/{top_up_id}/poll", responses=ACCEPTED)
+async def poll_top_up(api: Context, top_up_id: str, response: Response) -> TopUpFile:
+    """Ask the provider again now, whatever the back-off."""
+    top_up, since = await api.run(lambda tx: (_file(tx, top_up_id), tx.now))
+    key = top_up.workspace_id
+    await api.run(commands.send, RequestPoll(top_up.id), key, key, new_id())
+    judged = """SELECT true FROM reconciler.polls_view WHERE top_up_id = %(id)s AND last_attempt_at > %(since)s
+                AND NOT EXISTS (SELECT FROM reconciler.pending_commands_view c WHERE key = %(key)s
+                                AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id))"""
+
+    async def look() -> Any:
+        return await api.run(lambda tx: tx.value(judged, id=top_up.id, since=since, key=key))
+
+    if not await api.changes.until(key, look, api.settings.outcome_seconds):
+        response.status_code = 202
+    return await api.run(_file, top_up.id)
+
+
+@router.post("/{top_up_id}/confirm", responses=ACCEPTED)
+async def confirm_top_up(
+    api: Context, top_up_id: str, ruling: Ruling, repeats: Idempotency, response: Response
+) -> TopUpFile:
+    """End a review by crediting the frozen amount. No top-up is ever credited twice."""
+    return await _resolve(api, top_up_id, True, ruling, repeats, response)
+
+
+@router.post("/{top_up_id}/expire", responses=ACCEPTED)
+async def expire_top_up(
+    api: Context, top_up_id: str, ruling: Ruling, repeats: Idempotency, response: Response
+) -> TopUpFile:
+    """End a review with no credit. If the provider confirms a matching payment after all, that is still credited."""
+    return await _resolve(api, top_up_id, False, ruling, repeats, response)
+
+
+async def _resolve(
+    api: Api, top_up_id: str, confirm: bool, ruling: Ruling, repeats: Repeats, response: Response
+) -> TopUpFile:
+    top_up = await api.run(_file, top_up_id)
+    command, key = ResolveTopUp(top_up.id, confirm), top_up.workspace_id
+    async with repeats.identify("operator", ruling, derive=True) as command_id:
+        if not await commands.ask(api, command, key, key, command_id, ruling.model_dump()):
+            response.status_code = 202
+    return await api.run(_file, top_up.id)
+
+
+@router.post("/{top_up_id}/refunds", status_code=201, responses=REFUND_ACCEPTED)
+async def refund_for_customer(
+    api: Context, top_up_id: str, repeats: Idempotency, response: Response, request: NewRefund | None = None
+) -> Refund:
+    """Refund unspent credit on a customer's behalf."""
+    top_up = await api.run(_file, top_up_id)
+    return await top_ups.refund_top_up(api, top_up.workspace_id, top_up.id, repeats, response, request)

@@ -1,0 +1,213 @@
+"""Paying in, and being paid back."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from octavo_api import commands
+from octavo_api.auth import Workspace
+from octavo_api.context import Api, Context
+from octavo_api.idempotency import Idempotency, Repeats
+from octavo_api.problems import Problem, not_found
+from octavo_api.shapes import TIME_AND_ID, Body, Listing, Money, Paging, Resource, identifier
+from octavo_database import Row, Transaction
+from octavo_messaging.envelope import derived_id
+from octavo_messaging.messages.wallet_commands import OpenTopUp, RefundTopUp
+from octavo_payments.model import AUTHENTICATION_REQUIRED
+from octavo_payments.money import micros
+from octavo_payments.providers import from_environment
+
+router = APIRouter(prefix="/v1", tags=["Wallet"])
+Method = Literal["stripe", "coinpayments", "saved_card"]
+State = Literal["pending", "confirmed", "expired", "failed", "needs_review"]
+Dollars = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=2, examples=["10.00"])]
+_FAILURES = {
+    "refused_by_provider": "The payment provider refused this top-up. Try another method, or tell the operator.",
+    "link_lost": "The provider's answer was lost, so its invoice was cancelled. Start a new top-up.",
+    AUTHENTICATION_REQUIRED: "The bank wants to confirm this payment with you. Start a new top-up with stripe.",
+}
+
+
+class NewTopUp(Body):
+    amount: Dollars
+    method: Method
+    save_card: bool = False
+    """With `stripe`: the customer agrees that the card be kept, for top-ups that they ask for with `saved_card`."""
+    card_id: UUID | None = None
+    """With `saved_card`: which one. The latest, if none is named."""
+
+
+class TopUp(Resource):
+    id: str
+    state: State
+    amount: Money
+    method: Method
+    checkout_url: str | None = None
+    """Where to pay, while that is possible. A saved card gets one if its bank wants the customer to authenticate."""
+    error: str | None = None
+    """Why it failed or is in review, and what to do."""
+    refundable: Money = 0
+    """How much of it could be refunded now."""
+    created_at: datetime
+    expires_at: datetime | None = None
+
+
+class NewRefund(Body):
+    amount: Dollars | None = None
+    """As much as can be refunded, if none is named."""
+
+
+class Refund(Resource):
+    id: str
+    top_up_id: str
+    kind: Literal["refund", "provider_refund", "dispute"] = "refund"
+    state: Literal["requested", "processing", "succeeded", "failed"] = "requested"
+    """The credit is out of the wallet unless it is `failed`."""
+    amount: Money | None
+    created_at: datetime
+
+
+def show(row: Row) -> TopUp:
+    error = None
+    if row.state == "failed":
+        declined = f"The card was declined ({row.reason}). Try another, with stripe."
+        error = f"{_FAILURES.get(row.reason, declined)} Nothing was charged."
+    elif row.state == "needs_review":
+        error = "We could not confirm this payment yet, and are looking into it. If you paid, do not pay again."
+    return TopUp(
+        id=row.id,
+        state=row.state,
+        amount=row.amount_micros,
+        method=row.method,
+        checkout_url=row.checkout_url if row.state == "pending" else None,
+        error=error,
+        refundable=row.refundable_micros,
+        created_at=row.created_at,
+        expires_at=row.deadline,
+    )
+
+
+def _accepted(tx: Transaction, view: str, workspace_id: str, command_id: str, what: str) -> tuple[Row, Row]:
+    """Billing's row, or else the command that is still on its way there. In this order, it is always in one of them."""
+    values = {"id": command_id, "workspace": workspace_id}
+    sent = tx.first("SELECT * FROM pending_commands_view WHERE id = %(id)s AND key = %(workspace)s", **values)
+    row = tx.first(f"SELECT * FROM billing.{view} WHERE id = %(id)s AND workspace_id = %(workspace)s", **values)
+    if row is None:
+        outcome = tx.first("SELECT * FROM billing.outcomes_view WHERE id = %(id)s AND key = %(workspace)s", **values)
+        if outcome and outcome.refusal:
+            raise Problem(409, outcome.refusal, outcome.detail)
+        if not sent or what not in (sent.attachment or {}):
+            raise not_found(what)
+    return row, sent
+
+
+def read_top_up(tx: Transaction, workspace_id: str, top_up_id: str) -> TopUp:
+    row, sent = _accepted(tx, "top_ups_view", workspace_id, identifier(top_up_id, "top-up"), "top-up")
+    return (
+        show(row)
+        if row
+        else TopUp(id=sent.id, state="pending", created_at=sent.created_at, **sent.attachment["top-up"])
+    )
+
+
+def show_refund(row: Row) -> Refund:
+    return Refund(**row._mapping, amount=row.amount_micros)
+
+
+def _read_refund(tx: Transaction, workspace_id: str, refund_id: str) -> Refund:
+    row, sent = _accepted(tx, "adjustments_view", workspace_id, identifier(refund_id, "refund"), "refund")
+    return show_refund(row) if row else Refund(id=sent.id, created_at=sent.created_at, **sent.attachment["refund"])
+
+
+async def _ask(
+    api: Api, repeats: Repeats, workspace_id: str, command: object, shown: dict[str, object]
+) -> tuple[str, bool]:
+    """The command's ID, and whether it is carried out. One that was refused did nothing, so its repeat is a new try."""
+
+    def unrefused(tx: Transaction, command_id: str) -> str:
+        while tx.value("SELECT refusal FROM billing.outcomes_view WHERE id = %(id)s", id=command_id):
+            command_id = derived_id(command_id, "again")
+        return command_id
+
+    async with repeats.identify(workspace_id, command, derive=True) as command_id:
+        command_id = command_id if repeats.key else await api.run(unrefused, command_id)
+        return command_id, await commands.ask(api, command, workspace_id, workspace_id, command_id, shown)
+
+
+@router.post(
+    "/top-ups",
+    status_code=201,
+    responses={202: {"model": TopUp, "description": "Accepted. Its link, or its card's answer, is on its way."}},
+)
+async def create_top_up(
+    api: Context, workspace_id: Workspace, request: NewTopUp, repeats: Idempotency, response: Response
+) -> TopUp:
+    """Get a link to pay on, or charge a saved card. The same again within a minute is taken as a repeat."""
+    card_id = str(request.card_id) if request.card_id else None
+    command = OpenTopUp(micros(request.amount), request.method, request.save_card, card_id)
+    if problem := from_environment().amount_problem(command.amount_micros):
+        raise Problem(422, "bad_amount", problem)
+    if (request.save_card and request.method != "stripe") or (card_id and request.method != "saved_card"):
+        raise Problem(422, "invalid_request", "save_card goes with the method stripe, and card_id with saved_card.")
+    if problem := from_environment().method_problem(request.method):
+        raise Problem(409, "method_not_configured", problem)
+    shown = {"amount": command.amount_micros, "method": command.method}
+    top_up_id, opened = await _ask(api, repeats, workspace_id, command, {"top-up": shown})
+
+    async def answered() -> TopUp | None:
+        top_up = await api.run(read_top_up, workspace_id, top_up_id)
+        return top_up if top_up.checkout_url or top_up.state != "pending" else None
+
+    if top_up := await api.changes.until(workspace_id, answered, api.settings.outcome_seconds if opened else 0):
+        return top_up
+    response.status_code = 202
+    return await api.run(read_top_up, workspace_id, top_up_id)
+
+
+@router.get("/top-ups")
+async def list_top_ups(api: Context, workspace_id: Workspace, window: Paging) -> Listing[TopUp]:
+    """Newest first."""
+    time, last = window.after(TIME_AND_ID, (None, None))
+    query = """SELECT * FROM billing.top_ups_view
+               WHERE workspace_id = %(id)s AND (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
+               ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
+    rows = await api.run(lambda tx: tx.all(query, id=workspace_id, time=time, last=last, limit=window.limit + 1))
+    return window.listing(rows, show, lambda row: (row.created_at, row.id))
+
+
+@router.get("/top-ups/{top_up_id}")
+async def get_top_up(api: Context, workspace_id: Workspace, top_up_id: str) -> TopUp:
+    """It is `confirmed` once the credit is in the wallet, which can still happen after `expired` or `needs_review`."""
+    return await api.run(read_top_up, workspace_id, top_up_id)
+
+
+REFUND_ACCEPTED: dict[int | str, dict[str, object]] = {202: {"model": Refund, "description": "Accepted."}}
+
+
+@router.post("/top-ups/{top_up_id}/refunds", status_code=201, responses=REFUND_ACCEPTED)
+async def refund_top_up(
+    api: Context,
+    workspace_id: Workspace,
+    top_up_id: str,
+    repeats: Idempotency,
+    response: Response,
+    request: NewRefund | None = None,
+) -> Refund:
+    """Pay unspent credit back to the card that bought it. The same again within a minute is taken as a repeat."""
+    top_up = await api.run(read_top_up, workspace_id, top_up_id)
+    command = RefundTopUp(top_up.id, micros(request.amount) if request and request.amount else None)
+    shown = {"top_up_id": top_up.id, "amount": command.amount_micros}
+    refund_id, debited = await _ask(api, repeats, workspace_id, command, {"refund": shown})
+    if not debited:
+        response.status_code = 202
+    return await api.run(_read_refund, workspace_id, refund_id)
+
+
+@router.get("/refunds/{refund_id}")
+async def get_refund(api: Context, workspace_id: Workspace, refund_id: str) -> Refund:
+    """A refund, or a dispute that the statement names."""
+    return await api.run(_read_refund, workspace_id, refund_id)

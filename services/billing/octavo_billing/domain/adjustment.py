@@ -1,0 +1,103 @@
+"""Refunds and disputes. The ledger follows the provider: credit is out of the wallet while the money is out of our hands."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from octavo_billing.domain.ledger import Entry, Kind
+from octavo_billing.domain.top_up import TopUp
+from octavo_billing.domain.wallet import Wallet
+from octavo_messaging.envelope import Refusal, derived_id
+from octavo_messaging.messages.wallet_events import PaymentRestored, PaymentReversed, RefundFailed, RefundSucceeded
+from octavo_payments.model import Reversal
+from octavo_payments.money import CENT, dollars_and_cents
+
+State = Literal["requested", "processing", "succeeded", "failed"]
+_STATES: dict[str, State] = {"pending": "processing", "taken": "succeeded", "returned": "failed"}
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    id: str
+    """Also the idempotency key of our own refund, and the name that it carries at the provider."""
+    top_up_id: str
+    kind: Literal["refund", "provider_refund", "dispute"]
+    state: State
+    amount_micros: int
+    seen_at: datetime
+    """When the provider was asked for the answer that this state rests on."""
+    reference: str | None = None
+    debited_micros: int = 0
+    moves: int = 0
+
+
+def request_refund(
+    wallet: Wallet, top_up: TopUp, earlier: list[Adjustment], refund_id: str, amount_micros: int | None, now: datetime
+) -> Adjustment | Refusal:
+    """The credit leaves the wallet before the provider is asked, so that it cannot be spent meanwhile."""
+    if top_up.state != "confirmed":
+        return Refusal("not_paid", f"Only a confirmed top-up can be refunded, and this one is {top_up.state}.")
+    if top_up.provider != "stripe" or top_up.payment is None:
+        return Refusal(
+            "not_refundable", "Only a card payment can be refunded here. Ask the operator to return this one."
+        )
+    left = top_up.amount_micros - sum(adjustment.debited_micros for adjustment in earlier)
+    most = max(0, min(left, wallet.refundable_micros)) // CENT * CENT
+    amount = most if amount_micros is None else amount_micros
+    if not 0 < amount <= most or amount % CENT:
+        return Refusal(
+            "refund_too_large",
+            f"At most {dollars_and_cents(most)} USD of this top-up can be refunded, in whole cents. Credit that is spent, "
+            "granted or already refunded cannot be; pause a book to free what it holds.",
+        )
+    return _move(wallet, Adjustment(refund_id, top_up.id, "refund", "requested", amount, now))
+
+
+def follow(
+    wallet: Wallet, top_up: TopUp, known: list[Adjustment], reversal: Reversal, asked_at: datetime
+) -> Adjustment | None:
+    """Bring the adjustment that this refund or dispute belongs to up to date, or begin one. None if it is old news."""
+    state = _STATES[reversal.status]
+    before = _match(known, reversal)
+    if before is None:
+        adjustment_id = derived_id(top_up.id, reversal.reference)
+        kind: Literal["provider_refund", "dispute"] = "dispute" if reversal.kind == "dispute" else "provider_refund"
+        before = Adjustment(adjustment_id, top_up.id, kind, state, 0, asked_at)
+    elif before.state != "requested" and asked_at < before.seen_at:
+        return None
+    elif before.reference and (reversal.reference is None or (before.kind != "dispute" and before.state == "failed")):
+        return None  # a refund that failed at the provider stays failed, whereas a dispute can turn any number of times
+    # The customer cannot lose more credit than the payment bought, though a dispute can be for more.
+    amount = min(reversal.amount_micros, top_up.amount_micros)
+    after = _move(
+        wallet, replace(before, state=state, amount_micros=amount, seen_at=asked_at, reference=reversal.reference)
+    )
+    facts = (after.id, after.top_up_id)
+    if after.kind != "refund":
+        if change := after.debited_micros - before.debited_micros:
+            wallet.events.append((PaymentReversed if change > 0 else PaymentRestored)(*facts, after.kind, abs(change)))
+    elif state != before.state and state != "processing":
+        wallet.events.append((RefundSucceeded if state == "succeeded" else RefundFailed)(*facts, amount))
+    return after
+
+
+def _match(known: list[Adjustment], reversal: Reversal) -> Adjustment | None:
+    same = (it for it in known if it.reference and it.reference == reversal.reference)
+    ours = (it for it in known if it.id == reversal.adjustment_id and not (it.reference and reversal.reference))
+    return next(same, None) or next(ours, None)
+
+
+def _move(wallet: Wallet, adjustment: Adjustment) -> Adjustment:
+    due = 0 if adjustment.state == "failed" else adjustment.amount_micros
+    if not (change := due - adjustment.debited_micros):
+        return adjustment
+    out, back = (
+        (Kind.REFUND, Kind.REFUND_RETURNED) if adjustment.kind == "refund" else (Kind.REVERSAL, Kind.REVERSAL_RETURNED)
+    )
+    cause = derived_id(adjustment.id, adjustment.moves)
+    wallet.post(
+        Entry(
+            out if change > 0 else back, abs(change), cause, top_up_id=adjustment.top_up_id, adjustment_id=adjustment.id
+        )
+    )
+    return replace(adjustment, debited_micros=due, moves=adjustment.moves + 1)
