@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"(?<!\S)\S*?(?:://|www\.|@|\w[_/\\=]\w)\S*")
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _CITATION = re.compile(r"\d\s?[:(]\s?\d|\bpp?\. ?\d|\bdoi\b|\bet al\b|^\W*(?:\d+\W+)?[A-Z]\w+,? [A-Z]{1,3}[.,:]")
 _PARAGRAPH_WORDS = 8
-_PAGE_WORDS = 4
+_PAGE_WORDS = 3
 _COMMON_WORDS = {
     language: frozenset(words.split())
     for language, words in {
@@ -49,9 +49,11 @@ _SCRIPTS = {
 
 def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     """Names, numbers, addresses, references and quotations in a third language may rightly stay as they are."""
-    sample = source.split(maxsplit=24)[:24]
-    if 2 * sum(word in translation for word in sample) < len(sample):
+    sample = translation.split(maxsplit=24)[:24]
+    if 3 * sum(word in source for word in sample) < 2 * len(sample):
         return "translated"
+    if len(translation) < 0.8 * len(source):
+        source, translation = translation, source  # an echo may stop short, so ask how much of it is copied
     if (share := share_kept(source, translation)) < 0.6:
         return "translated"
     prose, words = _prose(source)

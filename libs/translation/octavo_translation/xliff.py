@@ -1,5 +1,6 @@
 """XLIFF 2.0, for a human editor's tools: a group for each page, a unit for each segment."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import quoteattr
@@ -36,8 +37,9 @@ def export(
         lines.append(f'<group id="p{number}" name="Page {number}">')
         for index, source in enumerate(sources):
             target = f"<target>{_inline(targets[index])}</target>" if targets else ""
+            stamp = f' type="{_stamp(targets[index])}"' if targets else ""
             lines.append(
-                f'<unit id="p{number}-s{index}"><segment state="{"translated" if targets else "initial"}">'
+                f'<unit id="p{number}-s{index}"{stamp}><segment state="{"translated" if targets else "initial"}">'
                 f"<source>{_inline(source)}</source>{target}</segment></unit>"
             )
         lines.append("</group>")
@@ -45,7 +47,10 @@ def export(
 
 
 def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
-    """The targets by page number and segment index, from 0. The caller checks their tags against the source's."""
+    """The edited targets, by page number and segment index from 0. The caller checks their tags.
+
+    A target that is still as it was exported is left out, so an old file undoes nothing that was corrected since.
+    """
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
     )
@@ -53,7 +58,7 @@ def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
         root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
         raise BadXliff(
-            f"This file is not well-formed XML at line {error.lineno}. Mend it there. Or: {_AGAIN}"
+            f"This file is not well-formed XML at line {error.lineno}. Mend it there, or export it again."
         ) from None
     if root.getroottree().docinfo.doctype:
         raise BadXliff("This file has a DOCTYPE, which XLIFF does not use. Remove it.")
@@ -66,11 +71,15 @@ def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
     for unit in (unit for file in files for unit in file.iter(_named("unit"))):
         if not (address := _UNIT_ID.fullmatch(unit.get("id", ""))):
             raise BadXliff(f"The unit at line {unit.sourceline} has an ID that Octavo did not give it. {_AGAIN}")
-        if (target := _target(unit)) is not None:
+        if (target := _target(unit)) is not None and _stamp(target) != unit.get("type"):
             page = pages.setdefault(int(address[1]), {})
             if page.setdefault(int(address[2]), target) != target:
                 raise BadXliff(f"The unit {address[0]} is there twice. Keep one of them.")
     return pages
+
+
+def _stamp(target: str) -> str:
+    return f"octavo:{hashlib.sha256(target.encode()).hexdigest()[:16]}"
 
 
 def _named(name: str) -> str:

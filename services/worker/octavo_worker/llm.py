@@ -5,8 +5,8 @@ from dataclasses import replace
 from octavo_translation import glossary, prompt
 from octavo_translation.gate import Refused
 from octavo_translation.page import PageInput
+from octavo_translation.splitting import split
 from octavo_worker.chat import Chat, TooLong
-from octavo_worker.domain.splitting import split
 from octavo_worker.engine import EngineError
 from octavo_worker.settings import LlmSettings
 

@@ -33,6 +33,7 @@ def test_a_good_page_passes_untouched():
         ([GERMAN, "..."], "empty"),
         ([GERMAN, ENGLISH], "echo"),
         ([GERMAN, f"„{ENGLISH}“"], "echo"),
+        ([GERMAN, ENGLISH[:56]], "echo"),
         ([GERMAN, GERMAN + " und so weiter" * 9], "loop"),
         ([GERMAN, "Die Fähre " * 10], "loop"),
         ([GERMAN, f"{GERMAN} " * 4], "loop"),
@@ -51,6 +52,7 @@ def test_a_paragraph_that_stops_midway_is_cut_off():
 def test_an_echo_is_caught_in_short_lines_and_in_scripts_without_spaces():
     verse = ["The river sweats", "Oil and tar", "The barges drift", "With the turning tide"]
     assert check(verse, verse) == Refused("echo")
+    assert check(["She was very tired."], ["She was very tired."]) == Refused("echo")
     assert check([JAPANESE], [JAPANESE], source="ja") == Refused("echo")
 
 

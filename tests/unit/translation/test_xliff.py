@@ -9,18 +9,26 @@ FILE = xliff.export(
 )
 
 
+EDITED = FILE.replace(b"gingen", b"liefen").replace(b"Zwei", b"Drei")
+
+
 def edited(unit):
     return FILE.replace(b'<segment state="initial"><source>Open.</source></segment>', unit.encode())
 
 
-def test_an_export_reads_back_with_its_tags_and_without_untranslated_pages():
-    assert xliff.read(FILE, book_id="b1") == {1: dict(enumerate(TARGET))}
+def test_only_what_the_editor_changed_is_read_back():
+    assert xliff.read(FILE, book_id="b1") == {}
+    assert xliff.read(FILE.replace(b"Zwei", b"Drei"), book_id="b1") == {1: {1: "Drei  Lücken."}}
+
+
+def test_tags_and_signs_survive_the_round_trip():
+    assert xliff.read(EDITED, book_id="b1")[1][0] == TARGET[0].replace("gingen", "liefen")
     assert b'<pc id="1">Tom <pc id="2">&amp;</pc> Ann</pc><ph id="3"/>' in FILE
 
 
 def test_a_file_saved_in_another_encoding_reads_the_same():
-    saved = FILE.decode().replace("UTF-8", "UTF-16").replace("\n", "\r\n").encode("utf-16")
-    assert xliff.read(saved, book_id="b1") == xliff.read(FILE, book_id="b1")
+    saved = EDITED.decode().replace("UTF-8", "UTF-16").replace("\n", "\r\n").encode("utf-16")
+    assert xliff.read(saved, book_id="b1") == xliff.read(EDITED, book_id="b1")
 
 
 def test_a_unit_that_a_tool_has_split_and_annotated_is_joined():
@@ -40,7 +48,7 @@ def test_a_unit_that_a_tool_has_split_and_annotated_is_joined():
         (FILE.replace(b'"b1"', b'"b2"'), "another book"),
         (FILE.replace(b"document:2.0", b"document:1.2"), "not XLIFF 2"),
         (FILE.replace(b"p2-s0", b"intro"), "an ID that"),
-        (FILE.replace(b"p1-s1", b"p1-s0"), "there twice"),
+        (EDITED.replace(b"p1-s1", b"p1-s0"), "there twice"),
         (FILE.replace(b"<xliff", b'<!DOCTYPE x [<!ENTITY e "text">]><xliff', 1), "DOCTYPE"),
         (edited("<segment><source/><target>A.</target></segment><segment><source/></segment>"), "partly translated"),
         (edited('<segment><source/><target><ph id="x"/></target></segment>'), "inline code"),

@@ -8,8 +8,8 @@ from octavo_segments import plain
 from octavo_translation import protocol
 from octavo_translation.gate import Accepted
 from octavo_translation.page import PageInput
+from octavo_translation.sentences import sentences
 from octavo_worker import prepare
-from octavo_worker.domain.sentences import sentences
 from octavo_worker.handler import handle
 from octavo_worker.settings import SmallModelSettings
 from octavo_worker.small_model.engine import SmallModel

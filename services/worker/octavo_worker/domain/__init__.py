@@ -1,1 +1,1 @@
-"""Rules with no I/O: where text is cut, what a model must not see, and where tags go."""
+"""Rules with no I/O: what a model must not see and where tags go."""

@@ -4,8 +4,8 @@ import re
 
 from octavo_segments import TAG, plain
 from octavo_translation import markup
+from octavo_translation.sentences import sentences, within
 from octavo_worker.domain.alignment import Aligned, Paragraph
-from octavo_worker.domain.sentences import sentences, within
 
 # Small models drop clauses from longer sentences, and the longest of a batch sets its time.
 _LONGEST_SENTENCE = 200

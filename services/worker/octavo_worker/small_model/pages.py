@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from octavo_translation import languages, repetition, untranslated
 from octavo_translation.markup import Span
 from octavo_translation.page import PageInput
+from octavo_translation.sentences import halves
 from octavo_worker.domain import shielding
 from octavo_worker.domain.alignment import Aligned
 from octavo_worker.domain.paragraphs import Source
-from octavo_worker.domain.sentences import halves
 from octavo_worker.small_model.model import Model, Output
 
 _ROUNDS = 4

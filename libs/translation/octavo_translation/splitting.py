@@ -1,13 +1,13 @@
 """Cuts a page in two for an LLM that cannot take it whole, and joins the answers."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from octavo_segments import TAG, escape
-from octavo_translation import languages, markup
+from octavo_translation import gate, languages, markup
 from octavo_translation.page import PageInput
-from octavo_worker.domain.sentences import halves
+from octavo_translation.sentences import halves
 
 _SHORTEST_TO_CUT = 200
 _NO_SPACES = ("ja", "yue", "zh")
@@ -18,6 +18,22 @@ class Split:
     first: PageInput
     second: PageInput
     join: Callable[[list[str], list[str]], list[str]]
+
+
+async def in_parts(
+    page: PageInput, most_characters: int, ask: Callable[[PageInput], Awaitable[gate.Accepted | gate.Refused]]
+) -> gate.Accepted | gate.Refused:
+    """For a worker that takes one request a job: asks for part after part, until one is refused."""
+    if sum(map(len, page.segments)) <= most_characters or not (cut := split(page)):
+        return await ask(page)
+    if isinstance(first := await in_parts(cut.first, most_characters, ask), gate.Refused):
+        return first
+    if isinstance(second := await in_parts(cut.second, most_characters, ask), gate.Refused):
+        return second
+    whole = gate.check(page, cut.join(first.segments, second.segments))
+    if isinstance(whole, gate.Refused):
+        return whole
+    return replace(whole, flags=sorted({*whole.flags, *first.flags, *second.flags}))
 
 
 def split(page: PageInput) -> Split | None:
