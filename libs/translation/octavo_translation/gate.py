@@ -73,7 +73,7 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
         texts.append(text)
     whole = "\n".join(texts)
     if "translated" not in verdicts:
-        verdicts.add(verdict := untranslated.unchanged_page(sources, page.target_language))
+        verdicts.add(verdict := untranslated.unchanged_page(sources, page.source_language, page.target_language))
         if verdict == "echoed":
             return Refused("echo")
     if "doubtful" in verdicts or untranslated.seems_another_language(whole, page.target_language):

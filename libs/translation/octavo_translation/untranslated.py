@@ -18,6 +18,7 @@ _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _CITATION = re.compile(r"\d\s?[:(]\s?\d|\bpp?\. ?\d|\bdoi\b|\bet al\b|^\W*(?:\d+\W+)?[A-Z]\w+,? [A-Z]{1,3}[.,:]")
 _PARAGRAPH_WORDS = 8
 _PAGE_WORDS = 3
+_LONGEST_EPIGRAPH = 500
 _COMMON_WORDS = {
     language: frozenset(words.split())
     for language, words in {
@@ -69,13 +70,18 @@ def share_kept(source: str, translation: str) -> float:
     return sum(word in kept for word in prose) / len(prose) if prose else float(kept >= set(words))
 
 
-def unchanged_page(sources: list[str], target_language: str) -> Verdict:
+def unchanged_page(sources: list[str], source_language: str, target_language: str) -> Verdict:
     """Verse and dialogue are prose too, though each line is short. A page of headings may be a page of names."""
     text = "\n".join(source for source in sources if not _is_citation(source))
     prose, words = _prose(text)
-    if _weight(prose) >= _PAGE_WORDS and 5 * len(prose) >= 2 * len(words):
-        return "unchanged" if _detect(text) == base(target_language) else "echoed"
-    return "doubtful" if len(words) >= _PAGE_WORDS else "unchanged"
+    if _weight(prose) < _PAGE_WORDS or 5 * len(prose) < 2 * len(words):
+        return "doubtful" if len(words) >= _PAGE_WORDS else "unchanged"
+    if (language := _detect(text)) == base(target_language):
+        return "unchanged"
+    # An epigraph in a third language may have a page to itself. The detector alone is too unsure of short texts.
+    common = _COMMON_WORDS.get(base(source_language))
+    foreign = language != base(source_language) and common and common.isdisjoint(map(str.lower, words))
+    return "doubtful" if foreign and len(text) <= _LONGEST_EPIGRAPH else "echoed"
 
 
 def seems_another_language(text: str, target_language: str) -> bool:

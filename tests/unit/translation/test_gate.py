@@ -72,8 +72,13 @@ def test_what_rightly_stays_the_same_is_no_failure(same):
     assert isinstance(check([ENGLISH, same], [GERMAN, same]), Accepted)
 
 
-def test_a_page_of_names_or_numbers_or_in_the_target_language_may_stay_as_it_is():
-    for page in (["Moby-Dick", "Herman Melville"], ["1 2 3", "4.5"], [GERMAN]):
+def test_a_page_of_names_or_numbers_or_in_another_language_may_stay_as_it_is():
+    for page in (
+        ["Moby-Dick", "Herman Melville"],
+        ["1 2 3", "4.5"],
+        [GERMAN],
+        ["Arma virumque cano, Troiae qui primus ab oris"],
+    ):
         assert check(page, page).segments == page
 
 
