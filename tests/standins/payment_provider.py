@@ -32,8 +32,8 @@ class PaymentProvider:
     """Webhooks are kept in `webhooks`, and also sent at once while `sends_webhooks`."""
 
     def __init__(self):
-        self.webhooks, self.requests, self.most_at_once = [], [], 0
-        self._at_once = 0
+        self.webhooks, self.requests = [], []
+        self.throttled = self.most_hanging = self._hanging = 0
         self._numbers = itertools.count(1)
         self.reset()
         self._loop = asyncio.new_event_loop()
@@ -109,9 +109,12 @@ class PaymentProvider:
         body = await request.read()
         line, now = f"{request.method} {request.path_qs} {body.decode()}", time.monotonic()
         self.requests.append((now, line))
-        if self.per_second and len(recent := self.requests[-self.per_second - 1 :]) > self.per_second:  # noqa: SIM102
-            if recent[0][0] > now - 1:
-                return self._failure(429)
+        if (
+            self.per_second
+            and sum(then > now - 1 for then, _ in self.requests[-self.per_second - 1 :]) > self.per_second
+        ):
+            self.throttled += 1
+            return self._failure(429)
         fault = next((it for it in self._faults if it.times > 0 and all(part in line for part in it.match)), None)
         fate = fault and fault.fate
         if fault:
@@ -121,12 +124,12 @@ class PaymentProvider:
         if fate == "garbage":
             return web.Response(text="<html>Bad gateway</html>")
         if fate == "hang":
-            self._at_once += 1
-            self.most_at_once = max(self.most_at_once, self._at_once)
+            self._hanging += 1
+            self.most_hanging = max(self.most_hanging, self._hanging)
             try:
                 await asyncio.sleep(3600)
             finally:
-                self._at_once -= 1
+                self._hanging -= 1
         if callable(fate):
             fate()
         response = self._answer(request, body)

@@ -9,7 +9,7 @@ from octavo_messaging import outbox
 from octavo_messaging.envelope import Message
 from octavo_messaging.messages.wallet_commands import ReportTopUp
 from octavo_payments.model import Order, Status
-from octavo_payments.provider import CLOCK_SKEW, ProviderError
+from octavo_payments.provider import CLOCK_SKEW, MALFORMED, ProviderError
 from octavo_payments.providers import Providers, from_environment
 from octavo_payments.settings import PaymentSettings
 from octavo_runtime.backoff import backoff
@@ -46,7 +46,6 @@ def hurried(tx: Transaction, since: datetime) -> bool:
 
 def next_poll(top_up: Row, attempts: int, failures: int, now: datetime, settings: PaymentSettings) -> float | None:
     """In how many seconds, or never."""
-    after_failure = backoff(failures, settings.poll_seconds, settings.provider_retry_max_seconds)
     if top_up.state == "pending":
         # An outage must not delay for long the payments that were made during it.
         return backoff(attempts, settings.poll_seconds, settings.poll_max_seconds)
@@ -59,7 +58,8 @@ def next_poll(top_up: Row, attempts: int, failures: int, now: datetime, settings
     quiet: timedelta = now - max(top_up.changed_at, top_up.poll_asked_at)
     if quiet >= timedelta(days=days):
         return None
-    return after_failure if failures else max(settings.poll_max_seconds, quiet.total_seconds())
+    usual = max(settings.poll_max_seconds, quiet.total_seconds())  # so the waits double
+    return backoff(failures, settings.poll_seconds, usual) if failures else usual
 
 
 def _enrol(tx: Transaction, since: datetime) -> int:
@@ -140,8 +140,9 @@ class _Polling:
             asked_at = read_until = tx.now
         try:
             changes = self._providers.stripe.reversed_payments(lease.row.read_until - CLOCK_SKEW) if paid else {}
-        except ProviderError as error:
-            log.warning("Stripe's events cannot be listed", extra={"answer": str(error)})
+        except (ProviderError, *MALFORMED) as error:
+            answer = str(error) if isinstance(error, ProviderError) else "malformed answer"
+            log.warning("Stripe's events cannot be listed", extra={"answer": answer})
             changes, read_until = {}, lease.row.read_until
         with lease.finish(self._settings.poll_max_seconds) as tx:
             tx.execute(

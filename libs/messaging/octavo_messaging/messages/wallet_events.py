@@ -50,6 +50,8 @@ class RefundFailed:
     adjustment_id: str
     top_up_id: str
     amount_micros: int
+    after_success: bool
+    """Whether it had been reported as succeeded."""
 
 
 @dataclass(frozen=True, slots=True)

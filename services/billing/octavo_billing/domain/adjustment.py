@@ -76,8 +76,10 @@ def follow(
     if after.kind != "refund":
         if change := after.debited_micros - before.debited_micros:
             wallet.events.append((PaymentReversed if change > 0 else PaymentRestored)(*facts, after.kind, abs(change)))
-    elif state != before.state and state != "processing":
-        wallet.events.append((RefundSucceeded if state == "succeeded" else RefundFailed)(*facts, amount))
+    elif state == "succeeded" != before.state:
+        wallet.events.append(RefundSucceeded(*facts, amount))
+    elif state == "failed" != before.state:
+        wallet.events.append(RefundFailed(*facts, amount, after_success=before.state == "succeeded"))
     return after
 
 

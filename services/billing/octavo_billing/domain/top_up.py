@@ -66,9 +66,9 @@ def judge(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: time
 def resolve(top_up: TopUp, *, confirm: bool) -> TopUp:
     """The operator's word on a review. A payment that is confirmed after an expiry still credits."""
     state: State = "confirmed" if confirm or top_up.state == "confirmed" else "expired"
-    payment = top_up.payment or (top_up.evidence.payment if confirm and top_up.evidence else None)
-    if top_up.evidence and top_up.evidence.reference != top_up.reference:
-        payment = top_up.payment
+    payment = top_up.payment
+    if confirm and top_up.evidence and top_up.evidence.reference == top_up.reference:
+        payment = payment or top_up.evidence.payment
     step_at = None if state == "confirmed" else top_up.step_at
     return replace(top_up, state=state, reason=None, dismissed=top_up.reason, payment=payment, step_at=step_at)
 
@@ -145,7 +145,7 @@ def _unpaid(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: ti
             return replace(top_up, state="failed", reason="refused_by_provider")
         case Status.ABSENT if top_up.reference is None and overdue:  # no link was ever shown, and no card was charged
             return replace(top_up, state="expired", reason=None)
-        case Status.DECLINED:
+        case Status.DECLINED if top_up.state == "pending" or now < top_up.deadline:
             return replace(top_up, state="pending", reason=evidence.detail)
         case Status.OPEN if top_up.state == "needs_review" and now < top_up.deadline:
             return replace(top_up, state="pending", reason=None)
