@@ -1,0 +1,25 @@
+"""Analytics: daily figures from the public events. Nothing else depends on it."""
+
+import os
+from functools import partial
+
+from octavo_analytics import store
+from octavo_analytics.agents import Agents
+from octavo_analytics.settings import AnalyticsSettings
+from octavo_messaging.follower import Follower
+from octavo_messaging.node import join
+from octavo_payments.money import micros
+
+
+def main() -> None:
+    settings, node = AnalyticsSettings.load(), join("analytics")
+    handlers = {"book.events": store.count_book_events, "wallet.events": store.count_wallet_events}
+    followers = {topic: Follower(node, topic, handle) for topic, handle in handlers.items()}
+    for topic, follower in followers.items():
+        node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds)
+    agents = Agents(node, settings, followers)
+    node.service.loop("agents", agents.step, every=0, close=agents.close)
+    price = partial(store.record_gpu_price, node.database, micros(settings.gpu_hour_price))
+    node.service.loop("GPU price", price, every=3600)
+    os.nice(10)  # on a shared machine the figures can wait, and the books should not
+    node.service.run()
