@@ -1,11 +1,12 @@
-"""Writes the classes in `messages/` from the Avro schemas."""
+"""Writes the classes in `messages/`, and the AsyncAPI document, from the Avro schemas."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from octavo_messaging import schemas
+from octavo_messaging import asyncapi, schemas
 from octavo_messaging.envelope import TOPICS
 
 _PRIMITIVES = {"null": "None", "boolean": "bool", "int": "int", "long": "int", "double": "float", "string": "str"}
@@ -36,7 +37,7 @@ def _add_class(record: dict[str, Any], classes: dict[str, str], skip: tuple[str,
     return name
 
 
-def modules() -> dict[Path, str]:
+def _modules() -> dict[Path, str]:
     sources = {}
     for topic in TOPICS:
         classes: dict[str, str] = {}
@@ -54,6 +55,11 @@ def modules() -> dict[Path, str]:
     return sources
 
 
+def files() -> dict[Path, str]:
+    document = schemas.FOLDER.resolve().with_name("asyncapi.json")
+    return _modules() | {document: json.dumps(asyncapi.document(), indent=2) + "\n"}
+
+
 if __name__ == "__main__":
-    for path, source in modules().items():
+    for path, source in files().items():
         path.write_text(source)

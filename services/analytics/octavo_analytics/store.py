@@ -43,7 +43,7 @@ def record_gpu_price(database: Database, hour_micros: int) -> None:
     with database.transaction() as tx:
         tx.execute(
             """INSERT INTO gpu_prices
-               SELECT CASE WHEN EXISTS (SELECT FROM gpu_prices) THEN current_date ELSE '-infinity' END, %(price)s
+               SELECT CASE WHEN EXISTS (SELECT FROM gpu_prices) THEN current_date ELSE 'epoch' END, %(price)s
                WHERE %(price)s IS DISTINCT FROM (SELECT hour_micros FROM gpu_prices ORDER BY since DESC LIMIT 1)
                ON CONFLICT (since) DO UPDATE SET hour_micros = excluded.hour_micros""",
             price=hour_micros,
