@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import ssl
+from typing import Any
 
 import faust
 from faust.app import BootStrategy
@@ -23,7 +24,7 @@ class _App(faust.App):
 
 
 def _credentials(kafka: KafkaSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:
-    context = None
+    context: Any = None  # Faust takes None, though its types do not say so
     if "SSL" in kafka.kafka_security_protocol:
         context = ssl.create_default_context(cafile=kafka.kafka_ca_file)
         if kafka.kafka_certificate_file:

@@ -60,7 +60,9 @@ def test_only_money_that_moved_counts():
         wallet.TopUpConfirmed("t", "stripe", 100),
         wallet.TopUpExpired("u", "stripe", 1000),
         wallet.RefundSucceeded("a", "t", 20),
-        wallet.RefundFailed("b", "t", 1000),
+        wallet.RefundFailed("b", "t", 1000, after_success=False),
+        wallet.RefundSucceeded("d", "t", 7),
+        wallet.RefundFailed("d", "t", 7, after_success=True),
         wallet.PaymentReversed("c", "t", "dispute", 80),
         wallet.PaymentRestored("c", "t", "dispute", 80),
     ]

@@ -87,7 +87,7 @@ def of_wallets(events: Iterable[Message[object]]) -> dict[Cell, Figures]:
                 figures.granted_micros += body.amount_micros
             case wallet_events.RefundSucceeded() | wallet_events.PaymentReversed():
                 figures.refunded_micros += body.amount_micros
-            case wallet_events.PaymentRestored():
+            case wallet_events.PaymentRestored() | wallet_events.RefundFailed(after_success=True):
                 figures.refunded_micros -= body.amount_micros
     return _changed(cells)
 
