@@ -150,6 +150,8 @@ class Stack:
     def wait_until_ready(self):
         services = [child for child in self.info["ports"] if not child.startswith(("kafka", "postgres"))]
         for child in services:
+            if (self.home / "hold" / child).exists():
+                continue
             eventually(
                 lambda child=child: _PROBES.get(f"{self.url_of(child)}/readyz").is_success, f"{child} to be ready"
             )

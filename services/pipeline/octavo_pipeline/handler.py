@@ -11,8 +11,10 @@ from octavo_messaging.messages import book_events as events
 from octavo_pipeline import store, texts
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
+from octavo_pipeline.domain.change import Change
 from octavo_pipeline.domain.decide import decide, pages_needed
 from octavo_pipeline.domain.transitions import State
+from octavo_runtime import tracing
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComma
         by_book[message.key].append(message)
     books = store.lock_books(tx, {key: messages[0] for key, messages in by_book.items()})
     store.load_pages(tx, books, {key: pages_needed(books[key], (m.body for m in by_book[key])) for key in books})
-    changes = {key: store.Change(book, book) for key, book in books.items()}
+    changes = {key: Change(book, book) for key, book in books.items()}
     refusals: dict[str, Refusal] = {}
     published: list[Message[object]] = []
     for message in batch:
@@ -74,6 +76,6 @@ def _log(published: list[Message[object]]) -> None:
             ids = {
                 "book_id": event.key,
                 "job_id": getattr(event.body, "job_id", None),
-                "trace_id": (event.trace or "")[3:35],
+                "trace_id": tracing.trace_id(event.trace),
             }
             log.info(type(event.body).__name__, extra=ids)

@@ -1,27 +1,16 @@
 """Loads books, and stores what changed in them: a fixed number of statements for any number of books."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 
 from octavo_database import Transaction, columns
 from octavo_messaging.envelope import Message
 from octavo_pipeline.domain.book import Book, Job, Page, PageState
+from octavo_pipeline.domain.change import Change
 from octavo_pipeline.domain.transitions import State
 
 _BOOK, _JOB, _PAGE = ([it.name for it in fields(kind) if it.name != "job"] for kind in (Book, Job, Page))
 _BOOK.remove("pages")
-
-
-@dataclass
-class Change:
-    before: Book
-    after: Book
-    closed_jobs: list[Job] = field(default_factory=list)
-
-    def pages(self) -> list[tuple[Page | None, Page]]:
-        was = self.before.pages if self.before.state != State.IMPORTING else {}
-        now = self.after.pages if self.after.state != State.IMPORTING else {}
-        return [(was.get(number), page) for number, page in now.items() if page is not was.get(number)]
 
 
 def lock_books(tx: Transaction, firsts: Mapping[str, Message[object]]) -> dict[str, Book]:
@@ -75,5 +64,5 @@ def save(tx: Transaction, changes: Sequence[Change]) -> None:
     jobs = [(change.after.id, job) for change in changes for job in change.closed_jobs]
     jobs += [(it.after.id, it.after.job) for it in changes if it.after.job and it.after.job != it.before.job]
     tx.upsert("jobs", "id", [{"book_id": book_id, **vars(job)} for book_id, job in jobs])
-    pages = [{"book_id": change.after.id, **vars(page)} for change in changes for _, page in change.pages()]
+    pages = [{"book_id": change.after.id, **vars(page)} for change in changes for _, page in change.pages]
     tx.upsert("pages", "book_id, number", pages)

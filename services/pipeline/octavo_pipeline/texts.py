@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from octavo_database import Transaction, columns
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message
-from octavo_pipeline.domain.transitions import State
-from octavo_pipeline.store import Change
+from octavo_pipeline.domain.change import Change
 
 IMPORTS, PURGES = "pipeline_imports", "pipeline_purges"
 
@@ -17,13 +16,8 @@ class TextMissing(Exception):
 
 def store_translations(tx: Transaction, changes: Sequence[Change]) -> None:
     """Before the dispatches that hold the staged text are removed."""
-    accepted, corrected = [], []
-    for change in changes:
-        for was, page in change.pages():
-            if was and page.correction_id and page.correction_id != was.correction_id:
-                corrected.append((change.after.id, page.number, page.correction_id))
-            elif was and page.text_turn != was.text_turn:
-                accepted.append((change.after.id, page.number, page.text_turn))
+    accepted = [(it.after.id, page.number, page.text_turn) for it in changes for page in it.accepted()]
+    corrected = [(it.after.id, page.number, page.correction_id) for it in changes for page in it.corrected()]
     replace = "ON CONFLICT (book_id, number) DO UPDATE SET segments = excluded.segments, flags = excluded.flags"
     stored = accepted and tx.execute(
         f"""INSERT INTO translations SELECT a.book_id, a.page, staged.*
@@ -63,8 +57,8 @@ def prepare_redo(tx: Transaction, command: Message[object], page: int) -> None:
 
 
 def clear_away(tx: Transaction, changes: Sequence[Change]) -> None:
-    ended = [it.after.id for it in changes if it.before.state == State.IMPORTING != it.after.state]
-    deleted = [it.after.id for it in changes if it.before.state != State.DELETED == it.after.state]
+    ended = [it.after.id for it in changes if it.import_ended]
+    deleted = [it.after.id for it in changes if it.deleted]
     if ended:  # first, as it waits for an importer that is just staging, and fences one that is still reading
         tx.execute("DELETE FROM imports WHERE id = ANY(%(ids)s::uuid[])", ids=ended)
     if deleted:

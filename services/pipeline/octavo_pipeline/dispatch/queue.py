@@ -9,8 +9,7 @@ from itertools import count
 
 from octavo_database import Transaction, columns
 from octavo_pipeline.domain.book import Page
-from octavo_pipeline.domain.transitions import State
-from octavo_pipeline.store import Change
+from octavo_pipeline.domain.change import Change
 
 CHANNEL = "pipeline_dispatches"
 SMALL_JOB = 10
@@ -19,15 +18,8 @@ RETRY_RANK = -1
 
 
 def follow(tx: Transaction, changes: Sequence[Change]) -> None:
-    ended: list[tuple[str, int, int]] = []
-    begun: list[tuple[Change, list[Page]]] = []
-    for change in changes:
-        pages = change.pages()
-        gone = change.before.pages.values() if change.after.state == State.DELETED else ()
-        left = [was for was, page in pages if was and (not page.dispatched or page.turn != was.turn)]
-        ended += [(change.after.id, was.number, was.turn) for was in (*left, *gone) if was.dispatched]
-        if new := [page for was, page in pages if page.dispatched and (was is None or page.turn != was.turn)]:
-            begun.append((change, sorted(new, key=lambda page: page.number)))
+    ended = [(change.after.id, page.number, page.turn) for change in changes for page in change.dispatches_ended()]
+    begun = [(change, pages) for change in changes if (pages := change.dispatches_begun())]
     withdrawn = _end(tx, ended) if ended else 0
     if begun:
         _begin(tx, begun)

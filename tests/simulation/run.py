@@ -1,0 +1,101 @@
+"""`python -m tests.simulation.run SEED` tells that seed's story; `--seeds N` runs the first N on every core."""
+
+import argparse
+import multiprocessing
+import time
+import traceback
+
+from octavo_messaging.messages import book_commands as c
+from octavo_messaging.messages.wallet_commands import GrantCredit
+from octavo_notifier.domain import notifications as rules
+from tests.simulation import promises
+from tests.simulation.money import Billing
+from tests.simulation.pipeline import Pipeline
+from tests.simulation.world import FAULTS_END, Follower, World
+
+WORKSPACES = ("first", "second")
+MOST_STEPS = 20_000
+
+
+def _wish(random, pages):
+    page = random.randint(1, pages)
+    wishes = {
+        lambda: c.ProcessBook(True): 8,
+        lambda: c.ProcessBook(random.random() < 0.5, random.randint(1, 3)): 6,
+        lambda: c.SelectPages(random.sample(range(1, pages + 1), page)): 4,
+        lambda: c.RetryBook(random.random() < 0.6): 3,
+        lambda: c.CorrectPages([page]): 3,
+        lambda: c.RedoPage(page, random.random() < 0.5): 2,
+        c.PauseBook: 3,
+        c.CancelBook: 1,
+        c.DeleteBook: 0.5,
+    }
+    return random.choices(list(wishes), list(wishes.values()))[0]()
+
+
+def _plan(world, pipeline, billing):
+    random = world.random
+    for number in range(random.randint(2, 4)):
+        key, workspace, pages = f"book {number}", random.choice(WORKSPACES), random.randint(1, 6)
+        pipeline.files[key] = random.choices((0, 10, 50, 100), k=pages) if random.random() < 0.95 else []
+        pipeline.poisoned.update((key, page) for page in range(1, pages + 1) if random.random() < 0.08)
+        world.send(pipeline.inbox, c.ImportBook("de"), key, workspace)
+        moment = 0
+        for _ in range(random.randint(2, 9)):
+            moment += random.choice((0.1, 1, 3, 10)) * random.random() * 2
+            world.after(min(moment, FAULTS_END), world.send, pipeline.inbox, _wish(random, pages), key, workspace)
+    for workspace in WORKSPACES:
+        for when in (0, random.uniform(0, FAULTS_END)):
+            credit = GrantCredit(random.choice((100, 500, 1000, 1500, 20_000)))
+            world.after(when, world.send, billing.inbox, credit, workspace, workspace)
+        if random.random() < 0.6:
+            world.after(random.uniform(0, 30), billing.top_up, workspace, random.choice((1000, 5000)))
+
+
+def simulate(seed, say=None):
+    """Raises at a broken promise. Otherwise gives the number of steps."""
+    world, notifications = World(seed, say), {}
+    pipeline = Pipeline(world, promises.Witness())
+    billing = Billing(world, pipeline, WORKSPACES)
+
+    def notify(event):
+        if notification := rules.notification_for(event):
+            notifications.setdefault(notification.id, notification)
+
+    Follower(world, notify)
+    _plan(world, pipeline, billing)
+    try:
+        steps = next((step for step in range(MOST_STEPS) if not world.step()), None)
+        assert steps is not None, "P1: it never comes to rest"
+        promises.at_rest(world, pipeline, billing, notifications)
+    except Exception as error:
+        error.add_note(f"Replay it with: python -m tests.simulation.run {seed}")
+        raise
+    return steps
+
+
+def _try(seed):
+    try:
+        return simulate(seed)
+    except Exception:
+        traceback.print_exc()
+        return None
+
+
+def run_many(count):
+    started = time.monotonic()
+    with multiprocessing.Pool() as pool:
+        steps = pool.map(_try, range(count), chunksize=100)
+    failed = steps.count(None)
+    print(f"{count} seeds, {sum(filter(None, steps))} steps, {failed} broken, in {time.monotonic() - started:.0f} s")
+    return not failed
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seed", type=int, nargs="?", default=0)
+    parser.add_argument("--seeds", type=int)
+    arguments = parser.parse_args()
+    if arguments.seeds:
+        raise SystemExit(not run_many(arguments.seeds))
+    simulate(arguments.seed, lambda seconds, *what: print(f"{seconds:7.2f}", *what))

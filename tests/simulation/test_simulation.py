@@ -1,0 +1,83 @@
+import inspect
+import textwrap
+
+import pytest
+
+from octavo_billing.domain import top_up
+from octavo_billing.domain.wallet import Wallet
+from octavo_messaging import ordering
+from octavo_notifier.domain import notifications
+from octavo_pipeline.domain import decide, reports, user_commands
+from octavo_pipeline.domain.change import Change
+from octavo_pipeline.domain.decision import Decision
+from tests.simulation.run import simulate
+
+SEEDS = 3000
+
+GUARDS = {
+    "the cursor": (
+        ordering.in_order,
+        "if event.sequence > last:",
+        "last = min(last, event.sequence - 1)\n        if True:",
+    ),
+    "filling a gap": (ordering.in_order, "if event.sequence == last + 1", "if True"),
+    "the fence on a dispatch's turn": (reports.report_page, " and page.turn == report.turn", ""),
+    "the fence on a superseded dispatch": (reports.report_page, " and page.dispatched", ""),
+    "a grant names its job": (reports._open_job, " and job.id == job_id", ""),
+    "a job is funded once": (reports._open_job, " and bool(job.funded_at) == funded", ""),
+    "the release on cancel": (user_commands.cancel, 'd.close_job("cancelled")', "pass"),
+    "the release on deletion": (user_commands.delete, 'd.close_job("deleted")', "pass"),
+    "a cancelled book stays so": (user_commands._require_open, "in _CLOSED:", "== State.IMPORTING:"),
+    "a late start is refused": (
+        user_commands._require_start,
+        '_require_later(asked, d.book.paused_at, "pause")',
+        "pass",
+    ),
+    "a correction is kept": (user_commands.redo, "if page.by_hand and", "if False and"),
+    "a stale request is withdrawn": (
+        Decision.carry_on,
+        "if job and job.funded_at and job.remaining:",
+        "if job and (job.remaining or not job.funded_at):",
+    ),
+    "a job's last report sees every page": (decide.pages_needed, "len(numbers) >=", "len(numbers) >"),
+    "a deletion withdraws its dispatches": (Change.dispatches_ended, "if self.deleted:", "if False:"),
+    "a hold stays within the balance": (Wallet._fund, "total <= budget", "total <= budget + 100"),
+    "auto-resume": (Wallet.post, "if freed > 0:", "if False:"),
+    "a closed job's hold is released": (Wallet._release, "if rest:", "if False:"),
+    "a top-up is credited once": (top_up.settle, "if after.state != before.state:", "if True:"),
+    "evidence must match what was frozen": (top_up._mismatch, "terms.amount_micros != top_up.amount_micros", "False"),
+    "no expiry without the provider's word": (
+        top_up._unpaid,
+        'state="needs_review", reason="provider_unreachable"',
+        'state="expired"',
+    ),
+    "each outcome is told": (notifications._of_book, 'f"{event.key}/{event.sequence}"', "event.key"),
+}
+
+
+def test_every_promise_holds_whatever_the_seed():
+    for seed in range(SEEDS):
+        assert simulate(seed) > 0
+
+
+def test_a_seed_replays_exactly():
+    first, second = [], []
+
+    simulate(7, lambda *line: first.append(line))
+    simulate(7, lambda *line: second.append(line))
+
+    assert first == second and len(first) > 20
+
+
+@pytest.mark.parametrize("guard", GUARDS)
+def test_the_simulation_fails_without(guard, monkeypatch):
+    function, present, absent = GUARDS[guard]
+    source = textwrap.dedent(inspect.getsource(function))
+    assert source.count(present) == 1, "the guard has been rewritten: update its entry"
+    namespace = dict(function.__globals__)
+    exec(source.replace(present, absent), namespace)
+    monkeypatch.setattr(function, "__code__", namespace[function.__name__].__code__)
+
+    with pytest.raises((AssertionError, KeyError)):
+        for seed in range(SEEDS):
+            simulate(seed)
