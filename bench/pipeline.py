@@ -1,0 +1,156 @@
+"""Speed through the public API on the real stack, with durability on, from the first `process` to the last `complete`.
+
+`python -m bench.pipeline [peer] [busy] [long] [many] [single]` runs just those workloads.
+"""
+
+import asyncio
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import aiohttp
+import psutil
+
+from tests.standins.runpod import KEY, RunPod
+from tests.support import invariants
+from tests.support.stack import Stack
+
+WINDOW = 128
+ROUNDS = 3
+
+
+class Bench:
+    def __init__(self, stack, endpoint):
+        self.stack, self.endpoint = stack, endpoint
+        self.rate = None
+
+    def books(self, count, pages):
+        customers = [self.stack.customer("10000") for _ in range(min(count, 8))]
+        with ThreadPoolExecutor(4) as threads:
+            return list(threads.map(lambda index: customers[index % len(customers)].book(pages), range(count)))
+
+    def cpu(self):
+        """Seconds so far, by process, with PostgreSQL's children counted as its own."""
+        seconds = {"stand-in and driver": time.process_time()}
+        for name, pid in self.stack.info["pids"].items():
+            process = psutil.Process(pid)
+            seconds[name] = sum(process.cpu_times()[:4]) + sum(sum(it.cpu_times()[:2]) for it in process.children())
+        return seconds
+
+    def translate(self, books):
+        """Seconds, and the CPU milliseconds that each process spent on a page."""
+        pages = sum(len(book.paragraphs) for book in books)
+        self.endpoint.jobs.clear()
+        self.endpoint.calls.clear()
+        before, started = self.cpu(), time.perf_counter()
+        asyncio.run(self._start(books))
+        while len(self.endpoint.jobs) < pages or next(reversed(self.endpoint.jobs.values())).open:
+            time.sleep(0.005)  # watching the stand-in costs the services nothing
+        for customer in {book.customer for book in books}:
+            while any(book["state"] != "complete" for book in customer.items("/v1/books", limit=1000)):
+                time.sleep(0.005)
+        seconds = time.perf_counter() - started
+        cpu = {name: (spent - before[name]) * 1000 / pages for name, spent in self.cpu().items()}
+        invariants.hold(self.stack)
+        return seconds, cpu
+
+    async def _start(self, books):
+        async def start(book):
+            key = {"Authorization": f"Bearer {book.customer.key}"}
+            async with session.post(f"{self.stack.url}{book.path}/process", headers=key) as response:
+                response.raise_for_status()
+
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=100)) as session:
+            await asyncio.gather(*map(start, books))
+
+    def _peer(self, books, pages):
+        database = f"{self.stack.database_url.rpartition('/')[0]}/peer"
+        command = [
+            sys.executable,
+            "-c",
+            "import bench.peer as p; p.main()",
+            database,
+            self.endpoint.url,
+            books,
+            pages,
+            WINDOW,
+        ]
+        return float(
+            subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout.split()[-1]
+        )
+
+    def peer(self):
+        with self.stack.connect(autocommit=True) as connection:
+            connection.execute("CREATE DATABASE peer")
+        runs = [(self.translate(self.books(8, 500)), self._peer(8, 500)) for _ in range(ROUNDS)]
+        ours, theirs = (
+            sorted(4000 / seconds for seconds in side)
+            for side in zip(*((run[0], peer) for run, peer in runs), strict=True)
+        )
+        self.rate = statistics.median(ours)
+        print(
+            f"8 books of 500 pages: {_list(ours)} pages/s; DBOS {_list(theirs)}; {self.rate / statistics.median(theirs):.1f} times"
+        )
+        print(f"  CPU ms a page: {_cpu(runs[-1][0][1])}")
+
+    def busy(self):
+        books = self.books(8, 160)
+        self.endpoint.workers, self.endpoint.latency = 32, 1
+        seconds, _ = self.translate(books)
+        calls = self.endpoint.calls.total() / 1280
+        self.endpoint.reset()
+        print(
+            f"1,280 pages, 32 workers at 1 s: {seconds:.2f} s, {seconds / 40:.3f} times the limit; {calls:.2f} calls a page"
+        )
+
+    def long(self):
+        self.translate(self.books(1, 200))  # so that the forecast of the endpoint is fresh
+        short, long = ([self.translate(self.books(1, pages)) for _ in range(ROUNDS)] for pages in (500, 5000))
+        costs = [
+            statistics.median(seconds for seconds, _ in runs) * 1000 / pages
+            for runs, pages in ((short, 500), (long, 5000))
+        ]
+        print(
+            f"One book of 500 pages: {costs[0]:.2f} ms a page; of 5,000: {costs[1]:.2f} ms, {costs[1] / costs[0]:.2f} times"
+        )
+        memory = {name: psutil.Process(pid).memory_info().rss >> 20 for name, pid in self.stack.info["pids"].items()}
+        print(f"  Resident MB: {memory}")
+
+    def many(self):
+        seconds, cpu = self.translate(self.books(1000, 20))
+        against = f", {20_000 / seconds / self.rate:.2f} times the rate for 8" if self.rate else ""
+        print(f"1,000 books of 20 pages at once: {20_000 / seconds:.0f} pages/s{against}\n  CPU ms a page: {_cpu(cpu)}")
+
+    def single(self):
+        times = []
+        for book in self.books(20, 1):
+            time.sleep(0.7)  # idle
+            started = time.perf_counter()
+            book.customer.http.post(f"{book.path}/process")
+            while book.state != "complete":
+                time.sleep(0.005)
+            times.append((time.perf_counter() - started) * 1000)
+        print(f"One page on an idle stack: median {statistics.median(times):.0f} ms, slowest of 20 {max(times):.0f} ms")
+
+
+def _list(rates):
+    return " / ".join(f"{rate:.0f}" for rate in rates)
+
+
+def _cpu(cpu):
+    return ", ".join(f"{name} {ms:.2f}" for name, ms in sorted(cpu.items(), key=lambda item: -item[1]))
+
+
+if __name__ == "__main__":
+    stand_in = RunPod(workers=WINDOW)
+    settings = {"OCTAVO_RUNPOD_URL": stand_in.url, "OCTAVO_RUNPOD_API_KEY": KEY, "OCTAVO_RUNPOD_WINDOW": str(WINDOW)}
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), settings | {"OCTAVO_FAULT_FOLDER": ""}) as real:
+        bench = Bench(real, stand_in)
+        bench.translate(bench.books(2, 200))  # warms the JVM and the connections
+        for workload in sys.argv[1:] or ("single", "peer", "long", "many", "busy"):
+            getattr(bench, workload)()
+            sys.stdout.flush()
