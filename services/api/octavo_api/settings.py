@@ -41,6 +41,12 @@ class ApiSettings(Settings):
     """How often a replica tells the others what it has counted."""
     keys_per_workspace: int = Field(100, ge=1)
     """The most API keys that a workspace can have at once."""
+    webhook_endpoints: int = Field(5, ge=0)
+    """The most webhook endpoints that a workspace can have."""
+    old_webhook_secret_hours: float = Field(24, ge=0)
+    """How long webhooks are also signed with a secret that has been replaced."""
+    reconcile_seconds: float = Field(50, ge=0)
+    """How long a request for the checks or an audit waits before it answers 202."""
 
 
 class ConsoleSettings(Settings):

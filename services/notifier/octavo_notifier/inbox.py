@@ -1,18 +1,47 @@
-"""Stores each notification once."""
+"""Stores each notification once, and in the same transaction a delivery for everyone who wants it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from prometheus_client import Counter
+
 from octavo_database import Transaction, records
 from octavo_messaging.envelope import Message
-from octavo_notifier.domain.notifications import notification_for
+from octavo_notifier.domain.notifications import Notification, notification_for
+from octavo_notifier.settings import NotifierSettings
+
+DELIVERIES = "notifier_deliveries"
+NOTIFICATIONS = Counter("octavo_notifications", "Notifications made", ["kind"])
 
 
-def follow(tx: Transaction, events: list[Message[Any]]) -> None:
-    if told := [it for it in map(notification_for, events) if it]:
-        tx.execute(
-            """INSERT INTO notifications (id, workspace_id, kind, subject, book_id, time, data)
-               SELECT id, workspace_id, kind, subject, book_id, time, data
-               FROM json_populate_recordset(NULL::notifications, %(rows)s::json) ON CONFLICT DO NOTHING""",
-            rows=records({"id": it.id, **asdict(it)} for it in told),
+def follow(settings: NotifierSettings, tx: Transaction, events: list[Message[Any]]) -> None:
+    told = [(it, event.trace) for event in events if (it := notification_for(event))]
+    if told and (new := store(tx, [it for it, _ in told], {it.id: trace for it, trace in told})):
+        queued = tx.execute(
+            """INSERT INTO deliveries (notification_id, workspace_id, channel, endpoint_id)
+               SELECT n.id, n.workspace_id, t.channel, t.id FROM notifications n, LATERAL (
+                   SELECT 'email' AS channel, NULL::uuid AS id, kinds FROM api.mail_settings_view
+                   WHERE %(mail)s AND workspace_id = n.workspace_id
+                   UNION ALL
+                   SELECT 'webhook', id, kinds FROM api.webhook_endpoints_view WHERE workspace_id = n.workspace_id) t
+               WHERE n.id = ANY(%(new)s::uuid[]) AND (t.kinds IS NULL OR n.kind = ANY(t.kinds))""",
+            new=new,
+            mail=settings.smtp_url is not None,
         )
+        if queued:
+            tx.notify(DELIVERIES)
+
+
+def store(tx: Transaction, told: Sequence[Notification], traces: Mapping[str, str | None]) -> list[str]:
+    """Returns the IDs of those that are new."""
+    new = tx.all(
+        """INSERT INTO notifications (id, workspace_id, kind, subject, book_id, time, data, trace)
+           SELECT id, workspace_id, kind, subject, book_id, time, data, trace
+           FROM json_populate_recordset(NULL::notifications, %(rows)s::json) ORDER BY id
+           ON CONFLICT DO NOTHING RETURNING id, kind""",
+        rows=records({"id": it.id, "trace": traces.get(it.id), **asdict(it)} for it in told),
+    )
+    for row in new:
+        NOTIFICATIONS.labels(row.kind).inc()
+    return [row.id for row in new]

@@ -1,12 +1,22 @@
-"""The notifier: tells people of every outcome."""
+"""The notifier: tells people of every outcome, in their inbox, by mail and by webhook."""
+
+from functools import partial
 
 from octavo_messaging.follower import follow
 from octavo_messaging.node import join
-from octavo_notifier import inbox
+from octavo_notifier import errands, findings, inbox
+from octavo_notifier.deliveries import Deliveries
+from octavo_notifier.settings import NotifierSettings
 
 
 def main() -> None:
-    node = join("notifier")
+    settings, node = NotifierSettings.load(), join("notifier")
+    service, database = node.service, node.database
     for topic in ("book.events", "wallet.events"):
-        follow(node, topic, inbox.follow)
-    node.service.run()
+        follow(node, topic, partial(inbox.follow, settings))
+    Deliveries(node, settings)
+    node.listener.on("notifier_errands", service.loop("errands", partial(errands.take_up, database), every=5).wake)
+    node.listener.on(
+        "findings", service.loop("findings", partial(findings.tell_operator, database, settings), every=10).wake
+    )
+    service.run()

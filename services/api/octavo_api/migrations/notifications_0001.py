@@ -20,6 +20,7 @@ def upgrade() -> None:
             secret text NOT NULL,
             old_secret text,
             old_secret_until timestamptz,
+            rotated_by uuid,  -- the request, so that a repeat does not push out the old secret
             created_at timestamptz NOT NULL DEFAULT now(),
             UNIQUE (workspace_id, url)
         );

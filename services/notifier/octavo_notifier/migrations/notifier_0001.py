@@ -16,6 +16,7 @@ def upgrade() -> None:
             book_id uuid,
             time timestamptz NOT NULL,
             data jsonb NOT NULL,
+            trace text,
             created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
             UNIQUE (subject, kind)
         );

@@ -1,0 +1,121 @@
+"""The log of mail and webhooks, and requests to send one again or as a test."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from octavo_api import errands
+from octavo_api.auth import OPERATOR, Workspace
+from octavo_api.context import Api, Context
+from octavo_api.idempotency import Idempotency, Repeats
+from octavo_api.problems import not_found
+from octavo_api.routes.notification_settings import find_endpoint
+from octavo_api.shapes import TIME_AND_ID, Listing, Paging, Resource, Window, identifier
+from octavo_database import Transaction
+
+router = APIRouter(prefix="/v1", tags=["Notifications"])
+State = Literal["pending", "delivered", "failed", "dropped"]
+
+
+class Attempt(Resource):
+    time: datetime
+    detail: str
+
+
+class Delivery(Resource):
+    id: str
+    notification_id: str | None
+    kind: str | None
+    channel: Literal["email", "webhook"]
+    endpoint_id: str | None
+    state: State
+    """`failed` was given up, and can be redelivered. `dropped` had lost its address or endpoint."""
+    attempts: list[Attempt]
+    created_at: datetime
+    next_attempt_at: datetime | None
+
+
+_LOG = "SELECT *, due_at AS next_attempt_at FROM notifier.deliveries_view"
+_ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": Delivery, "description": "Not attempted yet."}}
+
+
+async def _list(
+    api: Api, workspace_id: str | None, window: Window, state: State | None, notification_id: UUID | None = None
+) -> Listing[Delivery]:
+    time, last = window.after(TIME_AND_ID, (None, None))
+    query = f"""{_LOG} WHERE {"workspace_id = %(workspace)s" if workspace_id else "workspace_id IS NULL"}
+                AND (%(state)s::text IS NULL OR state = %(state)s)
+                AND (%(told)s::uuid IS NULL OR notification_id = %(told)s)
+                AND (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
+                ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
+    values = {"workspace": workspace_id, "state": state, "told": notification_id, "time": time, "last": last}
+    rows = await api.run(lambda tx: tx.all(query, limit=window.limit + 1, **values))
+    return window.listing(rows, lambda row: Delivery(**row._mapping), lambda row: (row.created_at, row.id))
+
+
+@router.get("/deliveries")
+async def list_deliveries(
+    api: Context,
+    workspace_id: Workspace,
+    window: Paging,
+    state: State | None = None,
+    notification_id: UUID | None = None,
+) -> Listing[Delivery]:
+    """Newest first, each with its attempts."""
+    return await _list(api, workspace_id, window, state, notification_id)
+
+
+@router.get("/admin/deliveries", dependencies=[OPERATOR])
+async def list_operator_deliveries(api: Context, window: Paging, state: State | None = None) -> Listing[Delivery]:
+    """What the operator was sent, and sign-in links, which have no notification."""
+    return await _list(api, None, window, state)
+
+
+def _find(tx: Transaction, workspace_id: str, delivery_id: str) -> Delivery:
+    query = f"{_LOG} WHERE id = %(id)s AND workspace_id = %(workspace)s"
+    if row := tx.first(query, id=identifier(delivery_id, "delivery"), workspace=workspace_id):
+        return Delivery(**row._mapping)
+    raise not_found("delivery")
+
+
+@router.get("/deliveries/{delivery_id}")
+async def get_delivery(api: Context, workspace_id: Workspace, delivery_id: str) -> Delivery:
+    """One delivery, with its attempts."""
+    return await api.run(_find, workspace_id, delivery_id)
+
+
+async def _send(api: Api, workspace_id: str, like: dict[str, Any], repeats: Repeats, response: Response) -> Delivery:
+    """Answers with the first attempt, if that comes in time."""
+    errand = "redeliver" if like["notification_id"] else "test"
+    async with repeats.identify(workspace_id, None, derive=errand == "redeliver") as errand_id:
+        await api.run(errands.leave, "notifier", errand, like | {"workspace_id": workspace_id}, errand_id=errand_id)
+    query = f"{_LOG} WHERE id = %(id)s AND attempts <> '[]'"
+    row = await api.changes.until(
+        errand_id, lambda: api.run(lambda tx: tx.first(query, id=errand_id)), api.settings.outcome_seconds
+    )
+    if row:
+        return Delivery(**row._mapping)
+    response.status_code, now = 202, await api.run(lambda tx: tx.now)
+    return Delivery(id=errand_id, state="pending", attempts=[], created_at=now, next_attempt_at=now, **like)
+
+
+@router.post("/deliveries/{delivery_id}/redeliver", status_code=201, responses=_ACCEPTED)
+async def redeliver(
+    api: Context, workspace_id: Workspace, delivery_id: str, repeats: Idempotency, response: Response
+) -> Delivery:
+    """A new delivery of the same notification, under the same ID. The same again within a minute is taken as a repeat."""
+    first = await api.run(_find, workspace_id, delivery_id)
+    like = first.model_dump(include={"notification_id", "kind", "channel", "endpoint_id"})
+    return await _send(api, workspace_id, like, repeats, response)
+
+
+@router.post("/webhook-endpoints/{endpoint_id}/test", status_code=201, responses=_ACCEPTED)
+async def send_test_webhook(
+    api: Context, workspace_id: Workspace, endpoint_id: str, repeats: Idempotency, response: Response
+) -> Delivery:
+    """Send it a notification of the kind `test`, which is not kept in the inbox."""
+    endpoint = await api.run(find_endpoint, workspace_id, endpoint_id)
+    like = {"notification_id": None, "kind": "test", "channel": "webhook", "endpoint_id": endpoint.id}
+    return await _send(api, workspace_id, like, repeats, response)

@@ -1,0 +1,193 @@
+"""Where a workspace is told, and of what: its mail address and its webhook endpoints."""
+
+import base64
+import secrets
+from datetime import datetime
+from typing import Annotated
+
+from email_validator import validate_email
+from fastapi import APIRouter
+from pydantic import AfterValidator, Field, HttpUrl
+
+from octavo_api import errands
+from octavo_api.auth import Workspace
+from octavo_api.context import Context
+from octavo_api.idempotency import Idempotency
+from octavo_api.problems import Problem, not_found
+from octavo_api.routes.notifications import Kind
+from octavo_api.shapes import Body, Listing, Resource, identifier
+from octavo_database import Row, Transaction
+from octavo_messaging.envelope import new_id
+
+router = APIRouter(prefix="/v1", tags=["Notifications"])
+
+
+def _address(text: str) -> str:
+    checked = validate_email(text.strip(), check_deliverability=False, allow_smtputf8=False, test_environment=True)
+    return checked.ascii_email or checked.normalized
+
+
+Kinds = Annotated[list[Kind] | None, Field(max_length=100)]
+
+
+class MailChoice(Body):
+    email: Annotated[str, Field(max_length=254), AfterValidator(_address)] | None = Field(
+        examples=["editor@example.com"]
+    )
+    """Null for no mail."""
+    email_kinds: Kinds = None
+    """Null for every kind."""
+
+
+class NotificationSettings(Resource):
+    email: str | None
+    email_kinds: list[Kind] | None
+    mail_available: bool
+    """False if the operator has set no mail server."""
+
+
+def read_settings(tx: Transaction, workspace_id: str) -> NotificationSettings:
+    row = tx.first("SELECT address, kinds FROM mail_settings WHERE workspace_id = %(id)s", id=workspace_id)
+    address, kinds = row or (None, None)
+    return NotificationSettings(email=address, email_kinds=kinds, mail_available=errands.mail_is_set_up(tx))
+
+
+def set_address(tx: Transaction, workspace_id: str, address: str | None, kinds: Kinds = None) -> None:
+    tx.upsert("mail_settings", "workspace_id", [{"workspace_id": workspace_id, "address": address, "kinds": kinds}])
+
+
+@router.get("/notification-settings")
+async def get_notification_settings(api: Context, workspace_id: Workspace) -> NotificationSettings:
+    """The address that gets mail, and of which kinds."""
+    return await api.run(read_settings, workspace_id)
+
+
+@router.put("/notification-settings")
+async def set_notification_settings(api: Context, workspace_id: Workspace, choice: MailChoice) -> NotificationSettings:
+    """Mail that is still waiting goes to the new address. The inbox always has every kind."""
+    await api.run(set_address, workspace_id, choice.email, choice.email_kinds)
+    return await api.run(read_settings, workspace_id)
+
+
+class EndpointChoice(Body):
+    url: HttpUrl = Field(examples=["https://example.com/octavo"])
+    kinds: Kinds = None
+    """Null for every kind."""
+
+
+class WebhookEndpoint(Resource):
+    id: str
+    url: str
+    kinds: list[Kind] | None
+    created_at: datetime
+
+
+class WebhookEndpointWithSecret(WebhookEndpoint):
+    secret: str
+    """For any Standard Webhooks library."""
+
+
+def _new_secret() -> str:
+    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+
+
+def _endpoints(tx: Transaction, workspace_id: str, *, lock: bool = False) -> list[Row]:
+    if lock:
+        tx.execute("SELECT FROM workspaces WHERE id = %(id)s FOR NO KEY UPDATE", id=workspace_id)
+    return list(
+        tx.all("SELECT * FROM webhook_endpoints WHERE workspace_id = %(id)s ORDER BY created_at", id=workspace_id)
+    )
+
+
+def find_endpoint(tx: Transaction, workspace_id: str, endpoint_id: str) -> WebhookEndpointWithSecret:
+    query = "SELECT * FROM webhook_endpoints WHERE id = %(id)s AND workspace_id = %(workspace)s"
+    if row := tx.first(query, id=identifier(endpoint_id, "webhook endpoint"), workspace=workspace_id):
+        return WebhookEndpointWithSecret(**row._mapping)
+    raise not_found("webhook endpoint")
+
+
+@router.get("/webhook-endpoints")
+async def list_webhook_endpoints(api: Context, workspace_id: Workspace) -> Listing[WebhookEndpoint]:
+    """Oldest first, without their secrets."""
+    rows = await api.run(_endpoints, workspace_id)
+    return Listing(items=[WebhookEndpoint(**row._mapping) for row in rows], next_cursor=None)
+
+
+@router.post("/webhook-endpoints", status_code=201)
+async def add_webhook_endpoint(
+    api: Context, workspace_id: Workspace, choice: EndpointChoice
+) -> WebhookEndpointWithSecret:
+    """The same URL again gives the same endpoint, with these kinds. A host that is not public is refused at delivery."""
+    most = api.settings.webhook_endpoints
+
+    def add(tx: Transaction) -> WebhookEndpointWithSecret:
+        if sum(row.url != str(choice.url) for row in _endpoints(tx, workspace_id, lock=True)) >= most:
+            raise Problem(
+                409, "too_many_endpoints", f"A workspace may have {most} webhook endpoints. Delete one first."
+            )
+        row = tx.first(
+            """INSERT INTO webhook_endpoints (id, workspace_id, url, kinds, secret)
+               VALUES (%(id)s, %(workspace)s, %(url)s, %(kinds)s, %(secret)s)
+               ON CONFLICT (workspace_id, url) DO UPDATE SET kinds = excluded.kinds RETURNING *""",
+            id=new_id(),
+            workspace=workspace_id,
+            url=str(choice.url),
+            kinds=choice.kinds,
+            secret=_new_secret(),
+        )
+        return WebhookEndpointWithSecret(**row._mapping)
+
+    return await api.run(add)
+
+
+@router.get("/webhook-endpoints/{endpoint_id}")
+async def get_webhook_endpoint(api: Context, workspace_id: Workspace, endpoint_id: str) -> WebhookEndpointWithSecret:
+    """With its secret."""
+    return await api.run(find_endpoint, workspace_id, endpoint_id)
+
+
+@router.put("/webhook-endpoints/{endpoint_id}")
+async def change_webhook_endpoint(
+    api: Context, workspace_id: Workspace, endpoint_id: str, choice: EndpointChoice
+) -> WebhookEndpointWithSecret:
+    """It keeps its secret. Deliveries that are still waiting go to the new URL."""
+
+    def change(tx: Transaction) -> WebhookEndpointWithSecret:
+        own, url = find_endpoint(tx, workspace_id, endpoint_id).id, str(choice.url)
+        if any(row.url == url and row.id != own for row in _endpoints(tx, workspace_id, lock=True)):
+            raise Problem(409, "url_in_use", "Another of your endpoints has this URL. Change that one instead.")
+        statement = "UPDATE webhook_endpoints SET url = %(url)s, kinds = %(kinds)s WHERE id = %(id)s"
+        tx.execute(statement, id=own, url=url, kinds=choice.kinds)
+        return find_endpoint(tx, workspace_id, own)
+
+    return await api.run(change)
+
+
+@router.delete("/webhook-endpoints/{endpoint_id}")
+async def delete_webhook_endpoint(api: Context, workspace_id: Workspace, endpoint_id: str) -> WebhookEndpoint:
+    """Deliveries that are still waiting for it are dropped."""
+    endpoint = await api.run(find_endpoint, workspace_id, endpoint_id)
+    await api.run(lambda tx: tx.execute("DELETE FROM webhook_endpoints WHERE id = %(id)s", id=endpoint.id))
+    return WebhookEndpoint(**dict(endpoint))
+
+
+@router.post("/webhook-endpoints/{endpoint_id}/rotate-secret")
+async def rotate_webhook_secret(
+    api: Context, workspace_id: Workspace, endpoint_id: str, repeats: Idempotency
+) -> WebhookEndpointWithSecret:
+    """For a while webhooks are signed with the old secret as well. The same again within a minute is taken as a repeat."""
+
+    def rotate(tx: Transaction, request_id: str) -> WebhookEndpointWithSecret:
+        tx.execute(
+            """UPDATE webhook_endpoints SET secret = %(secret)s, old_secret = secret, rotated_by = %(request)s,
+                   old_secret_until = now() + %(hours)s * interval '1h'
+               WHERE id = %(id)s AND rotated_by IS DISTINCT FROM %(request)s""",
+            id=find_endpoint(tx, workspace_id, endpoint_id).id,
+            secret=_new_secret(),
+            request=request_id,
+            hours=api.settings.old_webhook_secret_hours,
+        )
+        return find_endpoint(tx, workspace_id, endpoint_id)
+
+    async with repeats.identify(workspace_id, None, derive=True) as request_id:
+        return await api.run(rotate, request_id)

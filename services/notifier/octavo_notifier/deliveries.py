@@ -1,0 +1,138 @@
+"""Works through the deliveries. Address, secret and title are read at each attempt, so what was deleted is not sent."""
+
+import json
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+
+from prometheus_client import Counter
+
+from octavo_database import Jsonb, Row
+from octavo_database.leases import Lease, LeasedWork
+from octavo_messaging.node import Node
+from octavo_notifier import inbox, mail, webhooks
+from octavo_notifier.domain import addresses, wording
+from octavo_notifier.domain.attempts import Outcome, next_step
+from octavo_notifier.domain.notifications import Kind
+from octavo_notifier.settings import NotifierSettings
+from octavo_runtime import faults, tracing
+
+log = logging.getLogger(__name__)
+ATTEMPTS = Counter("octavo_delivery_attempts", "Attempts to deliver, by the state they left", ["channel", "outcome"])
+
+# A sign-in link goes first, since somebody is waiting for it.
+_MAIL = """SELECT id FROM deliveries WHERE channel = 'email' AND due_at <= now()
+           ORDER BY notification_id IS NOT NULL, due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED"""
+# One call at a time to an endpoint, so that a slow one ties up one thread however much waits for it. First attempts go
+# ahead of retries, so that many dead endpoints do not crowd out the living.
+_WEBHOOKS = """SELECT id FROM deliveries WHERE due_at <= now() AND id IN (
+                   SELECT DISTINCT ON (endpoint_id) id FROM deliveries WHERE channel = 'webhook' AND due_at <= now()
+                   AND coalesce(endpoint_id::text, '') NOT IN (
+                       SELECT coalesce(endpoint_id::text, '') FROM deliveries
+                       WHERE lease_id IS NOT NULL AND channel = 'webhook' AND due_at > now())
+                   ORDER BY endpoint_id, due_at)
+               ORDER BY jsonb_array_length(attempts), due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED"""
+_CONTENT = """
+    SELECT n.id, n.kind, n.book_id, n.time, n.data, n.trace, e.url, e.secrets,
+           (SELECT coalesce(title, file_name) FROM pipeline.books_view WHERE id = n.book_id) AS title,
+           (SELECT address FROM api.mail_settings_view WHERE workspace_id = d.workspace_id) AS address,
+           (SELECT data FROM api.errands_view WHERE id = d.id AND kind = 'link') AS sign_in
+    FROM deliveries d LEFT JOIN notifications n ON n.id = d.notification_id
+                      LEFT JOIN api.webhook_endpoints_view e ON e.id = d.endpoint_id
+    WHERE d.id = %(id)s"""
+
+
+class Deliveries:
+    def __init__(self, node: Node, settings: NotifierSettings) -> None:
+        self._database, self._settings, self._public_url = node.database, settings, node.service.settings.public_url
+        for concurrency, candidates in ((settings.mail_concurrency, _MAIL), (settings.webhook_concurrency, _WEBHOOKS)):
+            work = LeasedWork(
+                node.service, node.database, "deliveries", self._attempt, concurrency=concurrency, candidates=candidates
+            )
+            node.listener.on(inbox.DELIVERIES, work.wake)
+        node.service.loop("housekeeping", self._keep_house, every=3600)
+
+    def _attempt(self, lease: Lease) -> None:
+        delivery, settings = lease.row, self._settings
+        with self._database.transaction() as tx:
+            content, now = tx.first(_CONTENT, id=delivery.id), tx.now
+        attributes = {"octavo.channel": delivery.channel}
+        with tracing.span(f"deliver {content.kind or 'sign_in'}", content.trace, "client", attributes):
+            try:
+                outcome = (self._mail if delivery.channel == "email" else self._post)(delivery, content, now)
+            except Exception:  # counted like any failure, so that it backs off and ends
+                log.exception("A delivery failed on our side", extra={"delivery_id": delivery.id})
+                outcome = Outcome("pending", "Something went wrong on our side.")
+        faults.point("notifier.delivery.after_send")
+        state, again_in = next_step(
+            outcome,
+            len(delivery.attempts) + 1,
+            now - delivery.created_at,
+            first=settings.delivery_retry_seconds,
+            most=settings.delivery_retry_max_seconds,
+            patience=timedelta(days=settings.delivery_days),
+        )
+        with lease.finish(again_in) as tx:
+            tx.execute(
+                "UPDATE deliveries SET state = %(state)s, attempts = attempts || %(attempt)s WHERE id = %(id)s",
+                id=delivery.id,
+                state=state,
+                attempt=Jsonb([{"time": now.isoformat(), "detail": outcome.detail}]),
+            )
+            tx.notify("changes", delivery.id)
+        ATTEMPTS.labels(delivery.channel, state).inc()
+        if state != "delivered":
+            log.info("Not delivered", extra={"delivery_id": delivery.id, "state": state, "detail": outcome.detail})
+
+    def _mail(self, delivery: Row, content: Row, now: datetime) -> Outcome:
+        settings, footer = self._settings, None
+        if content.id:
+            letter = wording.letter(Kind(content.kind), content.data, content.book_id, content.title, self._public_url)
+            address = content.address if delivery.workspace_id else settings.operator_email
+            footer = f"{self._public_url.rstrip('/')}/notifications" if delivery.workspace_id else None
+        elif content.sign_in:
+            letter = wording.sign_in(content.sign_in["link"], content.sign_in["seconds"])
+            address = content.sign_in["address"]
+        else:
+            return Outcome("dropped", "The sign-in link has expired.")
+        if not address:
+            return Outcome("dropped", "No address is set.")
+        if not settings.smtp_url:
+            return Outcome("dropped", "The operator has set no mail server (OCTAVO_SMTP_URL).")
+        message = mail.compose(
+            letter, content.id or delivery.id, content.time or now, settings.mail_from, address, footer
+        )
+        return mail.send(message, settings.smtp_url.get_secret_value(), settings.delivery_seconds)
+
+    def _post(self, delivery: Row, content: Row, now: datetime) -> Outcome:
+        settings = self._settings
+        permit: webhooks.Permit
+        if content.url:
+            url, secrets = content.url, content.secrets
+            permit = partial(addresses.reachable, allowed=settings.webhook_allowed_networks)
+        elif not delivery.workspace_id and settings.operator_webhook_url and settings.operator_webhook_secret:
+            url = settings.operator_webhook_url.get_secret_value()
+            secrets, permit = [settings.operator_webhook_secret.get_secret_value()], lambda _: True
+        else:
+            return Outcome("dropped", "The endpoint was removed.")
+        about = {
+            "id": content.id,
+            "workspace_id": delivery.workspace_id,
+            "book_id": content.book_id,
+            "title": content.title,
+        }
+        body = json.dumps({"type": content.kind, "timestamp": content.time.isoformat(), "data": about | content.data})
+        return webhooks.post(
+            url, webhooks.signed(content.id, now, body, secrets), body, permit, settings.delivery_seconds
+        )
+
+    def _keep_house(self) -> None:
+        with self._database.transaction() as tx:
+            tx.execute("UPDATE channels SET email = %(on)s", on=self._settings.smtp_url is not None)
+        with self._database.transaction() as tx:
+            # While its errand stands, a delivery's row is what says that the errand is done.
+            tx.execute(
+                """DELETE FROM deliveries WHERE due_at IS NULL AND created_at < now() - %(days)s * interval '1 day'
+                   AND id NOT IN (SELECT id FROM api.errands_view)""",
+                days=self._settings.delivery_log_days,
+            )

@@ -1,0 +1,133 @@
+"""What each kind of notification says to a person."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from octavo_notifier.domain.notifications import Kind
+
+_TITLE_CHARACTERS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    """All of it is plain text."""
+
+    subject: str
+    body: str
+    action: str
+    link: str
+
+
+_BOOK, _WALLET = "/books/{book_id}", "/wallet"
+_WORDING = {
+    Kind.BOOK_COMPLETE: Letter(
+        "{book} is translated",
+        "The translation is ready. Its {pages} page(s) cost {charged} USD.",
+        "Download it",
+        _BOOK,
+    ),
+    Kind.BOOK_FAILED: Letter(
+        "{book} needs your attention",
+        "{failed_pages} page(s) could not be translated, and cost nothing. You can try them again, write them yourself or "
+        "leave them out. The rest can be downloaded now.",
+        "Open the book",
+        _BOOK,
+    ),
+    Kind.BOOK_REJECTED: Letter(
+        "{book} cannot be translated", "We could not use the file. Nothing was charged.", "See why", _BOOK
+    ),
+    Kind.BOOK_CANCELLED: Letter(
+        "{book} is cancelled", "You paid only for the pages delivered, and can download those.", "Open the book", _BOOK
+    ),
+    Kind.BATCH_FINISHED: Letter(
+        "{book} has finished a batch", "Read what is done, and start the next when you like.", "Open the book", _BOOK
+    ),
+    Kind.NEEDS_CREDIT: Letter(
+        "{book} is waiting for credit",
+        "Your available credit does not cover its next page. It goes on by itself when you top up, or when another book "
+        "frees some.",
+        "Open the book",
+        _BOOK,
+    ),
+    Kind.NEEDS_CAPACITY: Letter(
+        "{book} is taking longer than usual",
+        "No GPU is free just now. The book goes on by itself when one is, and waiting costs nothing.",
+        "Follow its progress",
+        _BOOK,
+    ),
+    Kind.BOOK_EXPIRING: Letter(
+        "{book} will soon be deleted",
+        "It is kept until {expires_at:.10}. Download it before then.",
+        "Download it",
+        _BOOK,
+    ),
+    Kind.TOP_UP_CONFIRMED: Letter(
+        "{amount} USD was added to your wallet",
+        "Thank you. Any book that was waiting for this credit goes on by itself.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.TOP_UP_IN_REVIEW: Letter(
+        "We are checking your top-up of {amount} USD",
+        "The payment provider has not given us a clear answer, so a person will look at it. If you paid, do not pay again.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.TOP_UP_FAILED: Letter(
+        "Your top-up of {amount} USD did not go through", "No money was taken.", "Try again", _WALLET
+    ),
+    Kind.REFUND_SUCCEEDED: Letter(
+        "{amount} USD is on its way back to you",
+        "Your bank may take a few days to show it.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.REFUND_FAILED: Letter(
+        "Your refund of {amount} USD did not go through",
+        "The credit is back in your wallet.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.PAYMENT_REVERSED: Letter(
+        "{amount} USD was taken from your wallet",
+        "The payment that bought this credit was refunded or disputed at its provider.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.PAYMENT_RESTORED: Letter(
+        "{amount} USD is back in your wallet",
+        "A refund or dispute of your payment was undone.",
+        "See your wallet",
+        _WALLET,
+    ),
+    Kind.TEST: Letter("A test from Octavo", "Notifications reach you here.", "See your inbox", "/notifications"),
+    Kind.FINDING: Letter(
+        "Octavo needs you: {check}",
+        "{summary}\n\n{remedy}\n\nSubject: {subject}",
+        "See all open findings",
+        "/operator",
+    ),
+}
+
+
+def one_line(title: str) -> str:
+    """With nothing left that could end a header, or that a mail program would decode or hide."""
+    visible = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in title)  # Persian needs the joiners
+    text = " ".join(visible.split()).replace("=?", "= ?")
+    return text if len(text) <= _TITLE_CHARACTERS else f"{text[: _TITLE_CHARACTERS - 1]}…"
+
+
+def letter(kind: Kind, data: Mapping[str, object], book_id: str | None, title: str | None, public_url: str) -> Letter:
+    named = one_line(title or "")
+    values = {**data, "book": f"“{named}”" if named else "Your book", "book_id": book_id}
+    for money in {"amount", "charged"} & data.keys():
+        whole, _, fraction = str(data[money]).partition(".")
+        values[money] = f"{whole}.{fraction.rstrip('0'):0<2}"
+    it = _WORDING[kind]
+    link = public_url.rstrip("/") + it.link.format_map(values)
+    return Letter(it.subject.format_map(values), it.body.format_map(values), it.action, link)
+
+
+def sign_in(link: str, seconds: float) -> Letter:
+    body = f"This link works for {max(1, round(seconds / 60))} minute(s). If you did not ask for it, ignore this mail."
+    return Letter("Sign in to Octavo", body, "Sign in", link)

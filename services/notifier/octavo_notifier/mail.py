@@ -1,0 +1,80 @@
+"""Writes a letter as text and HTML, and hands it to the mail server."""
+
+import smtplib
+import ssl
+from contextlib import closing, suppress
+from datetime import datetime
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import parseaddr
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+from jinja2 import Template
+
+from octavo_notifier.domain.attempts import Outcome
+from octavo_notifier.domain.wording import Letter
+
+_HTML = Template(
+    """<!doctype html>
+<html lang="en"><body style="margin:0;padding:24px;background:#faf8f4;color:#222;font:16px/1.5 Georgia,serif">
+<div style="max-width:34em;margin:auto">
+<h1 style="font-size:22px;font-weight:normal">{{ letter.subject }}</h1>
+{% for paragraph in paragraphs %}<p>{{ paragraph }}</p>
+{% endfor %}<p><a href="{{ letter.link }}" style="display:inline-block;padding:10px 18px;border-radius:4px;
+background:#7a2e1d;color:#fff;text-decoration:none">{{ letter.action }}</a></p>
+{% if settings %}<p style="font-size:13px"><a href="{{ settings }}" style="color:#555">Choose what Octavo tells you</a></p>
+{% endif %}</div></body></html>
+""",
+    autoescape=True,
+)
+_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+
+
+def compose(
+    letter: Letter, message_id: str, time: datetime, sender: str, recipient: str, settings_link: str | None = None
+) -> EmailMessage:
+    message = EmailMessage(SMTP.clone(cte_type="7bit"))
+    message["From"], message["To"], message["Subject"], message["Date"] = sender, recipient, letter.subject, time
+    message["Message-ID"] = f"<{message_id}@{_domain(sender)}>"
+    message["Auto-Submitted"] = "auto-generated"
+    footer = f"\nChoose what Octavo tells you: {settings_link}\n" if settings_link else ""
+    message.set_content(f"{letter.subject}\n\n{letter.body}\n\n{letter.action}: {letter.link}\n{footer}")
+    html = _HTML.render(letter=letter, paragraphs=letter.body.split("\n\n"), settings=settings_link)
+    message.add_alternative(html, subtype="html")
+    return message
+
+
+def send(message: EmailMessage, server_url: str, seconds: float) -> Outcome:
+    url = urlsplit(server_url)
+    host, port, name = url.hostname or "", url.port or _PORTS[url.scheme], _domain(message["From"])
+    try:
+        with closing(
+            smtplib.SMTP_SSL(host, port, name, timeout=seconds, context=_tls())
+            if url.scheme == "smtps"
+            else smtplib.SMTP(host, port, name, timeout=seconds)
+        ) as server:
+            if url.scheme == "smtp+starttls":
+                server.starttls(context=_tls())
+            if url.username:
+                server.login(unquote(url.username), unquote(url.password or ""))
+            server.send_message(message)
+            with suppress(OSError):  # the mail is taken, however the goodbye goes
+                server.quit()
+    except smtplib.SMTPRecipientsRefused as refusal:
+        code = max(code for code, _ in refusal.recipients.values())
+        return Outcome("failed" if 550 <= code <= 553 else "pending", f"SMTP {code}: the address was refused.")
+    except smtplib.SMTPResponseException as refusal:  # even a 5xx, such as a wrong password, is the operator's to mend
+        return Outcome("pending", f"SMTP {refusal.smtp_code}")
+    except OSError as error:
+        return Outcome("pending", f"The mail server could not be used ({type(error).__name__}).")
+    return Outcome("delivered", "SMTP 250")
+
+
+def _domain(sender: str) -> str:
+    return parseaddr(sender)[1].rpartition("@")[2]
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return ssl.create_default_context()

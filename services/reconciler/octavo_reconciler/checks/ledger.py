@@ -1,0 +1,111 @@
+"""The ledger against the pages delivered, the holds and the balances."""
+
+from collections.abc import Iterator
+
+from octavo_payments.money import dollars
+from octavo_reconciler.checks.subjects import BOOKS, MONEY_ADDS_UP, PAY_ONCE, WALLETS, billing_has_caught_up, followed
+from octavo_reconciler.domain.cadence import Cadence
+from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.registry import Page, Subjects, check
+
+_CHARGES = "FROM billing.entries_view WHERE book_id = b.id AND kind = 'charge' AND account = 'revenue'"
+_DELIVERED = f"""FROM pipeline.events_view WHERE key = b.id AND type = 'PageTranslated'
+                 AND sequence <= {followed("billing", "book.events", "b.id")}"""
+
+
+@check(
+    Cadence.FIVE_MINUTES,
+    BOOKS,
+    promise=PAY_ONCE,
+    remedy="The customer has had these pages for less than their price. Compare the book's events with its ledger entries "
+    "to find out why, then acknowledge this.",
+)
+def page_not_billed(page: Page) -> Iterator[Sighting]:
+    """A translated page was not charged its price."""
+    # Differences of sets, which cost the same whatever the planner believes of a book's size.
+    for row in page.rows(f"""
+        SELECT b.id, b.workspace_id, free.* FROM pipeline.books_view b, LATERAL (
+            SELECT count(DISTINCT page) AS pages, min(page) AS first FROM (
+                SELECT page FROM (
+                    SELECT id, (data ->> 'page')::int AS page, (data ->> 'price_micros')::bigint {_DELIVERED}
+                    EXCEPT SELECT caused_by, page, amount_micros {_CHARGES}) unpaid
+                UNION ALL (
+                    -- A new edition has pages that came translated from the last.
+                    SELECT number FROM pipeline.pages_view
+                    WHERE book_id = b.id AND state = 'translated' AND NOT by_hand AND price_micros > 0
+                      AND b.previous_book_id IS NULL AND {billing_has_caught_up("b.id")}
+                    EXCEPT SELECT page {_CHARGES})) pages) free
+        WHERE b.id = ANY(%(ids)s::uuid[]) AND pages > 0"""):
+        summary = f"{row.pages} translated page(s) were not charged their price, from page {row.first}."
+        yield Sighting(row.id, row.workspace_id, summary)
+
+
+@check(
+    Cadence.FIVE_MINUTES,
+    BOOKS,
+    promise=PAY_ONCE,
+    remedy="Grant the amount as credit and acknowledge this: the ledger is never edited. Then report the fault.",
+)
+def charge_without_page(page: Page) -> Iterator[Sighting]:
+    """A charge has no delivered page behind it, is above the page's price, or repeats another."""
+    for row in page.rows(f"""
+        SELECT b.id, b.workspace_id, wrong.* FROM pipeline.books_view b, LATERAL (
+            SELECT count(*) AS charges, sum(amount_micros)::bigint AS micros FROM (
+                SELECT job_id, page, amount_micros {_CHARGES} AND amount_micros > 0
+                EXCEPT ALL
+                SELECT DISTINCT (data ->> 'job_id')::uuid, (data ->> 'page')::int, (data ->> 'price_micros')::bigint
+                {_DELIVERED}) charges) wrong
+        WHERE b.id = ANY(%(ids)s::uuid[]) AND charges > 0"""):
+        summary = f"{row.charges} charge(s), of {dollars(row.micros)} USD in all, match no delivered page."
+        yield Sighting(row.id, row.workspace_id, summary)
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects("SELECT job_id FROM billing.holds_view WHERE state <> 'closed'"),
+    promise=MONEY_ADDS_UP,
+    remedy="Billing has followed the book's log to its end, so this hold will not free itself. Grant its amount as credit "
+    "so that the customer is not kept waiting, and report the fault.",
+)
+def hold_without_job(page: Page) -> Iterator[Sighting]:
+    """A hold has outlived its job."""
+    for row in page.rows(f"""
+        SELECT * FROM billing.holds_view h WHERE job_id = ANY(%(ids)s::uuid[]) AND state <> 'closed'
+        AND NOT EXISTS (SELECT FROM pipeline.jobs_view j WHERE j.id = h.job_id AND closed_at IS NULL OFFSET 0)
+        AND {billing_has_caught_up("h.book_id")}"""):
+        summary = f"{dollars(row.remaining_micros)} USD is held for book {row.book_id}, whose job is not open."
+        yield Sighting(row.job_id, row.workspace_id, summary)
+
+
+@check(
+    Cadence.HOUR,
+    WALLETS,
+    promise=MONEY_ADDS_UP,
+    remedy="The ledger is the truth. Set the wallet's row in `billing.wallets` to the ledger's figures, and report the fault.",
+)
+def balance_drift(page: Page) -> Iterator[Sighting]:
+    """A wallet differs from its ledger or its holds, or is overdrawn with no reversal."""
+    for row in page.rows("""
+        SELECT w.*, l.*, (SELECT coalesce(sum(remaining_micros), 0)::bigint FROM billing.holds_view
+                          WHERE workspace_id = w.workspace_id AND state <> 'closed') AS holds
+        FROM billing.wallets_view w, LATERAL (
+            SELECT coalesce(sum(amount_micros), 0)::bigint AS total,
+                   coalesce(sum(amount_micros) FILTER (WHERE account IN ('available', 'held')), 0)::bigint AS balance,
+                   coalesce(sum(amount_micros) FILTER (WHERE account = 'held'), 0)::bigint AS held,
+                   bool_or(kind = 'reversal') AS reversed
+            FROM billing.entries_view WHERE workspace_id = w.workspace_id) l
+        WHERE w.workspace_id = ANY(%(ids)s::uuid[])"""):
+        if row.total:
+            summary = f"The ledger sums to {dollars(row.total)} USD and not to zero."
+        elif row.balance_micros != row.balance:
+            summary = f"The balance is {dollars(row.balance_micros)} USD, and {dollars(row.balance)} by the ledger."
+        elif not row.held_micros == row.held == row.holds:
+            summary = (
+                f"{dollars(row.held_micros)} USD is held: {dollars(row.held)} by the ledger, "
+                f"and {dollars(row.holds)} by the holds."
+            )
+        elif row.balance < row.held and not row.reversed:
+            summary = f"The wallet is overdrawn by {dollars(row.held - row.balance)} USD, with no reversal."
+        else:
+            continue
+        yield Sighting(row.workspace_id, row.workspace_id, summary)

@@ -1,0 +1,104 @@
+"""The flow of commands and events between the services."""
+
+from collections.abc import Iterator
+
+from octavo_reconciler.checks.subjects import BOOKS, NO_WEDGE, ONE_WRITER, WALLETS
+from octavo_reconciler.domain.cadence import Cadence
+from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.registry import Page, Subjects, check
+
+FOLLOWERS = {
+    "billing/book.events": ("billing", "book.events", "pipeline"),
+    "notifier/book.events": ("notifier", "book.events", "pipeline"),
+    "notifier/wallet.events": ("notifier", "wallet.events", "billing"),
+}
+
+
+def backlog(follower: str) -> str:
+    """SQL for each log changed since `%(since)s` that this follower is behind on: by how many events, and since when."""
+    service, topic, owner = FOLLOWERS[follower]
+    return f"""SELECT s.sequence - c.reached AS events,
+                      (SELECT time FROM {owner}.events_view e WHERE (e.key, e.sequence) = (s.key, c.reached + 1)) AS since
+               FROM {owner}.streams_view s, LATERAL (
+                   SELECT coalesce(max(sequence), 0) AS reached FROM {service}.cursors_view
+                   WHERE (topic, key) = ('{topic}', s.key)) c
+               WHERE s.changed_at > %(since)s::timestamptz AND s.sequence > c.reached"""
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects.named(*FOLLOWERS),
+    promise=NO_WEDGE,
+    remedy="See that the service is running. If it is, its log and the dead letters name the event that it cannot apply.",
+)
+def service_behind(page: Page) -> Iterator[Sighting]:
+    """Billing or the notifier has stopped following events."""
+    # A log that has long been quiet can be behind only if it was when this check last ran, or while it was not running.
+    since = page.rows("""
+        SELECT coalesce(least(last_run_at, failing_since, (SELECT min(first_seen) FROM findings WHERE check_name = checks.id
+                        AND closed_at IS NULL)) - 2 * %(behind_seconds)s * interval '1s' - interval '1h', 'epoch')::text
+        FROM checks WHERE id = 'service_behind' AND last_run_at IS NOT NULL""")
+    for follower in page.ids:
+        for row in page.rows(
+            f"""SELECT sum(events) AS events, min(since) AS since FROM ({backlog(follower)}) logs
+                HAVING min(since) < now() - %(behind_seconds)s * interval '1s'""",
+            since=since[0][0] if since and not page.audit else "epoch",
+        ):
+            service, topic, _ = FOLLOWERS[follower]
+            summary = f"{service} has {row.events} of {topic} to apply, the oldest from {row.since:%Y-%m-%d %H:%M} UTC."
+            yield Sighting(follower, None, summary)
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects.named("api", "billing", "pipeline", "reconciler"),
+    promise=NO_WEDGE,
+    remedy="See that Kafka, the pipeline and billing are running, and look among the dead letters. Nothing is lost: a "
+    "command is sent again until it is answered.",
+)
+def commands_unanswered(page: Page) -> Iterator[Sighting]:
+    """A service's commands have long had no answer."""
+    for sender in page.ids:
+        for row in page.rows(f"""
+            SELECT count(*) AS commands, min(created_at) AS since FROM {sender}.pending_commands_view c
+            WHERE created_at < now() - %(behind_seconds)s * interval '1s'
+              AND NOT EXISTS (SELECT FROM pipeline.outcomes_view o WHERE o.id = c.id OFFSET 0)
+              AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id OFFSET 0)
+            HAVING count(*) > 0"""):
+            summary = f"{row.commands} command(s) of {sender} wait, the oldest since {row.since:%Y-%m-%d %H:%M} UTC."
+            yield Sighting(sender, None, summary)
+
+
+def _gaps(page: Page, owner: str) -> Iterator[Sighting]:
+    for row in page.rows(f"""
+        SELECT s.key, s.sequence, e.* FROM {owner}.streams_view s, LATERAL (
+            SELECT count(*) AS events, max(sequence) AS last, min(workspace_id::text) AS workspace_id
+            FROM {owner}.events_view WHERE key = s.key) e
+        WHERE s.key = ANY(%(ids)s::uuid[]) AND (e.events <> s.sequence OR e.last <> s.sequence)"""):
+        yield Sighting(row.key, row.workspace_id, f"The log should have {row.sequence} events, and has {row.events}.")
+
+
+_RESTORE = "Restore the missing events from a backup. A service that has yet to follow this log waits at the gap."
+
+
+@check(Cadence.DAY, BOOKS, promise=ONE_WRITER, remedy=_RESTORE)
+def book_log_gap(page: Page) -> Iterator[Sighting]:
+    """A book's event log has a gap."""
+    return _gaps(page, "pipeline")
+
+
+@check(Cadence.DAY, WALLETS, promise=ONE_WRITER, remedy=_RESTORE)
+def wallet_log_gap(page: Page) -> Iterator[Sighting]:
+    """A wallet's event log has a gap."""
+    return _gaps(page, "billing")
+
+
+@check(
+    Cadence.HOUR,
+    Subjects.named("dead_letters"),
+    remedy="Replay or discard them. One that does harm has its own finding.",
+)
+def dead_letter_depth(page: Page) -> list[Sighting]:
+    """Counts the dead letters for the metric `octavo_dead_letters`, and opens no finding."""
+    page.figure = page.tx.value("SELECT count(*) FROM messaging.dead_letters")
+    return []

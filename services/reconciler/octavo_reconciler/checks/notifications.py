@@ -1,0 +1,69 @@
+"""Outcomes against notifications. The rule is restated here, as an audit that shared the notifier's could not fault it."""
+
+from collections.abc import Iterator
+
+from octavo_reconciler.checks.subjects import BOOKS, TOLD, WALLETS, followed
+from octavo_reconciler.domain.cadence import Cadence
+from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.registry import Page, Subjects, check
+
+_OUTCOMES = """(VALUES
+    ('BookCompleted', NULL, 'book_complete', NULL),
+    ('BookFailed', NULL, 'book_failed', NULL),
+    ('BookRejected', NULL, 'book_rejected', NULL),
+    ('BookCancelled', NULL, 'book_cancelled', NULL),
+    ('BookExpiring', NULL, 'book_expiring', NULL),
+    ('BookReady', 'batch_finished', 'batch_finished', NULL),
+    ('BookPaused', 'credit', 'needs_credit', 'job_id'),
+    ('BookPaused', 'capacity', 'needs_capacity', 'job_id'),
+    ('TopUpConfirmed', NULL, 'top_up_confirmed', 'top_up_id'),
+    ('TopUpInReview', NULL, 'top_up_in_review', 'top_up_id'),
+    ('TopUpFailed', NULL, 'top_up_failed', 'top_up_id'),
+    ('RefundSucceeded', NULL, 'refund_succeeded', 'adjustment_id'),
+    ('RefundFailed', NULL, 'refund_failed', 'adjustment_id'),
+    ('PaymentReversed', NULL, 'payment_reversed', NULL),
+    ('PaymentRestored', NULL, 'payment_restored', NULL)) o (type, reason, kind, subject)"""
+_REMEDY = (
+    "Delete this key's row from `notifier.cursors` and restart the notifier. It reads the log again, and adds only what is "
+    "missing."
+)
+
+
+def _untold(page: Page, owner: str, topic: str) -> Iterator[Sighting]:
+    for row in page.rows(f"""
+        SELECT k.id, e.* FROM unnest(%(ids)s::uuid[]) k (id), LATERAL (
+            SELECT e.workspace_id, e.sequence, o.kind
+            FROM {owner}.events_view e JOIN {_OUTCOMES} ON o.type = e.type AND (o.reason IS NULL OR o.reason = data ->> 'reason')
+            WHERE e.key = k.id AND e.sequence <= {followed("notifier", topic, "k.id")} AND NOT EXISTS (
+                SELECT FROM notifier.notifications_view n WHERE n.kind = o.kind AND n.workspace_id = e.workspace_id
+                AND n.subject = coalesce(e.data ->> o.subject, e.key || '/' || e.sequence) OFFSET 0)
+            OFFSET 0) e"""):
+        yield Sighting(row.id, row.workspace_id, f"Event {row.sequence} has no {row.kind} notification.")
+
+
+@check(Cadence.FIVE_MINUTES, BOOKS, promise=TOLD, remedy=_REMEDY)
+def book_outcome_untold(page: Page) -> Iterator[Sighting]:
+    """An outcome of a book has no notification."""
+    return _untold(page, "pipeline", "book.events")
+
+
+@check(Cadence.HOUR, WALLETS, promise=TOLD, remedy=_REMEDY)
+def payment_outcome_untold(page: Page) -> Iterator[Sighting]:
+    """An outcome of a top-up, refund or dispute has no notification."""
+    return _untold(page, "billing", "wallet.events")
+
+
+@check(
+    Cadence.FIVE_MINUTES,
+    Subjects.named("mail"),
+    remedy="Check OCTAVO_SMTP_URL and the mail server. What is waiting goes out by itself once it answers.",
+)
+def mail_not_leaving(page: Page) -> Iterator[Sighting]:
+    """The mail server has long been taking nothing."""
+    for row in page.rows("""
+        SELECT count(*) AS waiting, min(created_at) AS since FROM notifier.deliveries_view
+        WHERE channel = 'email' AND due_at IS NOT NULL AND created_at < now() - %(stuck_seconds)s * interval '1s'
+        HAVING count(*) > 0 AND NOT EXISTS (
+            SELECT FROM notifier.deliveries_view WHERE channel = 'email' AND state = 'delivered'
+            AND created_at > now() - %(stuck_seconds)s * interval '1s')"""):
+        yield Sighting("mail", None, f"{row.waiting} message(s) wait, the oldest since {row.since:%Y-%m-%d %H:%M} UTC.")

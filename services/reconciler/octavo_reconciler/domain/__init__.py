@@ -1,0 +1,1 @@
+"""The reconciler's rules, with no I/O and no clock."""
