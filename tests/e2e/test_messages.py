@@ -115,7 +115,7 @@ def test_an_undecodable_message_is_dead_lettered_and_others_go_on(stack, custome
     book.translate()
 
     letters = dead_letters(stack, book.id)
-    assert [letter["cause"][:12] for letter in letters] == ["It is not in", "No schema ha"]
+    assert [letter["cause"][:13] for letter in letters] == ["It is neither", "No schema has"]
     copies = eventually(lambda: Topic(stack, "dead-letters").records(book.id))
     assert (copies[0].value(), dict(copies[0].headers())["octavo_service"]) == (b"not Avro", b"pipeline")
     stack.admin.post(f"/v1/admin/dead-letters/{letters[0]['id']}/replay").raise_for_status()

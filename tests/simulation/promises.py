@@ -76,7 +76,7 @@ class Witness:
                 assert texts[book.id, number] == correction, "a correction was overwritten"
 
 
-def at_rest(world, pipeline, billing, notifications):
+def at_rest(pipeline, billing):
     assert not pipeline.dispatches, "P1: work was left behind"
     charged = defaultdict(int)
     for wallet in billing.wallets.values():
@@ -102,7 +102,13 @@ def at_rest(world, pipeline, billing, notifications):
         paid = checkout.status is Status.PAID and checkout.asks_for == top_up.amount_micros
         credits = sum(entry.top_up_id == top_up.id for entry in billing.wallets[top_up.workspace_id].entries)
         assert credits == paid and top_up.state != "pending", "P4: paid is not credited, once"
+
+
+def all_told(world, billing, notifier, reconciler):
     outcomes = Counter(
         OUTCOMES[type(it.body)] for log in world.logs.values() for it in log if type(it.body) in OUTCOMES
     )
-    assert outcomes == Counter(it.kind for it in notifications.values() if it.kind in OUTCOMES.values()), "P6"
+    assert outcomes == Counter(it.kind for it in notifier.inbox.values() if it.kind in OUTCOMES.values()), "P6"
+    assert notifier.received == set(notifier.inbox), "P6: a notification never arrived"
+    in_review = {it.id for it in billing.top_ups.values() if it.state == "needs_review"}
+    assert {subject for subject, it in reconciler.findings.items() if not it.closed_at} == in_review

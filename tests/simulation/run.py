@@ -7,11 +7,11 @@ import traceback
 
 from octavo_messaging.messages import book_commands as c
 from octavo_messaging.messages.wallet_commands import GrantCredit
-from octavo_notifier.domain import notifications as rules
 from tests.simulation import promises
 from tests.simulation.money import Billing
 from tests.simulation.pipeline import Pipeline
-from tests.simulation.world import FAULTS_END, Follower, World
+from tests.simulation.telling import Notifier, Reconciler
+from tests.simulation.world import FAULTS_END, World
 
 WORKSPACES = ("first", "second")
 MOST_STEPS = 20_000
@@ -54,20 +54,17 @@ def _plan(world, pipeline, billing):
 
 def simulate(seed, say=None):
     """Raises at a broken promise. Otherwise gives the number of steps."""
-    world, notifications = World(seed, say), {}
+    world = World(seed, say)
     pipeline = Pipeline(world, promises.Witness())
     billing = Billing(world, pipeline, WORKSPACES)
-
-    def notify(event):
-        if notification := rules.notification_for(event):
-            notifications.setdefault(notification.id, notification)
-
-    Follower(world, notify)
+    notifier, reconciler = Notifier(world), Reconciler(world, billing)
     _plan(world, pipeline, billing)
     try:
         steps = next((step for step in range(MOST_STEPS) if not world.step()), None)
         assert steps is not None, "P1: it never comes to rest"
-        promises.at_rest(world, pipeline, billing, notifications)
+        reconciler.scan()
+        promises.at_rest(pipeline, billing)
+        promises.all_told(world, billing, notifier, reconciler)
     except Exception as error:
         error.add_note(f"Replay it with: python -m tests.simulation.run {seed}")
         raise

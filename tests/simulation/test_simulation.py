@@ -6,13 +6,14 @@ import pytest
 from octavo_billing.domain import top_up
 from octavo_billing.domain.wallet import Wallet
 from octavo_messaging import ordering
-from octavo_notifier.domain import notifications
+from octavo_notifier.domain import attempts, notifications
 from octavo_pipeline.domain import decide, reports, user_commands
 from octavo_pipeline.domain.change import Change
 from octavo_pipeline.domain.decision import Decision
+from octavo_reconciler.domain import findings
 from tests.simulation.run import simulate
 
-SEEDS = 3000
+SEEDS = 8000
 
 GUARDS = {
     "the cursor": (
@@ -52,6 +53,8 @@ GUARDS = {
         'state="expired"',
     ),
     "each outcome is told": (notifications._of_book, 'f"{event.key}/{event.sequence}"', "event.key"),
+    "a failed delivery is tried again": (attempts.next_step, "if age >= patience:", "if attempts > 2:"),
+    "a scan cut short closes nothing": (findings.review, "for subject in examined", "for subject in on_file"),
 }
 
 

@@ -1,0 +1,147 @@
+"""Many seeds of the simulation; then customers buying books on the real stack while its processes fail."""
+
+import argparse
+import math
+import random
+import sys
+import tempfile
+import time
+import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from pathlib import Path
+
+import psutil
+
+from bench.chaos import Chaos
+from tests.plugins.payments import provider_settings
+from tests.simulation.run import run_many
+from tests.standins.coinpayments import CoinPayments
+from tests.standins.runpod import KEY, RunPod, rot13
+from tests.standins.stripe import Stripe
+from tests.support import invariants
+from tests.support.customer import Book, prose
+from tests.support.stack import Stack
+from tests.support.waiting import eventually
+
+BOOKS_TO_A_WALLET = 4
+PATIENCE_SECONDS = 900
+QUEUES = ("pipeline.dispatches", *(f"{service}.outbox" for service in ("api", "pipeline", "billing", "reconciler")))
+
+
+def insist(customer, path, **request):
+    """As a careful client does: the same key again until there is an outcome. Any other error is the product's fault."""
+    key = {"Idempotency-Key": str(uuid.uuid4())}
+
+    def ask():
+        time.sleep(0.3)
+        answer = customer.http.post(path, headers=key, **request)
+        return answer.status_code not in (202, 503) and "in_flight" not in answer.text[:300] and answer
+
+    answer = eventually(ask, f"the outcome of {path}", PATIENCE_SECONDS)
+    if not answer.is_success:
+        raise RuntimeError(f"{path}: {answer.status_code} {answer.text}")
+    return answer.json()
+
+
+def look(customer, path, until):
+    def ask():
+        time.sleep(0.5)
+        answer = customer.http.get(path)
+        return answer.status_code != 503 and until(found := answer.raise_for_status().json()) and found
+
+    return eventually(ask, path, PATIENCE_SECONDS)
+
+
+def buy(customer, pages, method, provider):
+    """Uploads, starts with whatever the wallet holds, and tops up by the quote, in whole dollars."""
+    mark, paragraphs = prose(pages)
+    file, languages = ("book.txt", "\n\n".join(paragraphs)), {"source_language": "en", "target_language": "de"}
+    book = Book(customer, insist(customer, "/v1/books", files={"file": file}, data=languages)["id"])
+    book.mark, book.paragraphs = mark, paragraphs
+    book.quote = Decimal(look(customer, book.path, lambda it: it["state"] != "importing")["quote"])
+    insist(customer, f"{book.path}/process")
+    book.paid = math.ceil(book.quote)
+    top_up = insist(customer, "/v1/top-ups", json={"amount": f"{book.paid}.00", "method": method})
+    link = look(customer, f"/v1/top-ups/{top_up['id']}", lambda it: it["checkout_url"])["checkout_url"]
+    provider.pay(link.rpartition("/")[2])
+    return book
+
+
+def check(customer, books):
+    for book in books:
+        look(customer, book.path, lambda it: it["state"] == "complete")
+        assert book.download() == ("\n\n".join(map(rot13, book.paragraphs)) + "\n").encode(), book.id
+    left = sum(book.paid - book.quote for book in books)
+    look(customer, "/v1/wallet", lambda it: Decimal(it["balance"]) == Decimal(it["available"]) == left)
+
+    def told_once():
+        told = [(it["kind"], it["book_id"]) for it in customer.items("/v1/notifications")]
+        assert sorted(id for kind, id in told if kind == "book_complete") == sorted(book.id for book in books)
+        assert sum(kind == "top_up_confirmed" for kind, _ in told) == len(books)
+        return True
+
+    eventually(told_once, "one notification of each outcome")
+
+
+def sizes(stack):
+    memory = sum(psutil.Process(pid).memory_info().rss for pid in stack.info["pids"].values())
+    tables = stack.sql("SELECT sum(pg_total_relation_size(relid))::bigint AS size FROM pg_stat_user_tables")[0].size
+    rows = sum(stack.sql(f"SELECT count(*) AS rows FROM {table}")[0].rows for table in QUEUES)
+    return f"{memory >> 20} MB resident, {tables >> 20} MB of tables, {rows} rows in queues"
+
+
+def on_the_real_stack(folder, seed, count, faults, seconds_apart):
+    dice, endpoint = random.Random(seed), RunPod(workers=32, latency=0.25)
+    providers = {"stripe": Stripe(), "coinpayments": CoinPayments()}
+    settings = provider_settings(*providers.values()) | {
+        "OCTAVO_RUNPOD_URL": endpoint.url,
+        "OCTAVO_RUNPOD_API_KEY": KEY,
+    }
+    with Stack(folder, settings, ["--replicas", "2"]) as stack, ThreadPoolExecutor(count + 1) as threads:
+        providers["stripe"].webhook_url = f"{stack.url}/v1/webhooks/stripe"
+        customers = [stack.customer(credit="0") for _ in range(math.ceil(count / BOOKS_TO_A_WALLET))]
+        chaos, started, orders = Chaos(stack, seed, seconds_apart), time.monotonic(), []
+        storm = threads.submit(chaos.run, faults)
+        for number in range(count):  # spread over the faults, so that each finds work under way
+            eventually(lambda n=number: chaos.done.total() >= 0.9 * faults * n / count or storm.done(), seconds=300)
+            method = dice.choice(list(providers))
+            providers[method].sends_webhooks = dice.random() < 0.4
+            orders.append(threads.submit(buy, dice.choice(customers), dice.randint(10, 190), method, providers[method]))
+        storm.result()
+        calm = time.monotonic()
+        print(f"{faults} faults in {calm - started:.0f} s, {chaos.connections_cut} connections cut: {dict(chaos.done)}")
+        books = [order.result() for order in orders]
+        for customer in customers:
+            check(customer, [book for book in books if book.customer is customer])
+        invariants.hold(stack)
+        print(
+            f"All {count} books are right and the audit is clean, {time.monotonic() - calm:.0f} s after the last fault"
+        )
+        stack.admin.post("/v1/admin/reconcile").raise_for_status()
+        assert (findings := stack.admin.get("/v1/admin/findings").json()["items"]) == [], findings
+        assert stack.admin.get("/v1/admin/dead-letters").json()["items"] == []
+
+        pages = sum(len(book.paragraphs) for book in books)
+        sent = Counter(job.input["segments"][0] for job in endpoint.jobs.values())
+        again = sum(times - 1 for text, times in sent.items() if text[:12] in {book.mark for book in books})
+        print(f"{again} of {pages} pages went to the GPU again: {again / pages:.2%}")
+        assert again < 0.02 * pages
+        for pause in (15, 90):
+            time.sleep(pause)
+            print(f"At rest, {pause} s later: {sizes(stack)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 2.0}.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    if options.seeds and not run_many(options.seeds):
+        raise SystemExit(1)
+    if options.books:
+        home = Path(tempfile.mkdtemp(prefix="octavo-soak-"))
+        print(f"Seed {options.seed}; logs and data are kept in {home}")
+        on_the_real_stack(home, options.seed, options.books, options.faults, options.seconds_apart)
