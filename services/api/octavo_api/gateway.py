@@ -1,16 +1,24 @@
-"""What a gateway expects of a service: a path prefix, request IDs and CORS. It wraps even the answer to a crash."""
+"""What a gateway expects of a service: a path prefix, request IDs, traces and CORS. It wraps even the answer to a crash."""
 
 import logging
 import time
+from contextlib import nullcontext
 
+from prometheus_client import Counter, Histogram
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from octavo_api import request_ids
+from octavo_api import commands, request_ids
 from octavo_api.context import Api
+from octavo_runtime import tracing
 
 log = logging.getLogger(__name__)
+ANSWERS = Counter("octavo_http_answers", "Requests answered", ["route", "status"])
+SECONDS = Histogram(
+    "octavo_http_answer_seconds", "Time until an answer begins", ["route"], buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+)
+_UNTRACED = ("/healthz", "/readyz", "/metrics", "/static/")
 _EXPOSED = ["Content-Disposition", "Location", "Octavo-Untranslated-Pages", "Retry-After", "X-Request-ID"]
 
 
@@ -24,7 +32,8 @@ def wrap(app: ASGIApp, api: Api) -> ASGIApp:
         # Some gateways strip the prefix and some do not. The routes never see it.
         if prefix and f"{scope['path']}/".startswith(f"{prefix}/"):
             scope["path"] = scope["path"].removeprefix(prefix) or "/"
-        request_id, began = request_ids.choose(Headers(scope=scope).get("x-request-id")), time.monotonic()
+        sent, began = Headers(scope=scope), time.monotonic()
+        request_id = request_ids.choose(sent.get("x-request-id"))
         request_ids.current.set(request_id)
 
         async def stamped(message: Message) -> None:
@@ -34,19 +43,28 @@ def wrap(app: ASGIApp, api: Api) -> ASGIApp:
                 headers["X-Content-Type-Options"] = "nosniff"
                 if prefix and headers.get("location", "").startswith("/"):
                     headers["Location"] = prefix + headers["location"]
-                _log(scope, message["status"], request_id, began)
+                _record(scope, message["status"], span, began)
             await send(message)
 
-        is_api = scope["path"].startswith(("/v1/", "/openapi.json"))
-        return await (shared if is_api else app)(scope, receive, stamped)
+        inner = shared if scope["path"].startswith(("/v1/", "/openapi.json")) else app
+        traced = not scope["path"].startswith(_UNTRACED)
+        with tracing.span(scope["method"], sent.get("traceparent"), "server") if traced else nullcontext() as span:
+            commands.trace.set(span.traceparent if span else None)
+            return await inner(scope, receive, stamped)
 
     return serve
 
 
-def _log(scope: Scope, status: int, request_id: str, began: float) -> None:
-    level = logging.DEBUG if scope["method"] == "GET" or status == 429 else logging.INFO
+def _record(scope: Scope, status: int, span: tracing.Span | None, began: float) -> None:
+    if span is None:
+        return
+    method, route = scope["method"], getattr(scope.get("route"), "path", "")  # not the path, which may hold a secret
+    seconds = time.monotonic() - began
+    ANSWERS.labels(route, status).inc()
+    SECONDS.labels(route).observe(seconds)
+    span.describe(f"{method} {route}".strip(), {"http.route": route, "http.response.status_code": status})
+    level = logging.DEBUG if method == "GET" or status == 429 else logging.INFO
     if log.isEnabledFor(level):
-        # The route's template, since a path may hold a secret.
-        facts = {"method": scope["method"], "route": getattr(scope.get("route"), "path", None), "status": status}
-        milliseconds = round((time.monotonic() - began) * 1000)
-        log.log(level, "Answered", extra=facts | {"request_id": request_id, "milliseconds": milliseconds})
+        ids = {"request_id": request_ids.current.get(), "trace_id": tracing.trace_id(span.traceparent)}
+        facts = {"method": method, "route": route, "status": status}
+        log.log(level, "Answered", extra=facts | ids | {"milliseconds": round(seconds * 1000)})

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.exceptions import HTTPException as StarletteException
 from starlette.requests import ClientDisconnect
 
@@ -32,6 +32,11 @@ class ProblemBody(BaseModel):
     """The cause and the remedy, for people."""
     request_id: str
     """Finds the request in the logs."""
+
+    @classmethod
+    def of(cls, status: int, code: str, detail: str, request_id: str) -> "ProblemBody":
+        kind, title = f"urn:octavo:problem:{code}", HTTPStatus(status).phrase
+        return cls(type=kind, title=title, status=status, code=code, detail=detail, request_id=request_id)
 
 
 class Problem(HTTPException):
@@ -73,23 +78,17 @@ def as_problem(error: Exception) -> Problem:
     log.error("A request failed", exc_info=error, extra={"request_id": request_ids.current.get()})
     if isinstance(error, OSError):
         return unavailable()
-    return Problem(500, "internal_error", "Something went wrong on our side, and was logged. It is safe to try again.")
+    detail = "Something went wrong on our side, and was logged. It is safe to try again."
+    return Problem(500, "internal_error", detail, {"Connection": "close"})  # which uvicorn does, without saying so
 
 
 async def respond(_request: Request, error: Exception) -> JSONResponse:
     problem = as_problem(error)
-    status = problem.status_code
-    body = ProblemBody(
-        type=f"urn:octavo:problem:{problem.code}",
-        title=HTTPStatus(status).phrase,
-        status=status,
-        code=problem.code,
-        detail=problem.detail.encode(errors="replace").decode(),
-        request_id=request_ids.current.get(),
-    )
+    status, detail = problem.status_code, problem.detail.encode(errors="replace").decode()
+    body = ProblemBody.of(status, problem.code, detail, request_ids.current.get())
     return JSONResponse(body.model_dump(), status, problem.headers, media_type="application/problem+json")
 
 
-def install(app: FastAPI, respond: Callable[[Request, Exception], Awaitable[Response]] = respond) -> None:
-    for kind in (StarletteException, RequestValidationError, ClientDisconnect, OSError, Exception):
+def install(app: FastAPI, respond: Callable[[Request, Exception], Awaitable[Response]]) -> None:
+    for kind in (StarletteException, RequestValidationError, ValidationError, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, respond)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from uuid import UUID
 
 from fastapi import Depends, Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, TypeAdapter, WithJsonSchema
 
 from octavo_api.problems import Problem, not_found
 from octavo_database import Row
@@ -25,7 +25,8 @@ def _printable(text: str) -> str:
     return text
 
 
-Money = Annotated[int, PlainSerializer(dollars, return_type=str)]
+_DOLLARS = WithJsonSchema({"type": "string", "format": "decimal", "pattern": r"^-?[0-9]+\.[0-9]{6}$"}, "serialization")
+Money = Annotated[int, PlainSerializer(dollars, return_type=str), _DOLLARS]
 """Given in micro-USD, shown as a decimal string of USD."""
 Text = Annotated[str, AfterValidator(_printable)]
 

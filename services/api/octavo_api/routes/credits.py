@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from octavo_api import commands, keys
@@ -75,13 +75,16 @@ class WorkspaceSummary(Resource):
 
 
 @router.get("/admin/workspaces", dependencies=[OPERATOR], tags=["Operator"])
-async def list_workspaces(api: Context, window: Paging) -> Listing[WorkspaceSummary]:
+async def list_workspaces(
+    api: Context, window: Paging, search: Annotated[Text, Query(description="Part of a name, or an ID.")] = ""
+) -> Listing[WorkspaceSummary]:
     """Newest first."""
     time, last = window.after(TIME_AND_ID, (None, None))
     query = """SELECT w.*, balance_micros, held_micros FROM workspaces w LEFT JOIN billing.wallets_view ON workspace_id = id
-               WHERE %(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid)
+               WHERE (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
+                 AND (strpos(lower(name), lower(%(search)s)) > 0 OR id::text = %(search)s)
                ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
-    rows = await api.run(lambda tx: tx.all(query, time=time, last=last, limit=window.limit + 1))
+    rows = await api.run(lambda tx: tx.all(query, time=time, last=last, search=search, limit=window.limit + 1))
     return window.listing(
         rows,
         lambda row: WorkspaceSummary(id=row.id, name=row.name, created_at=row.created_at, wallet=_wallet(row)),

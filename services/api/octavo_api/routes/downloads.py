@@ -17,7 +17,7 @@ import octavo_documents
 from octavo_api import books
 from octavo_api.books import Book, OwnBook
 from octavo_api.context import Api, Context
-from octavo_api.idempotency import Idempotency
+from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import Problem, not_found
 from octavo_api.routes.books import ACCEPTED
 from octavo_api.routes.pages import check_correction
@@ -159,8 +159,12 @@ def _corrections(book: Book, pages: Sequence[Row], data: bytes) -> dict[str, lis
 )
 async def import_xliff(api: Context, book: OwnBook, repeats: Idempotency, request: Request, response: Response) -> Book:
     """Store every page that differs from ours as a correction by hand: all of them, or none if one is faulty."""
+    return await correct_from_xliff(api, book, await request.body(), repeats, response)
+
+
+async def correct_from_xliff(api: Api, book: Book, data: bytes, repeats: Repeats, response: Response) -> Book:
     books.require_pages(book)
-    corrections = await asyncio.to_thread(_corrections, book, await api.run(_texts, book), await request.body())
+    corrections = await asyncio.to_thread(_corrections, book, await api.run(_texts, book), data)
     if not corrections:
         return book
     return await books.command(api, repeats, response, book, CorrectPages(sorted(map(int, corrections))), corrections)

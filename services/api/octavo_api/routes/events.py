@@ -57,9 +57,13 @@ async def list_events(
     """All that has happened to the book, numbered from 1 without gaps. `Accept: text/event-stream` follows it live."""
     (after,) = window.after(NUMBER, (0,))
     if "text/event-stream" in request.headers.get("accept", ""):
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(_stream(api, book.id, max(after, last_event_id)), 200, headers, "text/event-stream")
+        return stream(api, book.id, max(after, last_event_id))
     return window.listing(await api.run(_read, book.id, after, window.limit + 1), _event, lambda row: (row.sequence,))
+
+
+def stream(api: Api, book_id: str, after: int) -> StreamingResponse:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(_stream(api, book_id, after), 200, headers, "text/event-stream")
 
 
 async def _stream(api: Api, book_id: str, after: int) -> AsyncIterator[str]:

@@ -3,6 +3,7 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 
 from octavo_api.context import Context
+from octavo_api.problems import Problem
 from octavo_runtime import probes
 
 router = APIRouter(include_in_schema=False)
@@ -13,5 +14,7 @@ router = APIRouter(include_in_schema=False)
 @router.get("/metrics")
 async def probe(api: Context, request: Request) -> Response:
     service, path = api.node.service, "/" + request.url.path.rpartition("/")[2]
+    if path == "/metrics" and {"forwarded", "x-forwarded-for"} & set(request.headers):
+        raise Problem(404, "not_found", "Metrics are not served through a proxy. Scrape each replica directly.")
     status, media_type, body = await asyncio.to_thread(probes.answer, path, service.stalled, service.ready)
     return Response(body, status, media_type=media_type)

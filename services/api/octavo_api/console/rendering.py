@@ -1,0 +1,52 @@
+"""Templates, and the headers that every page carries. Whatever a template shows is escaped."""
+
+import hashlib
+from pathlib import Path
+
+import jinja2
+from fastapi.responses import HTMLResponse
+
+from octavo_api.console import wording
+from octavo_api.context import Api
+from octavo_documents.languages import direction
+from octavo_translation import languages
+
+STATIC = Path(__file__).parent / "static"
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["edition"] = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[
+    :10
+]
+_templates.filters |= {
+    "count": wording.count,
+    "direction": direction,
+    "duration": wording.duration,
+    "json": wording.as_json,
+    "language": languages.name,
+    "money": wording.money,
+    "prose": wording.prose,
+    "segment": wording.segment,
+    "when": wording.when,
+    "words": wording.words,
+}
+
+
+def render(api: Api, template: str, /, **context: object) -> HTMLResponse:
+    defaults = {"root": api.prefix, "header": None, "notice": None, "token": "", "path": ""}
+    return HTMLResponse(_templates.get_template(f"{template}.html").render(defaults | context), headers=_HEADERS)

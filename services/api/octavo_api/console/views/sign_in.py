@@ -1,0 +1,143 @@
+"""Signing up, in and out: by a mailed link, by a link made with a key, or with the key itself."""
+
+import re
+from datetime import timedelta
+from ipaddress import IPv6Address, ip_network
+
+from email_validator import EmailNotValidError, validate_email
+from fastapi import APIRouter, Response
+
+from octavo_api import errands, keys, passes, rate_limits
+from octavo_api.console.visits import CUSTOMER, OPERATOR, Anyone, Customer, Operator, Visit, signed_in
+from octavo_api.domain.buckets import Allowance
+from octavo_api.passes import Holder
+from octavo_api.problems import Problem
+from octavo_api.routes.notification_settings import set_address
+from octavo_database import Transaction
+
+router = APIRouter()
+_OWN_PAGE = re.compile(r"(/[\w-]+)+", re.ASCII)
+_LAPSED = "That link was used already, or is too old. Sign in here instead."
+
+
+@router.get("/sign-in")
+async def sign_in_page(visit: Anyone, next: str = "") -> Response:
+    by_mail = not next.startswith("/operator") and await visit.api.run(errands.mail_is_set_up)
+    return await visit.page("sign_in", by_mail=by_mail, sign_up=visit.api.console.sign_up, next=next)
+
+
+@router.post("/sign-in/key")
+async def sign_in_with_key(visit: Anyone) -> Response:
+    if not (holder := await passes.holder_of(visit.api, visit.field("key"))):
+        raise Problem(403, "unknown_key", "That key is not known. Copy all of it, and check that it was not revoked.")
+    return await _open_session(visit, holder, visit.field("next"))
+
+
+def _client(visit: Visit) -> str:
+    host = visit.request.client.host if visit.request.client else ""
+    try:
+        mapped = IPv6Address(host).ipv4_mapped
+        return str(mapped or ip_network((host, 64), strict=False))  # one subscriber has a whole /64
+    except ValueError:
+        return host
+
+
+@router.post("/sign-in/email")
+async def mail_a_link(visit: Anyone) -> Response:
+    api, settings = visit.api, visit.api.console
+    try:
+        address = validate_email(visit.field("email"), check_deliverability=False).normalized.lower()
+    except EmailNotValidError as error:
+        raise Problem(422, "bad_address", f"Check the address. {error}") from None
+    lifetime, mailbox = timedelta(minutes=settings.mailed_link_minutes), re.sub(r"\+[^@]*@", "@", address)
+    limits = {
+        f"mail for {_client(visit)}": settings.sign_in_mails_per_client,
+        f"mail to {mailbox}": settings.sign_in_mails_per_address,
+    }
+
+    def send(tx: Transaction) -> None:
+        if not errands.mail_is_set_up(tx):
+            raise Problem(409, "no_mail", "This service is not set up to send email. Sign in with an API key.")
+        for name, most in limits.items():
+            refusal = "Too many sign-in links were asked for. Use one that was already sent."
+            rate_limits.take(tx, keys.digest(name).hex(), Allowance(most / 3600, most), refusal)
+        # The answer is the same either way, so that nobody learns who is a customer.
+        if settings.sign_up or tx.value("SELECT true FROM owners WHERE email = %(email)s", email=address):
+            token, _ = passes.issue(tx, "link", Holder(email=address), lifetime)
+            errands.send_link(tx, address, passes.link(api, token), lifetime.total_seconds())
+
+    await api.run(send)
+    return visit.go("/sign-in/sent", f"We sent a link to {address}." if settings.sign_up else None)
+
+
+@router.get("/sign-in/sent")
+async def link_sent(visit: Anyone) -> Response:
+    return await visit.page("link_sent", minutes=round(visit.api.console.mailed_link_minutes))
+
+
+@router.get("/sign-in/{link}")
+async def open_link(visit: Anyone, link: str) -> Response:
+    api, request = visit.api, visit.request
+    found, present = await passes.look_up(api, "link", link), await signed_in(api, request, CUSTOMER)
+    if not found:
+        return visit.go("/") if present else visit.go("/sign-in", _LAPSED)
+    # Mail scanners open links, and another site could send someone into a workspace that is not theirs. So those ask first.
+    asked_for = request.headers.get("sec-fetch-site", "none") == "none"
+    if found.email or not asked_for or (present and found.workspace_id not in (None, present.workspace_id)):
+        return await visit.page("link", link=found)
+    return await use_link(visit, link)
+
+
+@router.post("/sign-in/{link}")
+async def use_link(visit: Anyone, link: str) -> Response:
+    if not (found := await passes.look_up(visit.api, "link", link)):
+        return visit.go("/sign-in", _LAPSED)
+    return await _open_session(visit, Holder(found.email, found.key_id, found.operator), link=link)
+
+
+def _sign_up(tx: Transaction, address: str) -> None:
+    tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(email)s))", email=address)
+    if not tx.value("SELECT true FROM owners WHERE email = %(email)s", email=address):
+        workspace_id = tx.value(
+            """WITH made AS (INSERT INTO workspaces (id, name) VALUES (gen_random_uuid(), %(email)s) RETURNING id)
+               INSERT INTO owners SELECT %(email)s, id FROM made RETURNING workspace_id""",
+            email=address,
+        )
+        set_address(tx, workspace_id, address)
+
+
+async def _open_session(visit: Visit, holder: Holder, then: str = "", *, link: str | None = None) -> Response:
+    settings = visit.api.console
+    cookie, home, lifetime = (
+        (OPERATOR, "/operator", timedelta(hours=settings.operator_session_hours))
+        if holder.operator
+        else (CUSTOMER, "/", timedelta(days=settings.session_days))
+    )
+
+    def begin(tx: Transaction) -> str:
+        if link and not passes.end(tx, link):
+            raise Problem(409, "link_used", "That link was used just now. Ask for a new one.")
+        if holder.email and settings.sign_up:
+            _sign_up(tx, holder.email)
+        passes.end(tx, visit.request.cookies.get(cookie, ""))
+        return passes.issue(tx, "session", holder, lifetime)[0]
+
+    token = await visit.api.run(begin)
+    fits = _OWN_PAGE.fullmatch(then) and then.startswith("/operator") == bool(holder.operator)
+    response = visit.go(then if fits else home)
+    visit.set_cookie(response, cookie, token, lifetime)
+    return response
+
+
+@router.post("/sign-out")
+async def sign_out(visit: Customer) -> Response:
+    response = visit.go("/sign-in", "You are signed out.")
+    for cookie in (CUSTOMER, OPERATOR):
+        await visit.api.run(passes.end, visit.request.cookies.get(cookie, ""))
+        visit.set_cookie(response, cookie, "", timedelta(0))
+    return response
+
+
+@router.post("/operator/sign-out")
+async def sign_operator_out(visit: Operator) -> Response:
+    return await sign_out(visit)

@@ -1,0 +1,68 @@
+"""Values as a reader wants them."""
+
+import json
+from datetime import UTC, datetime
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+import octavo_segments
+
+_MARKDOWN = MarkdownIt("js-default")  # which, unlike CommonMark, lets no HTML through
+
+
+def money(micros: int) -> Markup:
+    """Exact. What is finer than a cent is set smaller, and left out when there is none."""
+    dollars, rest = divmod(abs(micros), 1_000_000)
+    cents, finer = f"{rest:06}"[:2], f"{rest:06}"[2:].rstrip("0")
+    small = Markup("<small>{}</small>").format(finer) if finer else ""
+    return Markup('<span class="money">{}${:,}.{}{}</span>').format("−" * (micros < 0), dollars, cents, small)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 55:
+        return "under a minute"
+    if minutes < 90:
+        return f"about {count(minutes, 'minute')}"
+    return f"about {count(round(minutes / 60), 'hour')}"
+
+
+def when(time: datetime | None) -> Markup:
+    """In UTC, until the page's script puts it in the reader's own time."""
+    if time is None:
+        return Markup("never")
+    time = time.astimezone(UTC)
+    return Markup('<time datetime="{}">{} {:%b %Y, %H:%M} UTC</time>').format(
+        time.isoformat(timespec="seconds"), time.day, time
+    )
+
+
+def words(code: str) -> str:
+    return code.replace("_", " ").capitalize().replace("Top up", "Top-up")
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+
+
+def prose(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.render(markdown))
+
+
+def segment(text: str) -> Markup:
+    """Its numbered tags become spans, from which the editor can write the segment again. All else is text."""
+    parts, end = [], 0
+    for tag in octavo_segments.TAG.finditer(text):
+        closes, number, empty = tag.groups()
+        if empty:
+            span = f'<span class="atom" data-mark="{number}" contenteditable="false"></span>'
+        else:
+            span = "</span>" if closes else f'<span class="mark" data-mark="{number}">'
+        parts += [escape(octavo_segments.unescape(text[end : tag.start()])), Markup(span)]
+        end = tag.end()
+    return Markup().join([*parts, escape(octavo_segments.unescape(text[end:]))])
