@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from itertools import islice
 from typing import Any, Self
 
 import httpx
@@ -64,14 +65,22 @@ class Session:
             except ValueError:
                 raise OctavoError(f"{response.url} did not answer as Octavo does. Check OCTAVO_URL.") from None
 
-    def items(self, path: str, params: Mapping[str, object] | None = None) -> Iterator[dict[str, Any]]:
+    def items(
+        self, path: str, params: Mapping[str, object] | None = None, cursor: str | None = None
+    ) -> Iterator[dict[str, Any]]:
         """Every item of a list, fetched a page at a time."""
-        cursor = None
         while True:
             page = self.request("GET", path, params={**(params or {}), "cursor": cursor})
             yield from page["items"]
             if not (cursor := page.get("next_cursor")):
                 return
+
+    def listing(self, path: str, params: Mapping[str, object], limit: int | None = None) -> dict[str, Any]:
+        """A list as one page, with whatever the route gives beside its items."""
+        whole: dict[str, Any] = self.request("GET", path, params=params)
+        if (cursor := whole.pop("next_cursor", None)) and (limit is None or len(whole["items"]) < limit):
+            whole["items"] += islice(self.items(path, params, cursor), limit)
+        return whole | {"items": whole["items"][:limit]}
 
     def send(
         self,

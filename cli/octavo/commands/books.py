@@ -93,6 +93,7 @@ books = group(
             option("--flag", "Only those with this flag for the proofreader, or with `any`."),
             columns="number chapter state attempts characters price flags error",
         ),
+        Call("cover", f"GET {BOOK}/cover", "Print its cover image, to redirect to a file.", media_type="image/*"),
         Call("page", f"GET {BOOK}/pages/{{page}}", "One page's source and translation."),
         Call(
             "correct",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -34,6 +33,7 @@ class Call(click.Command):
     """Each `{name}` in the route becomes an argument. `fields` go into the query of a GET, or else into a JSON body.
 
     A route with `columns` is a list. One with `media_type` takes (PUT) or gives (GET) a file of that type.
+    With `nulls`, a field that was not given is sent as null rather than left out.
     """
 
     def __init__(
@@ -45,9 +45,14 @@ class Call(click.Command):
         columns: str = "",
         media_type: str = "",
         confirm: str = "",
+        admin: bool = False,
+        nulls: bool = False,
     ) -> None:
         self.method, self.path = route.split()
-        self._columns, self._media_type, self._confirm = columns.split(), media_type, confirm
+        self.columns, self._media_type, self._confirm = columns.split(), media_type, confirm
+        self._admin = admin or self.path.startswith("/v1/admin/")
+        self.fields = {field.name for field in fields} - {REPEAT.name}
+        self._nulls = nulls
         self._in_path = re.findall(r"{(\w+)}", self.path)
         params = [*map(argument, self._in_path), *fields]
         if media_type and self.method != "GET":
@@ -66,7 +71,8 @@ class Call(click.Command):
         path = self.path.format_map({name: quote(values.pop(name), safe="") for name in self._in_path})
         key, file = values.pop("idempotency_key", None), values.pop("file", None)
         fields = {name: value for name, value in values.items() if value not in (None, ())}
-        with Session(admin=path.startswith("/v1/admin/")) as api:
+        fields = dict.fromkeys(values) | fields if self._nulls else fields
+        with Session(admin=self._admin) as api:
             if self._confirm and not yes:
                 click.confirm(self._confirm, abort=True, err=True)
             if file:
@@ -77,25 +83,26 @@ class Call(click.Command):
                 return
             elif self.method != "GET":
                 answer = api.request(self.method, path, json=fields or None, idempotency_key=key)
-            elif self._columns:
-                answer = {"items": list(islice(api.items(path, fields), limit))}
+            elif self.columns:
+                answer = api.listing(path, fields, limit)
             else:
                 answer = api.request("GET", path, params=fields)
-        show(answer, as_json=as_json, columns=self._columns)
+        show(answer, as_json=as_json, columns=self.columns)
 
 
 def group(name: str, help: str, commands: Sequence[click.Command], default: click.Command | None = None) -> click.Group:
     """With a `default`, the group's name alone runs that command."""
 
-    @click.group(name, help=help, commands=commands, invoke_without_command=bool(default))
     @click.pass_context
-    def made(context: click.Context, as_json: bool = False) -> None:
+    def run_default(context: click.Context, /, **options: Any) -> None:
         if default and not context.invoked_subcommand:
-            context.invoke(default, as_json=as_json)
-        elif as_json:
-            raise click.UsageError(f"Put --json after `{context.invoked_subcommand}`.")
+            context.invoke(default, **options)
+        elif any(options.values()):
+            raise click.UsageError(f"Put the options after `{context.invoked_subcommand}`.")
 
-    if default:
-        made.add_command(default)
-        JSON(made)
-    return made
+    if not default:
+        return click.Group(name, commands, help=help)
+    params = list(default.params)
+    return click.Group(
+        name, [*commands, default], invoke_without_command=True, help=help, params=params, callback=run_default
+    )

@@ -1,10 +1,91 @@
 """What a workspace has besides its books and its wallet."""
 
-from octavo.commands.calls import Call, group
+import click
+
+from octavo.commands.calls import REPEAT, Call, argument, flag, group, option
 
 GLOSSARY = "/v1/glossaries/{language}"
+WEBHOOK = "/v1/webhook-endpoints/{webhook}"
+DELIVERY = "/v1/deliveries/{delivery}"
+DELIVERIES = "id created_at kind channel state next_attempt_at"
+DELIVERY_STATE = option("--state", "Only those.", type=click.Choice(["pending", "delivered", "failed", "dropped"]))
+KIND = "Only this kind of notification. It may be repeated. Default: every kind."
+ENDPOINT = argument("url"), option("--kind kinds", KIND, multiple=True)
 
 commands = [
+    Call("console", "POST /v1/sign-in-links", "A link that signs you in to the web console once."),
+    group(
+        "keys",
+        "The workspace's API keys.",
+        [
+            Call("create", "POST /v1/keys", "Make one. It is shown only now.", argument("name")),
+            Call(
+                "rotate",
+                "POST /v1/keys/{key}/rotate",
+                "Replace one.",
+                option("--grace-seconds", "How long the old one still works.", type=click.IntRange(0)),
+            ),
+            Call(
+                "revoke",
+                "DELETE /v1/keys/{key}",
+                "End one now.",
+                confirm="Whatever uses this key will stop. Revoke it?",
+            ),
+        ],
+        default=Call("list", "GET /v1/keys", "All that work.", columns="id name hint last_used_at expires_at"),
+    ),
+    group(
+        "notifications",
+        "The workspace's inbox.",
+        [
+            Call("read", "POST /v1/notifications/read", "Mark these as read, or all.", argument("ids", nargs=-1)),
+            Call("mail", "GET /v1/notification-settings", "The address that they are mailed to."),
+            Call(
+                "set-mail",
+                "PUT /v1/notification-settings",
+                "Have them mailed to this address. Without one, stop the mail.",
+                argument("email", required=False),
+                option("--kind email_kinds", KIND, multiple=True),
+                nulls=True,
+            ),
+        ],
+        default=Call(
+            "list",
+            "GET /v1/notifications",
+            "Newest first.",
+            flag("--unread", "Only those."),
+            columns="id time kind book_id",
+        ),
+    ),
+    group(
+        "webhooks",
+        "The URLs that notifications are posted to.",
+        [
+            Call("add", "POST /v1/webhook-endpoints", "Add one, and see its signing secret.", *ENDPOINT),
+            Call("show", f"GET {WEBHOOK}", "One, with its secret."),
+            Call("change", f"PUT {WEBHOOK}", "Replace its URL and kinds.", *ENDPOINT),
+            Call("test", f"POST {WEBHOOK}/test", "Send it a test."),
+            Call("rotate-secret", f"POST {WEBHOOK}/rotate-secret", "Give it a new secret.", REPEAT),
+            Call("remove", f"DELETE {WEBHOOK}", "Remove it, and drop what is waiting for it."),
+        ],
+        default=Call("list", "GET /v1/webhook-endpoints", "Oldest first.", columns="id url kinds"),
+    ),
+    group(
+        "deliveries",
+        "The log of mail and webhooks.",
+        [
+            Call("show", f"GET {DELIVERY}", "One, with its attempts."),
+            Call("redeliver", f"POST {DELIVERY}/redeliver", "Send it again.", REPEAT),
+        ],
+        default=Call(
+            "list",
+            "GET /v1/deliveries",
+            "Newest first.",
+            DELIVERY_STATE,
+            option("--notification notification_id", "Only this notification's."),
+            columns=DELIVERIES,
+        ),
+    ),
     Call("languages", "GET /v1/languages", "The pairs of languages on offer."),
     group(
         "glossary",

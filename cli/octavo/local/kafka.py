@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import ssl
 import subprocess
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from octavo.errors import OctavoError
 from octavo.local import tether
 from octavo.local.ports import LOOPBACK, listening
 from octavo.local.supervisor import Child, say, tail
-from octavo_programs import DownloadFailed, cached, conda_prefix
+from octavo_programs import DownloadFailed, cache_folder, cached, conda_prefix
 
 _POM = Path(__file__).with_name("pom.xml")
 _LOGGING = Path(__file__).with_name("log4j2.properties")
@@ -55,17 +57,33 @@ def find_java() -> Path:
     return installed_java() or conda_prefix("java", ["openjdk=21"]) / "lib/jvm/bin/java"
 
 
+def _trust_options(java: Path, folder: Path) -> str:
+    """A downloaded Java knows only public authorities, and not that of a company's proxy, which the system trusts."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import NoEncryption, pkcs12
+
+    bundle = ssl.get_default_verify_paths().cafile
+    if not bundle or not java.is_relative_to(cache_folder()):
+        return ""
+    with warnings.catch_warnings(action="ignore"):  # about old authorities' serial numbers
+        authorities = x509.load_pem_x509_certificates(Path(bundle).read_bytes())
+    named = [pkcs12.PKCS12Certificate(it, b"%d" % number) for number, it in enumerate(authorities)]
+    (folder / "trust.p12").write_bytes(pkcs12.serialize_java_truststore(named, NoEncryption()))
+    return "-Djavax.net.ssl.trustStore=trust.p12"
+
+
 def fetch_jars(java: Path) -> Path:
     def fill(folder: Path) -> None:
         maven = shutil.which("mvn") or conda_prefix("maven", ["maven", "openjdk=21"]) / "bin/mvn"
         say("Downloading Apache Kafka from Maven Central (first use only)")
         shutil.copyfile(_POM, folder / "pom.xml")
         log = folder / "maven.log"
+        options = f"{_trust_options(java, folder)} {os.environ.get('MAVEN_OPTS', '')}"
         with log.open("wb") as output:
             process = tether.spawn(
                 [maven, "--batch-mode", "--update-snapshots", _COPY_DEPENDENCIES, "-DoutputDirectory=jars"],
                 cwd=folder,
-                env=os.environ | {"JAVA_HOME": str(java.parent.parent)},
+                env=os.environ | {"JAVA_HOME": str(java.parent.parent), "MAVEN_OPTS": options},
                 stdout=output,
                 stderr=output,
             )

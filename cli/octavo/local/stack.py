@@ -1,6 +1,5 @@
 """`octavo up`: starts everything in order, and keeps `stack.json` true until it is stopped."""
 
-import importlib.util
 import os
 import secrets
 import signal
@@ -43,7 +42,7 @@ def up(*, replicas: int, without: Collection[str], quiet: bool) -> None:
             description = stack.start(replicas, without)
             stack.publish(description)
             if not quiet:
-                say(f"Octavo is ready at {description['url']}\nKeys and ports: {home.stack_file}\nCtrl-C stops it.")
+                stack.greet(description)
             while True:
                 time.sleep(TICK_SECONDS)
                 supervisor.tick()
@@ -89,9 +88,7 @@ class _Stack:
         environment.setdefault("OCTAVO_ADMIN_KEY", self._secret("admin_key"))
         environment.setdefault("OCTAVO_SECRET_KEY", self._secret("secret_key"))
         environment.setdefault("OCTAVO_RETENTION_DAYS", "0")
-        services = [
-            name for name in SERVICES if name not in without and importlib.util.find_spec(f"octavo_{name}.main")
-        ]
+        services = [name for name in SERVICES if name not in without]
         if "OCTAVO_RUNPOD_URL" in environment:
             services = [name for name in services if name != "worker"]
         else:
@@ -120,6 +117,17 @@ class _Stack:
         if (pids := self._supervisor.pids()) != self._published:
             self._home.write(self._home.stack_file.name, description | {"pids": pids})
             self._published = pids
+
+    def greet(self, description: dict[str, Any]) -> None:
+        lines = [f"Octavo is ready at {description['url']}"]
+        with suppress(httpx.HTTPError):
+            link = self._http.post("/v1/sign-in-links", headers={"Authorization": f"Bearer {description['api_key']}"})
+            lines.append(f"  Sign in:  {link.raise_for_status().json()['url']}  (`octavo console` gives another link)")
+        say(
+            "\n".join(
+                [*lines, f"  Keys:     {self._home.stack_file}", f"  Logs:     {self._home.logs}", "Ctrl-C stops it."]
+            )
+        )
 
     def _use_local_worker(self, *, download: bool) -> None:
         # Worked out first, because an endpoint's URL otherwise stands for an engine that knows every language.

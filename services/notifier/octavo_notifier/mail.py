@@ -2,7 +2,8 @@
 
 import smtplib
 import ssl
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -45,19 +46,25 @@ def compose(
     return message
 
 
-def send(message: EmailMessage, server_url: str, seconds: float) -> Outcome:
+@contextmanager
+def connected(server_url: str, own_name: str, seconds: float) -> Iterator[smtplib.SMTP]:
     url = urlsplit(server_url)
-    host, port, name = url.hostname or "", url.port or _PORTS[url.scheme], _domain(message["From"])
+    host, port = url.hostname or "", url.port or _PORTS[url.scheme]
+    with closing(
+        smtplib.SMTP_SSL(host, port, own_name, timeout=seconds, context=_tls())
+        if url.scheme == "smtps"
+        else smtplib.SMTP(host, port, own_name, timeout=seconds)
+    ) as server:
+        if url.scheme == "smtp+starttls":
+            server.starttls(context=_tls())
+        if url.username:
+            server.login(unquote(url.username), unquote(url.password or ""))
+        yield server
+
+
+def send(message: EmailMessage, server_url: str, seconds: float) -> Outcome:
     try:
-        with closing(
-            smtplib.SMTP_SSL(host, port, name, timeout=seconds, context=_tls())
-            if url.scheme == "smtps"
-            else smtplib.SMTP(host, port, name, timeout=seconds)
-        ) as server:
-            if url.scheme == "smtp+starttls":
-                server.starttls(context=_tls())
-            if url.username:
-                server.login(unquote(url.username), unquote(url.password or ""))
+        with connected(server_url, _domain(message["From"]), seconds) as server:
             server.send_message(message)
             with suppress(OSError):  # the mail is taken, however the goodbye goes
                 server.quit()

@@ -1,0 +1,71 @@
+"""The commands against the API's own description, so that neither can change without the other."""
+
+import importlib
+import pkgutil
+import re
+
+import pytest
+from fastapi import FastAPI
+
+from octavo.commands.calls import Call
+from octavo.main import octavo
+from octavo_api import routes
+
+WRITTEN_OUT = {
+    "POST /v1/books",
+    "GET /v1/books/{}/download",
+    "POST /v1/top-ups",
+    "GET /v1/admin/analytics",
+    "POST /v1/admin/audit",
+    "GET /v1/admin/audit/{}",
+    "POST /v1/admin/reconcile",
+    "GET /v1/admin/reconcile/{}",
+}
+NOT_FOR_A_TERMINAL = {"POST /v1/webhooks/stripe", "POST /v1/webhooks/coinpayments", "GET /v1/books/{}/map"}
+
+
+def route(method, path):
+    return f"{method.upper()} {re.sub(r'{.*?}', '{}', path.partition('?')[0])}"
+
+
+def calls(command=octavo):
+    if isinstance(command, Call):
+        yield command
+    for inner in getattr(command, "commands", {}).values():
+        yield from calls(inner)
+
+
+@pytest.fixture(scope="module")
+def described():
+    app = FastAPI()
+    for module in pkgutil.iter_modules(routes.__path__):
+        app.include_router(importlib.import_module(f"{routes.__name__}.{module.name}").router)
+    return app.openapi()
+
+
+@pytest.fixture(scope="module")
+def operations(described):
+    paths = {path: methods for path, methods in described["paths"].items() if path.startswith("/v1/")}
+    return {route(method, path): it for path, methods in paths.items() for method, it in methods.items()}
+
+
+def test_every_route_has_a_command(operations):
+    assert {route(call.method, call.path) for call in calls()} | WRITTEN_OUT | NOT_FOR_A_TERMINAL == set(operations)
+
+
+def test_each_command_sends_and_shows_only_fields_that_its_route_has(described, operations):
+    def fields(schema):
+        if "$ref" in schema:
+            return fields(described["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
+        return schema.get("properties") or next(filter(None, map(fields, schema.get("anyOf", ()))), {})
+
+    def body(part):
+        return fields(part.get("content", {}).get("application/json", {}).get("schema", {}))
+
+    unknown = []
+    for call in calls():
+        operation = operations[route(call.method, call.path)]
+        taken = {it["name"] for it in operation.get("parameters", ())} | set(body(operation.get("requestBody", {})))
+        shown = fields(body(operation["responses"]["200"])["items"]["items"]) if call.columns else {}
+        unknown += [(call.path, name) for name in (call.fields - taken) | (set(call.columns) - set(shown))]
+    assert unknown == []
