@@ -6,6 +6,8 @@ TO ?= de
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
+# Each service is a process of its own, and with PYTHONDONTWRITEBYTECODE every start would compile it anew.
+COMPILE := $(BIN)/python -m compileall -q cli libs services
 BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
 .PHONY: help demo up setup lint test test-compose bench soak lock
@@ -15,12 +17,22 @@ help:  ## List these targets
 
 # The local workspace's credit is free. Against a real service (OCTAVO_URL) the command still asks first.
 demo: .venv/runnable  ## Translate the sample book into out/, or your own with BOOK=x.epub TO=fr
-	$(BIN)/octavo translate "$(BOOK)" --to "$(TO)" $(if $(FROM),--from "$(FROM)") --output out/ $(if $(OCTAVO_URL),,--yes)
+	@$(COMPILE)
+	$(BIN)/octavo translate "$(BOOK)" --to "$(TO)"$(if $(FROM), --from "$(FROM)") --output out/$(if $(OCTAVO_URL),, --yes)
+ifeq ($(OCTAVO_URL)$(OCTAVO_LLM_URL)$(OCTAVO_RUNPOD_URL),)
+	@echo
+	@echo 'That was the small model, which is for trying things out, and free credit. Next:'
+	@echo '  make demo BOOK=yours.epub TO=fr   a book of your own'
+	@echo '  make up                           the web console, to read and correct this one'
+	@echo '  docs/engines.md                   a model that is fit for real books'
+endif
 
 up: .venv/runnable  ## Run the whole service on this machine
+	@$(COMPILE)
 	$(BIN)/octavo up
 
 setup: .venv/installed  ## Install Octavo and its development tools into .venv
+	@$(COMPILE)
 
 lint: setup  ## Check style, types and the rules about imports
 	$(BIN)/ruff check .
@@ -46,13 +58,15 @@ lock: | $(UV)  ## Write requirements.txt again from pyproject.toml
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Octavo needs Python 3.11 or later: make PYTHON=/path/to/python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 .venv/runnable: requirements.txt pyproject.toml | $(UV)
-	$(INSTALL) --editable .
+	@echo 'Installing Octavo into .venv (first use only)'
+	@$(INSTALL) --editable .
 	@touch $@
 
 .venv/installed: requirements.txt pyproject.toml | $(UV)
-	$(INSTALL) --editable '.[dev]'
+	@echo 'Installing Octavo and its development tools into .venv'
+	@$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/runnable
