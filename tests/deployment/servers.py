@@ -6,6 +6,8 @@ import ssl
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import boto3
 import httpx
@@ -17,6 +19,8 @@ from octavo.local.ports import LOOPBACK, Ports
 from octavo.local.supervisor import tail
 from octavo_programs import conda_prefix
 from tests.deployment.certificates import self_signed
+
+CHART = Path(__file__).parents[2] / "deploy/helm"
 
 
 @contextmanager
@@ -42,9 +46,9 @@ def running(command, log, ready, **options):
         tether.reap(process, 10)
 
 
-def _child(child, folder, **options):
-    child.before_start()
-    return running(child.command, folder / f"{child.name}.log", child.ready, **child.options, **options)
+def child(it, folder, **options):
+    it.before_start()
+    return running(it.command, folder / f"{it.name}.log", it.ready, **it.options, **options)
 
 
 @contextmanager
@@ -52,12 +56,19 @@ def postgres_server(folder):
     """Yields the superuser's URL. The server holds no role or database of Octavo's."""
     with closing(Ports()) as ports:
         port, password = ports.choose(), secrets.token_hex()
-        child = postgres.server(folder / "postgres", port, password)
+        server = postgres.server(folder / "postgres", port, password)
         url = postgres.url(port, password, "postgres")
-        child.ready = lambda: psycopg.connect(url).close() is None
-        with _child(child, folder, stop=child.stop) as wait:
+        server.ready = lambda: psycopg.connect(url).close() is None
+        with child(server, folder, stop=server.stop) as wait:
             wait()
             yield url
+
+
+def create_logins(server_url):
+    """Runs the chart's roles.sql as the manual says, and gives each login's URL."""
+    variables = ["-v", f"server={LOOPBACK}:{urlsplit(server_url).port}", "-v", "sslmode=prefer"]
+    psql = [postgres.find_programs() / "psql", server_url, *variables, "-f", CHART / "roles.sql"]
+    return dict(line.split("=", 1) for line in subprocess.check_output(psql, text=True).split())
 
 
 @contextmanager
@@ -82,7 +93,7 @@ def secured_kafka(folder):
     }
     with closing(Ports()) as ports:
         port = ports.choose()
-        with _child(kafka.broker(folder / "kafka", port, ports.choose(), overrides=overrides), folder) as wait:
+        with child(kafka.broker(folder / "kafka", port, ports.choose(), overrides=overrides), folder) as wait:
             wait()
             yield {
                 "OCTAVO_KAFKA": f"{LOOPBACK}:{port}",
