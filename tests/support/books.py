@@ -91,3 +91,64 @@ def epub(*chapters, title="The Lamp", language="en", version=3, css="p { margin:
     if new:
         members["book/nav.xhtml"] = xhtml(f'<nav epub:type="toc"><ol>{links}</ol></nav>', title, version, language)
     return zipped({name: content for name, content in (members | (files or {})).items() if content is not None})
+
+
+def encrypted(algorithm, target):
+    entry = f'<EncryptionMethod Algorithm="{algorithm}"/><CipherData><CipherReference URI="{target}"/></CipherData>'
+    return epub(files={"META-INF/encryption.xml": f"<encryption><EncryptedData>{entry}</EncryptedData></encryption>"})
+
+
+def run(text, properties=""):
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def docx(body=None, **parts):
+    """`body` is the inside of `w:body`. Each keyword, such as `footnotes` or `header`, is the inside of that part."""
+    body = body or f"<w:p>{run('She was ')}{run('very', '<w:i/>')}{run(f' tired. {SENTENCE}')}</w:p>"
+    base = "http://schemas.openxmlformats.org"
+    related = f"{base}/officeDocument/2006/relationships"
+    names = (
+        f'xmlns:w="{base}/wordprocessingml/2006/main" xmlns:r="{related}" xmlns:mc="{base}/markup-compatibility/2006"'
+    )
+    heading = '<w:style w:type="paragraph" w:styleId="H"><w:name w:val="heading 1"/></w:style>'
+    parts = {"styles": heading, **parts}
+    roots = {kind: {"header": "hdr", "footer": "ftr"}.get(kind, kind) for kind in parts}
+    word = "application/vnd.openxmlformats-officedocument.wordprocessingml"
+
+    def relationships(entries):
+        return f'<Relationships xmlns="{base}/package/2006/relationships">{entries}</Relationships>'
+
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{base}/package/2006/content-types">'
+            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            f'<Override PartName="/word/document.xml" ContentType="{word}.document.main+xml"/>'
+            + "".join(f'<Override PartName="/word/{kind}.xml" ContentType="{word}.{kind}+xml"/>' for kind in parts)
+            + "</Types>",
+            "_rels/.rels": relationships(
+                f'<Relationship Id="a" Type="{related}/officeDocument" Target="word/document.xml"/>'
+            ),
+            "word/_rels/document.xml.rels": relationships(
+                "".join(f'<Relationship Id="{kind}" Type="{related}/{kind}" Target="{kind}.xml"/>' for kind in parts)
+            ),
+            "word/document.xml": f"<w:document {names}><w:body>{body}</w:body></w:document>",
+            **{f"word/{kind}.xml": f"<w:{root} {names}>{parts[kind]}</w:{root}>" for kind, root in roots.items()},
+        }
+    )
+
+
+def pdf(source=None):
+    """Typeset from Typst's markup."""
+    import typst
+
+    return typst.compile((source or f"= The Lamp\n{SENTENCE * 8}").encode(), ignore_system_fonts=True)
+
+
+def scan(born_digital, turn=0):
+    """The same pages as pictures, with no text."""
+    import pypdfium2
+
+    document = pypdfium2.PdfDocument(born_digital)
+    first, *rest = (page.render(scale=200 / 72, rotation=turn, grayscale=True).to_pil() for page in document)
+    first.save(out := io.BytesIO(), "PDF", resolution=200, save_all=True, append_images=rest)
+    return out.getvalue()

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, TypeGuard
 
 from octavo_segments import NOT_IN_XML, TAG, escape, unescape
 
@@ -16,6 +16,7 @@ _WRAP_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}])[ \t]*\n[ \t\n]*(?=[{UNSPACED}
 _SPACES = re.compile("[ \t\r\n\x85\u2028\u2029]{2,}|[\t\r\n\x85\u2028\u2029]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _CAPITAL = re.compile(r"[^\w\s]{0,2}[^\W\d_]")
+_INITIAL_BEFORE = re.compile(f"(?<!\\w)[^\\W\\d_{UNSPACED}]$")
 _WORD_END = re.compile(f"[^\\W\\d_{UNSPACED}]+")
 
 
@@ -49,6 +50,8 @@ class Mark:
     """A translation may not move it into another such mark, as a link may not hold a link."""
     ordered: bool = False
     """Keeps its order among such marks, as the start and end of a range must."""
+    drop_cap: bool = False
+    """Known to be one, even if it is a whole word such as "I"."""
 
     def holding(self, children: list["Node"]) -> "Mark":
         return replace(self, children=children)
@@ -78,7 +81,7 @@ def tidy(text: str) -> str:
 class Segment:
     """What the model is given for some nodes, and the way back from its answer."""
 
-    __slots__ = ("_capital", "_marks", "_melted", "nodes", "source", "translation")
+    __slots__ = ("_capital", "_initials", "_marks", "_melted", "nodes", "source", "translation")
 
     def __init__(self, nodes: list[Node]) -> None:
         self.nodes = nodes
@@ -86,6 +89,8 @@ class Segment:
         self._marks: list[Mark] = []
         self._melted: list[Node] = []
         self._capital: Mark | None = None
+        self._initials: dict[Mark, bool] = {}
+        """Marks that were widened to a whole word, and whether each held only its initial, or all but that."""
         self.source = tidy(self._encode(self._lift_capital(nodes))).strip(" ")
 
     def _lift_capital(self, nodes: list[Node]) -> list[Node]:
@@ -94,7 +99,7 @@ class Segment:
         if isinstance(first, str) or first.role is not Role.WRAP:
             return nodes
         letter = text_of(first.children)
-        if _CAPITAL.fullmatch(letter) and letter.isupper() and LETTER.match(text_of(nodes[1:2])):
+        if _CAPITAL.fullmatch(letter) and letter.isupper() and (first.drop_cap or LETTER.match(text_of(nodes[1:2]))):
             inside = list(marks_in([first]))
             if all(mark.role is Role.WRAP and not mark.sole and len(mark.children) == 1 for mark in inside):
                 self._capital = first
@@ -109,10 +114,28 @@ class Segment:
             else:
                 yield node
 
+    def _whole_words(self, nodes: Iterator[Node]) -> list[Node]:
+        """Small capitals are often faked by marking a word's initial, or the rest of it."""
+        done: list[Node] = []
+        for node in nodes:
+            last = done[-1] if done else ""
+            if isinstance(last, str) and _is_plain_wrap(node):
+                rest = _WORD_END.match(text_of(node.children[:1]))
+                if rest and rest.end() > 1 and last[-1:].isupper() and _INITIAL_BEFORE.search(last[-2:]):
+                    done[-1], node = last[:-1], node.holding([last[-1], *node.children])
+                    self._initials[node] = False
+            elif isinstance(node, str) and _is_plain_wrap(last) and (rest := _WORD_END.match(node)):
+                initial = text_of(last.children)
+                if len(initial) == len(last.children) == 1 and initial.isupper():
+                    done[-1], node = (last := last.holding([initial + rest[0]])), node[rest.end() :]
+                    self._initials[last] = True
+            done.append(node)
+        return done
+
     def _encode(self, nodes: list[Node]) -> str:
         parts: list[str] = []
         waiting: list[str] = []  # anchors, which move to the end of a word that they would cut
-        for node in self._melt(nodes):
+        for node in self._whole_words(self._melt(nodes)):
             if isinstance(node, str):
                 rest = _WORD_END.match(node) if waiting and parts and parts[-1][-1:].isalpha() else None
                 cut = rest.end() if rest else 0
@@ -133,6 +156,7 @@ class Segment:
         top: list[Node] = []
         opened: list[tuple[Mark, list[Node]]] = []
         in_order = (mark for mark in self._marks if mark.ordered)
+        widened: list[tuple[list[Node], Mark, bool]] = []
         position = 0
         for tag in TAG.finditer(translation):
             if text := unescape(translation[position : tag.start()]):
@@ -150,13 +174,31 @@ class Segment:
                 del opened[next(clashes, len(opened)) :]
             placed = mark if tag[3] else mark.holding([])
             (opened[-1][1] if opened else top).append(placed)
+            if mark in self._initials:
+                widened.append((opened[-1][1] if opened else top, placed, self._initials[mark]))
             if not tag[3]:
                 opened.append((mark, placed.children))
         if text := unescape(translation[position:]):
             top.append(text)
+        for siblings, placed, initial_only in reversed(widened):
+            _narrow(siblings, placed, initial_only)
         if self._capital and not _put_capital(top, self._capital):
             top.insert(0, _refilled(self._capital, ""))
         return top + self._melted
+
+
+def _is_plain_wrap(node: Node) -> TypeGuard[Mark]:
+    if isinstance(node, str) or node.role is not Role.WRAP or node.sole:
+        return False
+    return bool(node.children) and isinstance(node.children[0], str)
+
+
+def _narrow(siblings: list[Node], mark: Mark, initial_only: bool) -> None:
+    text = mark.children[0] if mark.children else ""
+    if isinstance(text, str) and text[:1].isupper():
+        index, initial, rest = siblings.index(mark), text[0], [text[1:], *mark.children[1:]]
+        mark.children[:] = [initial] if initial_only else rest
+        siblings[index : index + 1] = [mark, *rest] if initial_only else [initial, mark]
 
 
 def _was_inside(mark: Mark, outer: Mark) -> bool:

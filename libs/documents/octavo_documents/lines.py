@@ -15,7 +15,11 @@ CHAPTER = re.compile(
     r"|第.{1,8}[章回部卷話]|제\s*\d+\s*장",
     re.I,
 )
+LONGEST_HEADING = 80
 _UNSPACED = re.compile(f"[{UNSPACED}\u0e00-\u0eff]")
+_CUT_ADDRESS = re.compile(r"(?:https?://\S*(?:www\.|[_=?&])|\bwww\.|\bhttps?:)$")
+_ENOUGH_TO_TELL = 20_000
+_CUT_IN_TEXT = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-\u2010\u00ad][ \t]*\n\s*([^\W\d_]+)")
 _CUT_WORD = re.compile(r"([^\W\d_]+)[-\u2010\u00ad]$")
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -28,8 +32,16 @@ class Joiner:
 
     @cached_property
     def _words(self) -> Counter[str]:
-        whole = re.sub(r"(?<![^\W\d_])[^\W\d_]++[-\u2010\u00ad][ \t]*\n\s*[^\W\d_]+", " ", self._text.lower())
+        whole = _CUT_IN_TEXT.sub(" ", self._text.lower())
         return Counter(_WORD.findall(whole) + re.findall(r"(?<![^\W\d_])(?=([^\W\d_]++-[^\W\d_]+))", whole))
+
+    @cached_property
+    def _hyphenates(self) -> bool:
+        """Word processors seldom do, and then every hyphen at a line's end is the author's."""
+        cuts = _CUT_IN_TEXT.findall(self._text.lower())
+        return len(self._text) < _ENOUGH_TO_TELL or 5 * sum(head + tail in self._words for head, tail in cuts) > len(
+            cuts
+        )
 
     def joint(self, line: str, following: str) -> tuple[int, str]:
         """How many characters to take off the end of `line`, and what to put between the two."""
@@ -41,10 +53,13 @@ class Joiner:
             whole, compound = words[head + tail], words[f"{head}-{tail}"]
             if line.endswith("\u00ad") or whole > compound:
                 return 1, ""
-            two_words = min(len(head), len(tail)) > 2 and words[head] and words[tail]
+            shorter = min(len(head), len(tail))
+            two_words = shorter > 2 and words[head] and (words[tail] or shorter > 5)
             capital = rest[0][0].isupper() and not rest[0].isupper()
-            return (0 if compound or two_words or capital else 1), ""
+            return (0 if compound or two_words or capital or not self._hyphenates else 1), ""
         if line.endswith(("—", "-", "/")) and line[-2:-1].strip():
+            return 0, ""
+        if _CUT_ADDRESS.search(line[-200:]):
             return 0, ""
         return 0, "" if _UNSPACED.match(line[-1:]) and _UNSPACED.match(following[:1]) else " "
 

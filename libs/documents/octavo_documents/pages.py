@@ -11,7 +11,7 @@ from octavo_documents.passage import Passage
 from octavo_segments import TAG, fault, plain, tags
 
 MOST_SEGMENTS = 120  # a model miscounts a longer list, however short its entries
-LONGEST_TITLE = 200
+LONGEST_TITLE = 300
 
 StoredPages = Sequence[tuple[list[str], list[str] | None]]
 

@@ -23,6 +23,8 @@ _COMMON = {
     "cp950": "[的一是不了在人有我他這個們中來上大為和國地到以說時要就出也你她子之，。]",
     "cp949": "[이다는의에을를가하고지한로은서기사도그리나있었]",
 }
+# Western text that was saved in an Eastern encoding. In any other, its bytes would read as stray ideographs.
+_WESTERN = re.compile("[\x00-\x7f\xa0-\u017f\u2010-\u2026\u20ac\u2122]*")
 _SINGLE_BYTE = {
     "cp1251": "оеаинтсрвл",
     "koi8_r": "оеаинтсрвл",
@@ -76,6 +78,11 @@ def _guess(data: bytes) -> str:
     first = re.search(rb"[\x80-\xff]", data)
     start = max(0, first.start() - 100) if first else 0
     sample = data[start : start + _SAMPLE_BYTES]
+    for encoding in ("gb18030", "cp932"):
+        if _WESTERN.fullmatch(
+            codecs.getincrementaldecoder(encoding)("replace").decode(sample, len(sample) < _SAMPLE_BYTES)
+        ):
+            return encoding
     high = sum(byte > 127 for byte in sample) or 1
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}|(?:[\x81-\x9f][\x40-\xfc]){3,}", sample))) / high
     if in_runs > 0.3:

@@ -15,7 +15,11 @@
 #show heading: set block(above: 1.6em, below: 1em)
 
 #let looks = (
-  italic: body => text(style: "italic", body),
+  italic: body => {
+    // Other scripts have no italics, and emphasis must still show.
+    show regex("[^\\p{Latin}\\p{Greek}\\p{Cyrillic}\\p{Common}]+"): set text(weight: "bold")
+    text(style: "italic", body)
+  },
   bold: body => text(weight: "bold", body),
   underline: underline,
   strike: strike,
@@ -61,8 +65,10 @@
     apart(text(size: 0.85em, par(body)))
   } else if it.kind == "caption" or it.centred {
     apart(align(center, text(size: if it.kind == "caption" { 0.9em } else { 1em }, par(justify: false, body))))
-  } else if it.lines or it.original {
-    apart(above: 0.7em, par(justify: not it.lines, body))
+  } else if it.original {
+    apart(above: 0.8em, below: 1.5em, par(justify: not it.lines, body))
+  } else if it.lines {
+    apart(par(justify: false, body))
   } else {
     par(body)
   }

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from pathlib import Path
 
 import typst
 
@@ -19,6 +20,12 @@ _EAST_ASIAN = {
     "IDEOGRAPHIC",
     "FULLWIDTH",
     "HALFWIDTH",
+}
+# A file that shows the machine to have the whole pack.
+_DEBIAN = {
+    "noto": "truetype/noto/NotoNaskhArabic-Regular.ttf",
+    "noto-cjk": "opentype/noto/NotoSansCJK-Regular.ttc",
+    "noto-emoji": "truetype/noto/NotoColorEmoji.ttf",
 }
 _WESTERN = {"LATIN", "GREEK", "CYRILLIC", "MODIFIER", "MATHEMATICAL", "MICRO", "FEMININE", "MASCULINE"}
 
@@ -65,4 +72,6 @@ def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:
 def _fetch(pack: str) -> str:
     from octavo_programs import conda_prefix
 
+    if (installed := Path("/usr/share/fonts", _DEBIAN[pack])).exists():
+        return str(installed.parent)
     return str(conda_prefix(f"fonts-{pack}", [f"font-ttf-{pack}"]) / "fonts")

@@ -15,7 +15,7 @@ from octavo_documents.languages import primary, right_to_left
 
 _WIDTH_POINTS, _HEIGHT_POINTS = 317, 440
 _NO_GLYPH = re.compile("[\ue000-\uf8ff]")
-_SHORTEST_CHAPTER = 3000
+_SHORTEST_CHAPTER = 5000
 
 
 class _Description:

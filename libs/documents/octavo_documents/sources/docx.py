@@ -10,9 +10,10 @@ from lxml import etree
 
 from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book
-from octavo_documents.inline import Node, text_of
+from octavo_documents.inline import Mark, Node, Role, text_of
 from octavo_documents.languages import right_to_left
 from octavo_documents.limits import Limits, damaged
+from octavo_documents.lines import CHAPTER, LONGEST_HEADING
 from octavo_documents.markup import Element, Tree, parse_xml
 from octavo_documents.passage import Passage, label
 from octavo_documents.sources.docx_paragraph import Paragraph
@@ -56,6 +57,7 @@ class Docx(Book):
             s.get(f"{W}styleId"): s for root in self.parts("styles").values() for s in root.iter(f"{W}style")
         }
         self.lineage = cache(self._lineage)
+        self._typed_headings = self._find_typed_headings()
         self.passages = self._body()
         for kind, title in _NOTES.items():
             self._extend(title, [p for root in self.parts(kind).values() for p in self._passages(root)])
@@ -82,7 +84,18 @@ class Docx(Book):
             style_id = value(style, "basedOn")
         return styles
 
+    def _find_typed_headings(self) -> set[Element]:
+        """Many manuscripts use no styles, and just say "Chapter 1"."""
+        paragraphs = self.root.findall(f"{W}body/{W}p")
+        if sum(self._styled_level(paragraph) is not None for paragraph in paragraphs) > 1:
+            return set()
+        texts = ((p, "".join(text.text or "" for text in p.iter(f"{W}t")).strip()) for p in paragraphs)
+        return {p for p, text in texts if len(text) <= LONGEST_HEADING and CHAPTER.match(text)}
+
     def heading_level(self, paragraph: Element) -> int | None:
+        return self._styled_level(paragraph) or (1 if paragraph in self._typed_headings else None)
+
+    def _styled_level(self, paragraph: Element) -> int | None:
         for holder in (paragraph, *self.lineage(value(paragraph, "pPr/pStyle"))):
             if named := re.fullmatch(r"heading ([1-9])|title", value(holder, "name") or "", re.I):
                 return int(named[1] or 1)
@@ -101,6 +114,8 @@ class Docx(Book):
         levels = sorted(self._levels.values())
         top = levels[1] if len(levels) > 1 else 1  # a lone first-level heading is the title
         for passage, level in self._levels.items():
+            if level < top:
+                self.title = text_of(passage.nodes)
             if level <= top:
                 passage.chapter = text_of(passage.nodes)
         return passages
@@ -131,16 +146,22 @@ class Docx(Book):
 
     def _labels(self) -> Iterator[Passage]:
         for root in self.parts("core-properties").values():
-            self.title, self.author = root.findtext("{*}title"), root.findtext("{*}creator")
+            self.title, self.author = root.findtext("{*}title") or self.title, root.findtext("{*}creator")
             yield from (_label(title) for title in root.iterchildren("{*}title", "{*}subject", "{*}description"))
         for root in self.parts("header", "footer").values():
             yield from self._passages(root, labels=True)
         for root in self._stories():
             for picture in root.iter("{*}docPr"):
                 yield from (label(picture.get(key, ""), partial(picture.set, key)) for key in ("title", "descr"))
+            for art in root.iter("{*}textpath"):
+                yield label(art.get("string", ""), partial(art.set, "string"))
             for deleted in root.iter(f"{W}del", f"{W}moveFrom"):
                 if texts := list(deleted.iter(f"{W}delText", f"{W}t")):
                     yield label("".join(text.text or "" for text in texts), partial(_replace_deleted, texts))
+        for root in self.parts("numbering").values():
+            yield from map(
+                _number_label, root.xpath("*/*[*[local-name()='numFmt'][@*!='bullet']]/*[local-name()='lvlText']")
+            )
         for root in self.parts(*_DRAWINGS).values():
             yield from (_label(text) for text in root.iterfind(".//{*}r/{*}t"))
 
@@ -199,6 +220,17 @@ class Docx(Book):
 
 def _label(element: Element) -> Passage:
     return label(element.text or "", partial(setattr, element, "text"))
+
+
+def _number_label(pattern: Element) -> Passage:
+    """The words around an automatic number, as in "Chapter %1"."""
+
+    def spelled(nodes: list[Node]) -> str:
+        return "".join(node if isinstance(node, str) else node.what for node in nodes)
+
+    parts = re.split(r"(%\d)", pattern.get(VAL, ""))
+    nodes: list[Node] = [Mark(Role.WORD, part) if index % 2 else part for index, part in enumerate(parts) if part]
+    return Passage(nodes, lambda nodes: pattern.set(VAL, spelled(nodes)), label=True)
 
 
 def _replace_deleted(texts: list[Element], translation: str) -> None:

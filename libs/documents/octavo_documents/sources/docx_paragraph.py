@@ -157,7 +157,7 @@ def _nodes(items: list[_Item]) -> tuple[_Format, list[Node]]:
     base = formats[max(sizes, key=sizes.__getitem__)] if sizes else _PLAIN
     keys: list[object] = []
     for item in items:
-        blank = not isinstance(item, Mark) and item[0].isspace() and keys and not isinstance(keys[-1], Mark)
+        blank = not isinstance(item, Mark) and item[0] == " " and keys and not isinstance(keys[-1], Mark)
         keys.append(item if isinstance(item, Mark) else keys[-1] if blank else item[1].key)
     nodes: list[Node] = []
     for key, run in groupby(zip(keys, items, strict=True), key=lambda pair: pair[0]):
@@ -165,7 +165,13 @@ def _nodes(items: list[_Item]) -> tuple[_Format, list[Node]]:
             nodes.append(key)
             continue
         text = "".join(item[0] for _, item in run if not isinstance(item, Mark))
-        nodes.append(text if key == base.key else Mark(Role.WRAP, formats[key], [text]))
+        if key == base.key:
+            nodes.append(text)
+        elif core := text.strip(" "):  # a model takes a space just inside a tag for part of the word
+            before, _, after = text.partition(core)
+            nodes += filter(None, (before, Mark(Role.WRAP, formats[key], [core]), after))
+        else:
+            nodes.append(text if text == " " else Mark(Role.WRAP, formats[key], [text]))
     return base, nodes
 
 
@@ -174,7 +180,7 @@ class Paragraph:
         self.element = element
         self._base, self.nodes = _nodes(_items(element))
         if drop_cap is not None:
-            self.nodes.insert(0, Mark(Role.WRAP, _DropCap(drop_cap), [drop_cap.text or ""]))
+            self.nodes.insert(0, Mark(Role.WRAP, _DropCap(drop_cap), [drop_cap.text or ""], drop_cap=True))
         self._originals: list[Node] = []
 
     def place(self, nodes: list[Node], languages: Languages, untouched: set[Element]) -> None:

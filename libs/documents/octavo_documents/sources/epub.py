@@ -13,6 +13,7 @@ from octavo_documents.book import APPARATUS, Book
 from octavo_documents.languages import direction, primary
 from octavo_documents.limits import Limits, damaged, protected
 from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, markup_text, parse_html, parse_xml
+from octavo_documents.model import Unreadable
 from octavo_documents.passage import Passage, label
 from octavo_documents.sources.html_language import relabel, restyle
 from octavo_documents.sources.html_text import EPUB_TYPE, HtmlText
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _DC = "http://purl.org/dc/elements/1.1/"
 _FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 _HTML_ENDINGS = (".xhtml", ".html", ".htm")
+_CONTAINER = "META-INF/container.xml"
 _CHAPTER_DEPTH = 2
 
 
@@ -32,7 +34,8 @@ class Epub(Book):
     def __init__(self, archive: Archive, limits: Limits) -> None:
         self._archive, self._limits = archive, limits
         self._refuse_drm()
-        self._package_name = self._find_package()
+        self._listed_package = self._find_listed_package()
+        self._package_name = self._listed_package or self._find_any_package()
         self._package = self._xml(self._package_name)
         package = self._package.root
         self._version_3 = not package.get("version", "2").startswith(("1", "2"))
@@ -42,30 +45,45 @@ class Epub(Book):
         self._spine = [name for name in dict.fromkeys(spine) if name]
         self._pages = {
             name: parse_html(markup_text(archive.markup(name)), limits, xml_first=True)
-            for name in dict.fromkeys([*self._spine, *self._items])
-            if "html" in self._items[name].get("media-type", "") or name.lower().endswith(_HTML_ENDINGS)
+            for name in dict.fromkeys([*self._spine, *self._items, *archive.members])
+            if self._is_page(name)
         }
         if not self._pages and not self._spine:
             raise damaged("none of the chapters that it lists is in it")
         for page in self._pages.values():
             limits.count_text(int(page.root.xpath("string-length(normalize-space())")))
         self._nav = next((name for name in self._pages if "nav" in self._properties(name)), None)
-        self._ncx = {name: self._xml(name) for name in self._items if self._is_ncx(name)}
+        self._ncx = {name: ncx for name in self._items if self._is_ncx(name) and (ncx := self._optional_xml(name))}
         self.title, self.author, self.declared_language = map(self._metadata, ("title", "creator", "language"))
         self.passages = self._find_passages()
 
     def _xml(self, name: str) -> Tree:
         return parse_xml(self._archive.markup(name), self._limits)
 
+    def _optional_xml(self, name: str | None) -> Tree | None:
+        """For files that reading apps can do without."""
+        try:
+            return self._xml(name) if name else None
+        except Unreadable as error:
+            if error.code != "damaged":
+                raise
+            return None
+
     def _member(self, reference: str) -> str | None:
         return self._archive.find(reference, self._package_name) if reference else None
 
     def _properties(self, name: str) -> list[str]:
-        return self._items[name].get("properties", "").split()
+        return self._items[name].get("properties", "").split() if name in self._items else []
+
+    def _is_page(self, name: str) -> bool:
+        """Reading apps also show a page that the manifest leaves out, or calls something else."""
+        kind = self._items[name].get("media-type", "") if name in self._items else ""
+        if "html" in kind or name.lower().endswith(_HTML_ENDINGS):
+            return not name.startswith("META-INF/")
+        return name in self._spine and b"<html" in self._archive.read(name)[:2048].lower()
 
     def _is_ncx(self, name: str) -> bool:
-        named = "dtbncx" in self._items[name].get("media-type", "") or name.lower().endswith(".ncx")
-        return named and self._archive.members[name].file_size > 0
+        return "dtbncx" in self._items[name].get("media-type", "") or name.lower().endswith(".ncx")
 
     def _dublin_core(self, name: str) -> list[Element]:
         return list(self._package.root.iter(f"{{*}}{name}", f"{{*}}{name.title()}"))
@@ -74,44 +92,50 @@ class Epub(Book):
         return next((text for element in self._dublin_core(name) if (text := all_text(element).strip())), None)
 
     def _refuse_drm(self) -> None:
-        if name := self._archive.find("META-INF/encryption.xml"):
-            for entry in self._xml(name).root.iter("{*}EncryptedData"):
+        if encryption := self._optional_xml(self._archive.find("META-INF/encryption.xml")):
+            for entry in encryption.root.iter("{*}EncryptedData"):
                 method, data = entry.find("{*}EncryptionMethod"), entry.find(".//{*}CipherReference")
                 obfuscated = method is not None and method.get("Algorithm") in _FONT_OBFUSCATION
                 target = "" if data is None else data.get("URI", "")
                 if not obfuscated and not target.lower().endswith((".ttf", ".otf", ".woff", ".woff2")):
                     raise protected()
 
-    def _find_package(self) -> str:
-        if container := self._archive.find("META-INF/container.xml"):
-            for rootfile in self._xml(container).root.iter("{*}rootfile"):
+    def _find_listed_package(self) -> str | None:
+        if container := self._optional_xml(self._archive.find(_CONTAINER)):
+            for rootfile in container.root.iter("{*}rootfile"):
                 if name := self._archive.find(rootfile.get("full-path", "")):
                     return name
+        return None
+
+    def _find_any_package(self) -> str:
         for name in self._archive.members:
             if name.lower().endswith(".opf"):
                 return name
         raise damaged("its list of contents, the package file, is missing")
 
-    def _contents(self) -> Iterator[tuple[str, str, str]]:
-        """The upper entries of the table of contents, as the file that holds each, its link and its title."""
+    def _contents(self) -> Iterator[tuple[str, str, str, int]]:
+        """The entries of the table of contents, as the file that holds each, its link, its title and its depth."""
         if self._nav:
             navs = list(self._pages[self._nav].root.iter("{*}nav"))
             for nav in [nav for nav in navs if "toc" in nav.get(EPUB_TYPE, "").split()] or navs[:1]:
                 for link in nav.iter("{*}a"):
-                    if len(list(link.iterancestors("{*}li"))) <= _CHAPTER_DEPTH:
-                        yield self._nav, link.get("href", ""), all_text(link)
+                    yield self._nav, link.get("href", ""), all_text(link), len(list(link.iterancestors("{*}li"))) or 1
                 return
         for name, ncx in self._ncx.items():
             for point in ncx.root.iter("{*}navPoint"):
-                content = point.find("{*}content")
-                if content is not None and len(list(point.iterancestors("{*}navPoint"))) < _CHAPTER_DEPTH:
-                    yield name, content.get("src", ""), point.findtext("{*}navLabel/{*}text", "")
+                if (content := point.find("{*}content")) is not None:
+                    depth = 1 + len(list(point.iterancestors("{*}navPoint")))
+                    yield name, content.get("src", ""), point.findtext("{*}navLabel/{*}text", ""), depth
 
     def _find_passages(self) -> list[Passage]:
         starts: dict[str, dict[str, str]] = defaultdict(dict)
-        for base, link, title in self._contents():
+        self._depths: dict[str, int] = {}
+        for base, link, title, depth in self._contents():
             if name := self._archive.find(link, base):
-                starts[name].setdefault(unquote(link.partition("#")[2]), title)
+                fragment = unquote(link.partition("#")[2])
+                self._depths.setdefault(f"{name}#{fragment}", depth)
+                if depth <= _CHAPTER_DEPTH or not starts[name]:
+                    starts[name].setdefault(fragment, title)
         references = list(self._package.root.iter("{*}reference"))
         contents = {self._member(r.get("href", "")) for r in references if r.get("type") == "toc"}
         body: list[Passage] = []
@@ -140,10 +164,12 @@ class Epub(Book):
         return None
 
     def blocks(self) -> list["Block"]:
-        from octavo_documents.sources.html_blocks import html_blocks
+        from octavo_documents.sources.html_blocks import find_headings, html_blocks
 
         order = [name for name in self._pages if name != self._nav]
-        return html_blocks({name: self._pages[name].root for name in order}, self._archive)
+        blocks = html_blocks({name: self._pages[name].root for name in order}, self._archive)
+        find_headings(blocks, self._depths)
+        return blocks
 
     def save(self, out: BinaryIO) -> None:
         self._relabel_package()
@@ -156,16 +182,18 @@ class Epub(Book):
 
     def _files(self, trees: dict[str, Tree]) -> Iterator[tuple[str, bytes]]:
         yield "mimetype", b"application/epub+zip"
-        if not self._archive.find("META-INF/container.xml"):
+        written = {"mimetype"}
+        if not self._listed_package:
             from octavo_documents.editions.epub import container
 
-            yield "META-INF/container.xml", container(self._package_name)
+            written.add(_CONTAINER)
+            yield _CONTAINER, container(self._package_name)
         for name in self._archive.members:
             if name in trees:
                 yield name, trees[name].xml()
             elif name.lower().endswith(".css"):
                 yield name, restyle(self._archive.markup(name).decode("latin-1"), self.languages).encode("latin-1")
-            elif name != "mimetype":
+            elif name not in written:
                 yield name, self._archive.read(name)
 
     def _relabel(self, root: Element) -> None:

@@ -11,6 +11,7 @@ from lxml import etree
 from octavo_documents.archive import Archive
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
 from octavo_documents.inline import tidy
+from octavo_documents.lines import LONGEST_HEADING
 from octavo_documents.markup import Element, all_text, local
 from octavo_documents.sources.html_text import BLOCKS, HEADINGS, PENDING_CLASS, SOURCE_CLASS, is_code
 
@@ -35,6 +36,7 @@ _DECLARATIONS = {
 _SIMPLE_SELECTOR = re.compile(r"(\w*)\.([\w-]+)")
 _SKIPPED = {"", "head", "script", "style", "template", "rt", "rp", "annotation", "annotation-xml"}
 _KINDS = {"blockquote": Kind.QUOTE, "dd": Kind.QUOTE, "figcaption": Kind.CAPTION, "caption": Kind.CAPTION}
+_SCRIPTS = {"msup": "sup", "msub": "sub"}
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 
@@ -50,6 +52,19 @@ def html_blocks(pages: dict[str, Element], archive: Archive | None) -> list[Bloc
         reader.blocks[-1].spans.append(Span(anchor=f"{name}#"))
         reader.walk(root, Block(), Span())
     return reader.blocks
+
+
+def find_headings(blocks: list[Block], depths: dict[str, int]) -> None:
+    """Converted books set their headings as paragraphs. The contents point at them: `depths` has those anchors."""
+    if 2 * sum(block.kind is Kind.HEADING for block in blocks) >= len(depths):
+        return
+    depth = None
+    for block in blocks:
+        depth = next((depths[span.anchor] for span in block.spans if span.anchor in depths), depth)
+        if text := block.text.strip():
+            if depth and block.kind is Kind.PARAGRAPH and len(text) <= LONGEST_HEADING:
+                block.kind, block.level = Kind.HEADING, min(depth, 6)
+            depth = None
 
 
 def _declared(css: str) -> set[str]:
@@ -105,6 +120,13 @@ class _Reader:
         if name in _SKIPPED:
             return
         styles = self._styles(element, name)
+        parent = element.getparent()
+        if name == "p" and parent is not None and local(parent) == "hgroup" and (heading := self._last_heading()):
+            self.blocks.append(heading)
+            self._text("\n", look, True)
+            self._inside(element, heading, look, lines)
+            self.start(shape)
+            return
         is_block = (name in BLOCKS or ("block" in styles and shape.kind is not Kind.HEADING)) and name != "br"
         inner = self._shape(element, name, shape, "centred" in styles)
         if is_block or inner.original:
@@ -129,6 +151,13 @@ class _Reader:
         if is_block or inner.original:
             self.start(shape)
 
+    def _last_heading(self) -> Block | None:
+        """Takes back the heading just read, for its subtitle to join it."""
+        for index in range(len(self.blocks) - 1, max(-1, len(self.blocks) - 4), -1):
+            if self.blocks[index].text.strip():
+                return self.blocks.pop(index) if self.blocks[index].kind is Kind.HEADING else None
+        return None
+
     def _inside(self, element: Element, shape: Block, look: Span, lines: bool) -> None:
         name = local(element)
         listing = name in ("ol", "ul")
@@ -139,7 +168,10 @@ class _Reader:
             if local(child) == "li":
                 self._marker = f"{number}." if name == "ol" else "•"
                 number += 1
-            self.walk(child, shape, look, lines)
+            later = child.getprevious() is not None
+            self._text("/" * (later and name == "mfrac"), look, lines)
+            shifted = later and name in _SCRIPTS
+            self.walk(child, shape, replace(look, styles=look.styles | {_SCRIPTS[name]}) if shifted else look, lines)
             self._text(child.tail, look, lines)
         self._text("”" * (name == "q"), look, lines)
         self._depth -= listing

@@ -34,6 +34,7 @@ _BARE = {"title", "option", "textarea"}
 _READABLE_ATTRIBUTES = ("alt", "title", "aria-label", "placeholder", "summary")
 _NOTE_SIGN = re.compile(r"\W*(\d+[a-z]?|[a-z]|)\W*")
 _PAGE_NUMBER = re.compile(r"page-?(num|break|no)|line-?num|\blnum\b|sidenote", re.I)
+_DROP_CAP = re.compile(r"drop|initial|first.?(letter|char)|lettrine", re.I)
 _CODE_SIGNS = re.compile(r"[{}=<>$#|\\/]|\w[(_.]\w|\(\)")
 
 
@@ -157,7 +158,9 @@ class HtmlText:
         for child in element:
             _append(children, self._mark(child, lines))
             children += _text(child.tail, lines)
-        return Mark(Role.WRAP, element, children, sole=name in _SOLE)
+        return Mark(
+            Role.WRAP, element, children, sole=name in _SOLE, drop_cap=bool(_DROP_CAP.search(element.get("class", "")))
+        )
 
     def _place(self, parent: Element, after: Element | None, old: list[Element], nodes: list[Node]) -> None:
         made = self._build(nodes, parent, copy=False)

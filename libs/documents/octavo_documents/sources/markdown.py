@@ -2,12 +2,13 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, BinaryIO
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -20,26 +21,52 @@ from octavo_documents.passage import Passage, label
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
-_FRONT_MATTER = re.compile(r"---\n\w+:.*?\n(?:---|\.\.\.)\n", re.S)
-_TITLE = re.compile(r"""^title: *(["']?)(.+?)\1 *$""", re.M)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n\w+:.*?\n(?:---|\.\.\.)[ \t]*\n", re.S)
+_TITLE = re.compile(r"""^title:\s*(["']?)(.+?)\1 *$""", re.M)
 # Beyond CommonMark, but common: notes, formulas, template tags, heading IDs and task boxes.
 _VERBATIM = re.compile(
     r"\[\^[^\]\s]{1,40}\]:?|\$\$[^$]{1,2000}\$\$|\$[^\s$][^$\n]{0,200}(?<=\S)\$(?!\d)|\{[{%#].{0,200}?\}+|\[[ xX]\] "
 )
+# Likewise, at the start of a line: verse, definitions, fenced divisions and alerts.
+_LINE_SIGN = re.compile(r"\| +|: +|:::.*\n?|\[!\w+\]\n?")
 _IN_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>|([^<>]+)", re.S | re.I)
 
 
 def _verbatim(state: StateInline, silent: bool) -> bool:
-    if not (found := _VERBATIM.match(state.src, state.pos, state.posMax)):
+    at_start = not state.pos or state.src[state.pos - 1] == "\n"
+    sign = _LINE_SIGN.match(state.src, state.pos, state.posMax) if at_start else None
+    if not (found := sign or _VERBATIM.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        state.push("verbatim", "", 0).content = found[0]
+        state.push("line_sign" if sign else "verbatim", "", 0).content = found[0]
     state.pos = found.end()
     return True
 
 
+def _link_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """CommonMark would take a note of one word for one."""
+    return not state.src.startswith("[^", state.bMarks[line] + state.tShift[line]) and reference(
+        state, line, end, silent
+    )
+
+
+def _rendered(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    text = html.escape(tokens[index].content)
+    if not text.startswith("[^"):
+        return "" if text.startswith("{#") else text
+    note = text[2:].partition("]")[0]
+    if text.endswith(":"):
+        return "<br>" * (index > 0) + f'<a id="note-{note}" href="#from-{note}">{note}.</a>'
+    return f'<sup><a id="from-{note}" href="#note-{note}">{note}</a></sup>'
+
+
 def _parser(limits: Limits) -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": limits.max_depth}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"maxNesting": limits.max_depth}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("text", "verbatim", _verbatim)
+    parser.block.ruler.at("reference", _link_definition)
+    parser.add_render_rule("verbatim", _rendered)
+    parser.add_render_rule("line_sign", lambda _, tokens, index, *rest: "<br>" * (index > 0))
+    return parser
 
 
 class Markdown(Book):
@@ -52,10 +79,8 @@ class Markdown(Book):
         front = _FRONT_MATTER.match(self._text)
         self._body_start = front.end() if front else 0
         body = self._text[self._body_start :]
-        parser = _parser(limits)
-        parser.inline.ruler.before("link", "verbatim", _verbatim)
         starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=self._body_start))
-        tokens = parser.parse(body)
+        tokens = _parser(limits).parse(body)
         if any(token.level >= limits.max_depth - 1 for token in tokens):
             raise limits.too_deep()
         self._cursor = 0
@@ -115,7 +140,10 @@ class Markdown(Book):
             elif token.nesting == -1:
                 stack.pop()
             else:
-                stack[-1].append(self._leaf(token, prefix, first=not stack[0]))
+                leaf = self._leaf(token, prefix, first=not stack[0])
+                if isinstance(leaf, Mark) and leaf.role is Role.WALL and stack[-1][-1:] == ["\n"]:
+                    stack[-1].pop()
+                stack[-1].append(leaf)
         return stack[0]
 
     def _leaf(self, token: Token, prefix: str, first: bool) -> Node:
@@ -129,6 +157,8 @@ class Markdown(Book):
                 return Mark(Role.WORD, f"{token.markup}{padding}{token.content}{padding}{token.markup}")
             case "html_inline":
                 return Mark(Role.ATOM, token.content, ordered=True)
+            case "line_sign":
+                return Mark(Role.WALL, ("\n" * (not first) + token.content).replace("\n", f"\n{prefix}"))
             case "verbatim" if token.content.endswith("]:") and not first:
                 return Mark(Role.WALL, f"\n{prefix}{token.content}")
             case "verbatim":

@@ -93,8 +93,9 @@ def _open_text(data: bytes, limits: Limits) -> Book:
         raise unsupported("XML of a kind that is not a web page")
     text = decode(data)
     limits.count_text(len(text))
-    text = re.sub("\r\r?\n?|[\x0b\x85\u2028]", "\n", text).replace("\x0c", "\n").replace("\u2029", "\n\n")
-    text = re.sub("[\x00-\x08\x0e-\x1f\ufeff\ufffe\uffff]", "", text)
+    text = re.sub("\r\r?\n|[\r\x0b\x85\u2028]", "\n", text).replace("\x0c", "\n").replace("\u2029", "\n\n")
+    text = re.sub(r"(?m)^(#{1,6}|[-*+>]|\d{1,3}\.)\xa0", r"\1 ", text)  # as pasted from a web page
+    text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ufeff\ufffe\uffff]", "", text)
     if _is_markdown(text):
         from octavo_documents.sources.markdown import Markdown
 
@@ -108,5 +109,6 @@ def _is_markdown(text: str) -> bool:
     """A stray sign or two in a long plain text does not make it Markdown."""
     sample = text[:200_000].lstrip()
     return (
-        bool(re.match(r"#{1,6} +\w|---\n\w+:", sample)) or len(_MARKDOWN.findall(sample)) >= 2 + len(sample) // 30_000
+        bool(re.match(r"#{1,6} +\w|---[ \t]*\n\w+:", sample))
+        or len(_MARKDOWN.findall(sample)) >= 2 + len(sample) // 30_000
     )

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.book import Book
 from octavo_documents.inline import Mark, Node, Role
-from octavo_documents.lines import CHAPTER, LIST_MARKER, SENTENCE_END, Joiner
+from octavo_documents.lines import CHAPTER, LIST_MARKER, LONGEST_HEADING, SENTENCE_END, Joiner
 from octavo_documents.passage import Passage
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
 _NUMERAL = re.compile(r"(?:[IVXLC]+|\d{1,3})\.?$|[IVXLC]+\.\s+\S")
+_BARE_NUMBER = re.compile(r"(?:[IVXLC]+|\d{1,3})\.?")
 _EMPHASIS = re.compile(r"(?<![\w*])(_|\*{1,2})(?=[^\s_*])([^_*]{1,600}?)(?<=\S)\1(?![\w*])")
 _TITLE = re.compile(r"^Title: +(\S.*)$", re.M)
 _NARROWEST, _WIDEST = 36, 132
@@ -79,12 +80,16 @@ def _unwrapped(lines: list[str], width: int | None) -> list[list[str]]:
 
 def _is_heading(lines: list[str], gap: str) -> bool:
     first = lines[0].strip()
-    if len(lines) > 2 or any(len(line.strip()) > 80 for line in lines):
+    if len(lines) > 2 or any(len(line.strip()) > LONGEST_HEADING for line in lines):
         return False
     if CHAPTER.match(first):
         return len(lines) == 1 or not CHAPTER.match(lines[1].strip())
     shouted = first.isupper() and len(first) > 3 and first[-1].isalpha()
     return bool(_NUMERAL.match(first) and (len(first) < 8 or len(gap) > 2)) or (shouted and len(gap) > 2)
+
+
+def _is_bare_number(heading: str) -> bool:
+    return bool(_BARE_NUMBER.fullmatch(heading) or (CHAPTER.match(heading) and len(heading.split()) == 2))
 
 
 def _emphasised(text: str) -> list[Node]:
@@ -127,12 +132,22 @@ class Text(Book):
                 self._add_block(gap, block.split("\n"), width)
         for paragraph in self._paragraphs:
             chapter = _spelled(paragraph.nodes) if paragraph.heading else None
+            if chapter and self.passages and _is_bare_number(number := self.passages[-1].chapter or ""):
+                self.passages[-1].chapter, chapter = f"{number} {chapter}", None
             place = partial(self._place, paragraph)
             self.passages.append(Passage(paragraph.nodes, place, heading=paragraph.heading, chapter=chapter))
 
+    def _names_a_chapter(self, lines: list[str]) -> bool:
+        """Whether these lines are the name that follows a chapter's number."""
+        if len(lines) > 1 or not self._paragraphs or not self._paragraphs[-1].heading:
+            return False
+        name = lines[0].strip()
+        brief = len(name) < 60 and name[:1].isupper() and (name[-1].isalnum() or name.isupper())
+        return brief and _is_bare_number(self._paragraphs[-1].written.strip())
+
     def _add_block(self, gap: str, lines: list[str], width: int | None) -> None:
         groups = _unwrapped(lines, width)
-        titled = len(groups) == len(lines) and _is_heading(lines, gap) and not SENTENCE_END.search(lines[-1][80:])
+        titled = len(groups) == len(lines) and (_is_heading(lines, gap) or self._names_a_chapter(lines))
         runs_on = False
         for index, group in enumerate(groups):
             marker = None if titled else LIST_MARKER.match(group[0].lstrip())

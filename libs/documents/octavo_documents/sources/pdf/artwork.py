@@ -2,14 +2,14 @@
 
 import ctypes
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from octavo_documents.sources.pdf.page import Box
 
-_NEAR, _SMALLEST, _MOST_GROUPS = 12, 36, 200
+_NEAR, _SMALLEST, _MOST_GROUPS, _MOST_RULES = 12, 36, 200, 1000
 
 
 @dataclass(slots=True)
@@ -19,6 +19,7 @@ class Artwork:
     photos: int = 0
     shapes: int = 0
     """Paths that are neither a rule nor a frame, of which tables and boxes are made."""
+    rules: list[Box] = field(default_factory=list)
 
     @property
     def area(self) -> float:
@@ -43,8 +44,10 @@ def _objects(holder: object, matrix: pdfium.PdfMatrix, depth: int) -> Iterator[A
             thick = min(box[2] - box[0], box[3] - box[1]) > 4
             if kind == raw.FPDF_PAGEOBJ_IMAGE:
                 yield Artwork(box, photos=int(thick))
+            elif thick:
+                yield Artwork(box, shapes=int(raw.FPDFPath_CountSegments(drawn) not in (4, 5)))
             else:
-                yield Artwork(box, shapes=int(thick and raw.FPDFPath_CountSegments(drawn) not in (4, 5)))
+                yield Artwork(box, rules=[box] if max(box[2] - box[0], box[3] - box[1]) > 8 else [])
 
 
 def _touch(a: Box, b: Box) -> bool:
@@ -65,6 +68,7 @@ def artwork(page: pdfium.PdfPage) -> list[Artwork]:
             groups.remove(other)
             (a0, b0, a1, b1), (x0, y0, x1, y1) = other.box, piece.box
             box = (min(a0, x0), min(b0, y0), max(a1, x1), max(b1, y1))
-            piece = Artwork(box, piece.photos + other.photos, piece.shapes + other.shapes)
+            rules = (other.rules + piece.rules)[:_MOST_RULES]
+            piece = Artwork(box, piece.photos + other.photos, piece.shapes + other.shapes, rules)
         groups = [*groups[-_MOST_GROUPS:], piece]
     return [g for g in groups if min(g.box[2] - g.box[0], g.box[3] - g.box[1]) >= _SMALLEST]

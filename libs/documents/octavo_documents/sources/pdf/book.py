@@ -60,6 +60,9 @@ class Pdf(Book):
         except pdfium.PdfiumError:
             raise damaged("one of its pages cannot be opened") from None
         lines = [line for sheet in sheets for line in sheet.lines]
+        lines += [
+            line for sheet in sheets for grid in sheet.grids for row in grid.table for cell in row for line in cell
+        ]
         self._body_size = commonest((line.size, len(line.text)) for line in lines)
         self._joiner = Joiner("\n".join(line.text for line in lines))
         strip_furniture(sheets, self._body_size)
@@ -178,7 +181,7 @@ class Pdf(Book):
         if heading and shape.level <= self._chapter_level:
             if opening.chapter is None:
                 opening.chapter = text_of(text.nodes)
-            elif len(opening.chapter) < 20 and self.passages[-1].heading:
+            elif len(opening.chapter) < 20 and text_of(self.passages[-1].nodes) == opening.chapter:
                 opening.chapter += f" {text_of(text.nodes)}"
         self.passages.append(passage)
         return text

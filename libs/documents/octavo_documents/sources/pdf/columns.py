@@ -1,15 +1,15 @@
 """Reading order: a page cut into columns, a column into rows, and rows into tables."""
 
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from octavo_documents.lines import LIST_MARKER
-from octavo_documents.sources.pdf.page import Figure, Line
+from octavo_documents.sources.pdf.page import Box, Figure, Grid, Line, Table
 
-Item = Line | Figure
-Table = list[list[list[Line]]]
-"""Rows of cells of lines."""
+Item = Line | Figure | Grid
+_LONGEST_CELL = 1500
 _PROSE_EMS = 8.5
 
 
@@ -103,7 +103,42 @@ def with_tables(lines: list[Line]) -> Iterator[Line | Table]:
             start += 1
 
 
+def _distinct(places: list[float]) -> list[float]:
+    places.sort()
+    return [place for before, place in pairwise([-99.0, *places]) if place - before > 5]
+
+
+def grid(lines: list[Line], rules: list[Box]) -> Grid | None:
+    """The table that these rules draw around these lines, if they do."""
+    xs = _distinct([(x0 + x1) / 2 for x0, y0, x1, y1 in rules if y1 - y0 > x1 - x0])
+    ys = _distinct([(y0 + y1) / 2 for x0, y0, x1, y1 in rules if y1 - y0 < x1 - x0])
+    if len(xs) < 3 or len(ys) < 3:
+        return None
+    cells: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    for line in lines:
+        cells[bisect_right(ys, line.baseline), bisect_right(xs, line.left + 2)].append(line)
+    down, across = (sorted({place[axis] for place in cells}) for axis in (0, 1))
+    longest = max((sum(len(line.text) for line in cell) for cell in cells.values()), default=0)
+    # With few rules across, many rows share a cell: their gaps are then the better guide.
+    crowded = any(all(len(cells.get((y, x), ())) > 3 for x in across) for y in down)
+    if min(len(down), len(across)) < 2 or longest > _LONGEST_CELL or crowded:
+        return None
+    return Grid(xs[0], xs[-1], ys[0], [[rows(cells[y, x]) for x in across] for y in down])
+
+
+def _recut(lines: list[Line]) -> list[Line]:
+    """Narrow columns stand too close to be told apart in one row, but leave a channel through all of them."""
+    words = [Line([word]) for line in lines for word in line.words]
+    edges = [after[0] for before, after in pairwise(_extents(words)) if after[0] - before[1] > 0.6 * lines[0].size]
+    recut = []
+    for line in lines:
+        runs = (groupby(cell.words, key=lambda word: bisect_right(edges, word.left)) for cell in line.cells)
+        recut.append(Line(line.words, [Line(list(run)) for cell in runs for _, run in cell]))
+    return recut
+
+
 def _table(lines: list[Line]) -> Table:
+    lines = _recut(lines)
     extents = _extents(lines)
     table: Table = []
     for line in lines:

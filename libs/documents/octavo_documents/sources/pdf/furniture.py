@@ -11,6 +11,7 @@ _PAGE_NUMBER = re.compile(
     rf"\W*(?:(?i:page|seite|p\.|página)\s*)?(?:\d{{1,5}}|{_ROMAN})(?:\s*(?:/|of|von|de|sur)\s*\d+)?\W*"
 )
 _NUMBERED = re.compile(r"^\d{1,4}\s|\s\d{1,4}$")
+_PRINTOUT = re.compile(r"(?:https?|file)://\S+|(?:Page )?\d+ of \d+")
 _MARGIN = 0.22
 
 
@@ -28,6 +29,23 @@ def _margins(sheet: Sheet, body_size: float) -> list[Line]:
             if gap > min(max(1.25 * pitch, 1.5 * body_size), 2.6 * body_size):
                 found += [line for line in outer if line not in found]
     return [line for line in found if line.size < 1.2 * body_size or _PAGE_NUMBER.fullmatch(line.text)]
+
+
+def _close_heads(sheets: list[Sheet]) -> dict[int, list[Line]]:
+    """Outermost rows that stand no way apart, but recur on many pages or count along with them."""
+    places: dict[tuple[object, int], list[tuple[int, Line]]] = defaultdict(list)
+    for sheet in sheets:
+        lines = rows(sheet.lines)
+        for line in lines[:1] + lines[1:][-1:]:
+            if not _MARGIN < line.baseline / sheet.height < 1 - _MARGIN:
+                offsets = {int(printed) - sheet.number for printed in re.findall(r"^\d{1,4}\b|\b\d{1,4}$", line.text)}
+                for key in {_key(line), *offsets} - {""}:
+                    places[key, _height(line)].append((sheet.number, line))
+    heads = defaultdict(list)
+    for found in places.values():
+        for number, line in found if len(found) >= max(4, len(sheets) / 3) else ():
+            heads[number].append(line)
+    return heads
 
 
 def _key(line: Line) -> str:
@@ -53,6 +71,8 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> None:
             return line.size < 1.5 * body_size
         if any(len(offsets[int(printed) - number, _height(line)]) > 2 for printed in _NUMBERED.findall(line.text)):
             return not re.match(r"\w+ \d+$", line.text) or len(repeats[_key(line)]) < len(sheets) or len(line.cells) > 1
+        if len(line.cells) > 1 and any(_PRINTOUT.fullmatch(cell.text) for cell in line.cells):
+            return True
         places = repeats[_key(line)]
         near = any(abs(places.get(number + step, -99) - line.baseline) < body_size for step in (-2, -1, 1, 2))
         return near and len(places) >= min(3, len(sheets))
@@ -60,11 +80,21 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> None:
     dropped = {number: [line for line in lines if recurs(number, line)] for number, lines in margins.items()}
     # Where most pages have a running head, so has the page of a chapter too short to repeat its own.
     heads = Counter(_height(line) for lines in dropped.values() for line in lines if _key(line))
+    # On a page that is turned on its side, the running head stays upright. Stamps down the edge repeat too.
+    stamps = Counter(key for sheet in sheets for key in {_key(line) for line in sheet.asides})
+    known = [
+        key
+        for key, count in (stamps + Counter(_key(line) for lines in dropped.values() for line in lines)).most_common(20)
+        if count > 2
+    ]
     logos = Counter(tuple(map(round, figure.crop)) for sheet in sheets for figure in sheet.figures)
+    close = _close_heads(sheets)
     for sheet in sheets:
         gone = [line for line in margins[sheet.number] if heads[_height(line)] > max(2, len(sheets) / 3)]
         cells = {cell for line in gone + dropped[sheet.number] for cell in line.cells}
+        cells |= {cell for line in close[sheet.number] if line.size < 1.2 * body_size for cell in line.cells}
         sheet.lines = [line for line in sheet.lines if line not in cells]
+        sheet.asides = [line for line in sheet.asides if _key(line) and not any(_key(line) in key for key in known)]
         sheet.figures = [
             figure
             for figure in sheet.figures

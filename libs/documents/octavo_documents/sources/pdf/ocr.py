@@ -96,21 +96,26 @@ def _read(program: str, model: str, image: Image.Image, turn: int) -> Scan:
     scale = 1000 / image.width
     scan = Scan(lines=[], photos=[], height=image.height * scale, turn=turn, confidence=0)
     confidences: list[float] = []
-    for line in root.iterfind(".//{*}p/{*}span"):
+    lines = root.findall(".//{*}p/{*}span")
+    # Tesseract reads lines that run downwards, as in vertical Japanese or on a page turned to the right, where they are.
+    boxes = [_numbers(line, "bbox") for line in lines]
+    if downwards := sum(y1 - y0 - (x1 - x0) for x0, y0, x1, y1 in boxes) > 0:
+        scan["height"] = 1000
+    start, end = (1, 3) if downwards else (0, 2)
+    for line, (left, _, right, bottom) in zip(lines, boxes, strict=True):
         words = [word for word in line if all_text(word).strip()]
         sure = [_numbers(word, "x_wconf")[0] for word in words]
         confidences += sure
         if sure and fmean(sure) > 40:  # specks and pictures come out as unsure words
-            left, _, right, bottom = _numbers(line, "bbox")
             slope, offset = _numbers(line, "baseline")
-            baseline = bottom + offset + slope * (right - left) / 2
+            baseline = image.width - (left + right) / 2 if downwards else bottom + offset + slope * (right - left) / 2
             placed = [
-                (all_text(w).strip(), _numbers(w, "bbox")[0] * scale, _numbers(w, "bbox")[2] * scale) for w in words
+                (all_text(w).strip(), _numbers(w, "bbox")[start] * scale, _numbers(w, "bbox")[end] * scale)
+                for w in words
             ]
             scan["lines"].append((baseline * scale, _numbers(line, "x_size")[0] * scale, placed))
-    scan["photos"] = [
-        [n * scale for n in _numbers(photo, "bbox")] for photo in root.iterfind(".//*[@class='ocr_photo']")
-    ]
+    photos = [] if downwards else root.findall(".//*[@class='ocr_photo']")
+    scan["photos"] = [[n * scale for n in _numbers(photo, "bbox")] for photo in photos]
     scan["confidence"] = fmean(confidences or [0])
     return scan
 

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""
@@ -49,6 +51,20 @@ class Figure:
     labels: list[Line] = field(default_factory=list)
 
 
+Table = list[list[list[Line]]]
+"""Rows of cells of lines."""
+
+
+@dataclass(slots=True)
+class Grid:
+    """A table whose rules say where its cells are."""
+
+    left: float
+    right: float
+    baseline: float
+    table: Table
+
+
 @dataclass(slots=True)
 class Sheet:
     number: int
@@ -58,6 +74,7 @@ class Sheet:
     figures: list[Figure]
     asides: list[Line] = field(default_factory=list)
     """Text that runs another way than the rest."""
+    grids: list[Grid] = field(default_factory=list)
     scanned: bool = False
 
 
@@ -72,19 +89,27 @@ def runs_right_to_left(text: str) -> bool:
     return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)) / 2
 
 
-def gathered(words: Iterable[Word]) -> list[Line]:
-    """Words, in the order that they were drawn, as lines that stop at any wide gap."""
+def gathered(words: Iterable[Word], rules: Sequence[Box] = ()) -> list[Line]:
+    """Words, in the order that they were drawn, as lines that stop at any wide gap and at upright rules."""
     runs: list[list[Word]] = []
     left = right = baseline = size = 0.0
     for word in words:
         run = runs[-1] if runs else []
         gap = max(word.left - right, left - word.right)
+        ruled = gap > 0.4 * size and any(
+            right < x0 and x1 < word.left and y0 < baseline < y1 for x0, y0, x1, y1 in rules
+        )
         if len(run) == 1 and _is_drop_cap(run[0], word):
             cap = run.pop()
             word.text = cap.text + " " * (cap.text in "AIO" and word.left - cap.right > word.size * 0.6) + word.text
             word.left = left = cap.left
             right, baseline, size = word.right, word.baseline, word.size
-        elif not run or abs(word.baseline - baseline) > 0.6 * max(size, word.size) or gap > 1.6 * max(size, word.size):
+        elif (
+            not run
+            or ruled
+            or abs(word.baseline - baseline) > 0.6 * max(size, word.size)
+            or gap > 1.6 * max(size, word.size)
+        ):
             runs.append(run := [])
             word.spaced = True
             left, right, baseline, size = word.left, word.right, word.baseline, word.size
@@ -94,7 +119,19 @@ def gathered(words: Iterable[Word]) -> list[Line]:
         left, right = min(left, word.left), max(right, word.right)
         if word.size > size:
             baseline, size = word.baseline, word.size
-    return [_with_shifts(Line(run)) for run in runs]
+    return [_with_shifts(Line(_unspread(run))) for run in runs]
+
+
+def _unspread(words: list[Word]) -> list[Word]:
+    """In a heading with its l e t t e r s spread out, only the wider gaps are spaces."""
+    letters = sum(len(word.text) == 1 and word.text.lower() != word.text.upper() and word.spaced for word in words)
+    if letters < 4 or letters < 0.6 * len(words):
+        return words
+    gaps = [after.left - before.right for before, after in pairwise(words)]
+    if (usual := median(gaps)) < 0.6 * words[0].size:
+        for word, gap in zip(words[1:], gaps, strict=True):
+            word.spaced &= gap > usual + 0.17 * word.size
+    return words
 
 
 def _is_drop_cap(cap: Word, word: Word) -> bool:
@@ -106,5 +143,5 @@ def _with_shifts(line: Line) -> Line:
     for word in line.words:
         if word.size < 0.88 * line.size:
             rise = (line.baseline - word.baseline) / line.size
-            word.styles |= {"sup"} if rise > 0.2 else {"sub"} if rise < -0.1 else set()
+            word.styles |= {"sup"} if rise > 0.2 else {"sub"} if rise < -0.05 else set()
     return line

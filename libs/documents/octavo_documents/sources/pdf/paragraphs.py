@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from octavo_documents.lines import CHAPTER, LIST_MARKER, SENTENCE_END
-from octavo_documents.sources.pdf.columns import Item, Table, columns, rows, with_tables
-from octavo_documents.sources.pdf.page import Figure, Line, Sheet, commonest, runs_right_to_left
+from octavo_documents.sources.pdf.columns import Item, columns, rows, with_tables
+from octavo_documents.sources.pdf.page import Figure, Grid, Line, Sheet, Table, commonest, runs_right_to_left
 
 LEADER = re.compile(r"(?: ?[.·…]){5,} ?\w{0,5}$")
 _CAPTION = re.compile(
@@ -60,6 +60,16 @@ def _had_room(paragraph: Paragraph, line: Line) -> bool:
     return paragraph.room > width + 1.2 * line.size
 
 
+def _runs_on(paragraph: Paragraph, line: Line) -> bool:
+    """Whether the paragraph stops in mid-sentence, on a line too full for its author to have broken it."""
+    last = paragraph.lines[-1]
+    width = last.right - last.left
+    if line.text[0].islower():
+        return width > (8 if ends_sentence(last) else 2) * paragraph.room
+    midway = last.text[-1].islower() or last.text[-1] == ","
+    return midway and not paragraph.breaks and width > 3 * paragraph.room and len(last.text) > 30
+
+
 class Paragraphs:
     def __init__(self, sheets: list[Sheet], body_size: float) -> None:
         self.pieces: list[Piece] = []
@@ -68,7 +78,8 @@ class Paragraphs:
             for sheet in sheets:
                 _mirror(sheet)
         laid_out = [
-            (sheet, [list(_content(c)) for c in columns([*sheet.lines, *sheet.figures]) if c]) for sheet in sheets
+            (sheet, [list(_content(c)) for c in columns([*sheet.lines, *sheet.figures, *sheet.grids]) if c])
+            for sheet in sheets
         ]
         steps, widths = defaultdict(list), []
         for _, page in laid_out:
@@ -135,7 +146,7 @@ class Paragraphs:
         if paragraph.centred and centred:
             paragraph.breaks |= set() if lower else {line}
             return True
-        if short and not (lower and not ended and above.right - above.left > 2 * paragraph.room):
+        if short and not (lower and not ended and listed) and not _runs_on(paragraph, line):
             # Verse, an address: lines that were all broken early.
             verse = len(paragraph.breaks) == len(paragraph.lines) - 1 and not listed and not CHAPTER.match(above.text)
             if (
@@ -157,7 +168,7 @@ class Paragraphs:
         """The paragraph that this line carries on, from before a page's end, its notes, a figure or a table."""
         if line.size > 1.15 * self._body_size or LIST_MARKER.match(line.text) or CHAPTER.match(line.text):
             return None
-        for paragraph in reversed(self.pieces[-40:]):
+        for paragraph in reversed(self.pieces[-400:]):
             if not isinstance(paragraph, Paragraph) or paragraph.is_caption or paragraph.last_page < 0:
                 continue
             if paragraph.size > line.size and not _alike(paragraph.size, line.size, sheet):
@@ -170,10 +181,14 @@ class Paragraphs:
                     or LEADER.search(last.text)
                 ):
                     return None
-                if line.text[0].islower() and not ends_sentence(last):
+                if line.text[0].islower() and (not ends_sentence(last) or _runs_on(paragraph, line)):
                     return paragraph
                 flush = line.left - left < 0.6 * line.size and not _CAPTION.match(line.text)
-                full = not _had_room(paragraph, line) and not paragraph.breaks
+                full = (
+                    (not _had_room(paragraph, line) or _runs_on(paragraph, line))
+                    and not paragraph.breaks
+                    and len(last.text) > 30
+                )
                 return (
                     paragraph
                     if full and flush and (not ends_sentence(last) or paragraph.room < line.size / 2)
@@ -188,14 +203,16 @@ def _content(column: list[Item]) -> Iterator[Line | Table | Figure]:
         if is_text:
             yield from with_tables(rows([item for item in items if isinstance(item, Line)]))
         else:
-            yield from items
+            yield from (item.table if isinstance(item, Grid) else item for item in items)
 
 
 def _mirror(sheet: Sheet) -> None:
     """So that the same rules serve text that runs from the right."""
-    items: list[Item] = [*sheet.lines, *sheet.figures]
+    items: list[Item] = [*sheet.lines, *sheet.figures, *sheet.grids]
     for item in items:
         item.left, item.right = -item.right, -item.left
+    for row in (row for grid in sheet.grids for row in grid.table):
+        row.reverse()
     for line in sheet.lines:
         for word in line.words:
             word.left, word.right = -word.right, -word.left

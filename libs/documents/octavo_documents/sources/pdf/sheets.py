@@ -15,6 +15,7 @@ from octavo_documents.languages import detect
 from octavo_documents.limits import SPLIT, Limits
 from octavo_documents.model import Unreadable
 from octavo_documents.sources.pdf.artwork import Artwork, artwork
+from octavo_documents.sources.pdf.columns import grid
 from octavo_documents.sources.pdf.page import Box, Figure, Line, Sheet, Word, gathered
 from octavo_documents.sources.pdf.words import TextLayer, turned
 
@@ -25,6 +26,7 @@ _LONGEST_SIDE_PIXELS = 5000
 _STAMP_CHARACTERS = 120  # a scan may carry a line of real text, such as its library's stamp
 _PLATE_WORDS = 12
 _OCR_AT_ONCE = 2
+_BULLET = re.compile("[=#«»°©@¢+]{1,2}")  # as OCR misreads one
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -71,24 +73,31 @@ def _from_text_layer(page: pdfium.PdfPage, number: int) -> tuple[Sheet, bool]:
     legible = layer.legible
     ways = layer.words() if legible else {}
     way = max(ways, key=lambda way: len(ways[way]), default=page.get_rotation() // 90)
-    sheet = Sheet(number, layer.width if way not in (0, 2) else layer.height, gathered(ways.pop(way, [])), [])
+    rules = [turned(rule, 0, layer.width, layer.height) for art in drawn for rule in art.rules if way == 0]
+    rules = [rule for rule in rules if rule[3] - rule[1] > 8]
+    sheet = Sheet(number, layer.width if way not in (0, 2) else layer.height, gathered(ways.pop(way, []), rules), [])
     sheet.asides = [line for words in ways.values() for line in gathered(words)]
     if layer.hidden:
         sheet.scanned = True
         _even_out(sheet.lines)
     for art in drawn:
-        _add_figure(sheet, art, turned(art.box, way, layer.width, layer.height), layer, page.get_rotation() // 90)
+        _add_artwork(sheet, art, way, layer, page.get_rotation() // 90)
     covered = sum(art.area for art in drawn if art.photos or art.shapes > 100) / (layer.width * layer.height or 1)
     if not legible:
         return sheet, layer.characters > 0 or covered > 0.1
     return sheet, covered > 0.6 and layer.characters < _STAMP_CHARACTERS and not layer.hidden
 
 
-def _add_figure(sheet: Sheet, art: Artwork, box: Box, layer: TextLayer, rotation: int) -> None:
-    left, top, right, bottom = box
+def _add_artwork(sheet: Sheet, art: Artwork, way: int, layer: TextLayer, rotation: int) -> None:
+    left, top, right, bottom = turned(art.box, way, layer.width, layer.height)
     inside = [
         line for line in sheet.lines if left - 4 < line.left and line.right < right + 4 and top < line.baseline < bottom
     ]
+    rules = [turned(rule, way, layer.width, layer.height) for rule in art.rules]
+    if not art.photos and not art.shapes and (table := grid(inside, rules)):
+        sheet.lines = [line for line in sheet.lines if line not in inside]
+        sheet.grids.append(table)
+        return
     characters = sum(len(line.text) for line in inside)
     prose = sum(len(line.text) for line in inside if len(line.text) > 40)
     if art.photos:
@@ -115,6 +124,8 @@ def _from_scan(scan: "Scan", plain: Sheet, width: float) -> Sheet:
     scale = width / 1000
     lines = []
     for baseline, size, words in scan["lines"]:
+        if _BULLET.fullmatch(words[0][0]) and len(words) > 1:
+            words = [("•", *words[0][1:]), *words[1:]]
         spaced = [not _UNSPACED.match(text) for text, _, _ in words]
         points = max(2, round(size * scale, 1))
         lines += gathered(

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -23,6 +23,7 @@ _ITALIC = re.compile(
     r"ital|obli|slant|kursiv|[-.](?:bold|b|semibold)?it?(?:\b|\+)|(?:cm|sf|ec)(?:bx)?(?:ti|sl|bi)\d", re.I
 )
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|[-.]bi?(?:\b|\+)|(?:cm|sf|ec)(?:ss)?b[xi]?\w*\d", re.I)
+_NOTE_NUMBER = re.compile("[0-9]+")
 _ITALIC_FLAG = 1 << 6
 VERTICAL = 4
 """A way for text to run, beside the four quarter turns: upright letters from top to bottom."""
@@ -65,6 +66,12 @@ class TextLayer:
         self.characters = len("".join(self._text.split()))
         self.hidden = sum(self._look(index).hidden for index in self._sample) > len(self._sample) / 2
         self._vertical = self._runs_downwards()
+        self._superiors = {
+            i
+            for number in _NOTE_NUMBER.finditer(self._text)
+            if self._floats(number.start())
+            for i in range(*number.span())
+        }
 
     @property
     def legible(self) -> bool:
@@ -85,6 +92,19 @@ class TextLayer:
         pairs = list(re.finditer("([\u3041-\u9fff])\\s*([\u3041-\u9fff])", self._text))[:30]
         steps = [(self._origin(pair.start(1)), self._origin(pair.start(2))) for pair in pairs]
         return sum(a[1] - b[1] > abs(a[0] - b[0]) for a, b in steps) > len(steps) / 2
+
+    def _floats(self, index: int) -> bool:
+        """A font's own superior figures have the size and baseline of the text; only their ink is raised."""
+        look, (left, right, bottom, top) = self._look(index), (ctypes.c_double() for _ in range(4))
+        if look.way != 0 or look.hidden or self._vertical:
+            return False
+        raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
+        rise: float = bottom.value - self._corner[1] - self._origin(index)[1]
+        return 0.2 * look.size < rise < 0.6 * look.size
+
+    def _shown(self, index: int) -> _Look:
+        look = self._look(index)
+        return replace(look, styles=look.styles | {"sup"}) if index in self._superiors else look
 
     def _look(self, index: int) -> _Look:
         drawn = raw.FPDFText_GetTextObject(self._handle, index)
@@ -118,10 +138,10 @@ class TextLayer:
         """Words, cut again where their look changes, as it does before a note's number."""
         for token in _TOKEN.finditer(self._text):
             start, end = token.span()
-            look = self._look(start)
-            if self._look(end - 1) != look or (end - start > 2 and not token[0].isalnum()) or end - start > 24:
+            look = self._shown(start)
+            if self._shown(end - 1) != look or (end - start > 2 and not token[0].isalnum()) or end - start > 24:
                 for index in range(start + 1, end):
-                    if (other := self._look(index)) != look:
+                    if (other := self._shown(index)) != look:
                         yield start, index, look
                         start, look = index, other
             yield start, end, look
