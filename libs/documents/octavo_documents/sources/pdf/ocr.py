@@ -18,6 +18,7 @@ from octavo_documents.languages import detect, primary
 from octavo_documents.limits import too_complex
 from octavo_documents.markup import Element, all_text
 from octavo_documents.model import Unreadable
+from octavo_documents.sources.pdf.skew import straightened
 
 DPI = 300
 _SURE = 75
@@ -89,7 +90,7 @@ def _numbers(element: Element, name: str) -> list[float]:
 
 
 def _read(program: str, model: str, image: Image.Image, turn: int) -> Scan:
-    image = image.rotate(-turn, expand=True) if turn else image
+    image = straightened(image.rotate(-turn, expand=True) if turn else image)
     done = _tesseract(program, image, "-l", model, "-c", "tessedit_create_hocr=1")
     done.check_returncode()
     root = etree.fromstring(done.stdout, etree.XMLParser(recover=True, resolve_entities=False))
@@ -103,7 +104,7 @@ def _read(program: str, model: str, image: Image.Image, turn: int) -> Scan:
         scan["height"] = 1000
     start, end = (1, 3) if downwards else (0, 2)
     for line, (left, _, right, bottom) in zip(lines, boxes, strict=True):
-        words = [word for word in line if all_text(word).strip()]
+        words = [word for word in line if all_text(word).strip(" \n_~")]  # specks come out as those
         sure = [_numbers(word, "x_wconf")[0] for word in words]
         confidences += sure
         if sure and fmean(sure) > 40:  # specks and pictures come out as unsure words

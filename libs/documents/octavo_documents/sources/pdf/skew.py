@@ -1,0 +1,39 @@
+"""Straightens a scan, since OCR runs slanting lines into each other."""
+
+import numpy
+from PIL import Image
+
+_DEGREES = numpy.arange(-5, 5.1, 0.2)
+_NOTICEABLE_DEGREES = 0.5
+_REDUCTION = 3
+
+
+def _slant(image: Image.Image) -> float:
+    """The angle at which the ink falls most sharply into rows."""
+    grey = numpy.asarray(image.convert("L").reduce(_REDUCTION))
+    down, across = numpy.nonzero(grey < 0.7 * numpy.median(grey))
+    if not len(down):
+        return 0
+
+    def sharpness(degrees: float) -> float:
+        rows = numpy.rint(down - across * numpy.tan(numpy.radians(degrees))).astype(int)
+        return float(numpy.square(numpy.diff(numpy.bincount(rows - rows.min()))).sum())
+
+    best = float(max(_DEGREES, key=sharpness))
+    return best if sharpness(best) > 1.5 * sharpness(0) else 0
+
+
+def straightened(image: Image.Image) -> Image.Image:
+    """Two facing pages may each slant their own way."""
+    width, height = image.size
+    parts = [(0, 0, width, height)]
+    if width > height > _REDUCTION:
+        halves = [(0, 0, width // 2, height), (width // 2, 0, width, height)]
+        left, right = (_slant(image.crop(half)) for half in halves)
+        parts = halves if abs(left - right) >= _NOTICEABLE_DEGREES else parts
+    result = image.convert("L")
+    for box in parts:
+        part = result.crop(box)
+        if abs(degrees := _slant(part)) >= _NOTICEABLE_DEGREES:
+            result.paste(part.rotate(degrees, Image.Resampling.BICUBIC, fillcolor=255), box)
+    return result
