@@ -7,9 +7,9 @@ from octavo_documents.text_encoding import decode
 from octavo_translation import glossary
 
 
-def read_csv(data: bytes) -> dict[str, str]:
+def read_csv(data: bytes, target_language: str) -> dict[str, str]:
     try:
-        return glossary.read_csv(decode(data))
+        return glossary.read_csv(decode(data), target_language)
     except (glossary.BadGlossary, Unreadable) as error:
         raise Problem(422, "bad_glossary", str(error)) from None
 

@@ -16,15 +16,17 @@ TERMS = {"whale": "Wal", "Ahab, Captain": "Kapitän Ahab"}
         "Book:;Moby-Dick\n\nNo;Translation;Term\n1;Wal;whale\n2;Kapitän Ahab;Ahab, Captain\n",
         'My terms\n\n,whale ,\u00a0Wal\n, "Ahab,\nCaptain" ,Kapita\u0308n Ahab\n,whale,Wal\n',
         "EN;DE\nwhale;Wal\nEN;DE\nAhab, Captain;Kapitän Ahab\nharpoon;\n",
+        "Deutsch;English\nWal;whale\nKapitän Ahab;Ahab, Captain",
+        "English;French;German\nwhale;baleine;Wal\nAhab, Captain;capitaine Achab;Kapitän Ahab",
     ],
 )
 def test_a_glossary_is_read_as_spreadsheets_save_it(text):
-    assert glossary.read_csv(text) == TERMS
+    assert glossary.read_csv(text, "de") == TERMS
 
 
 @pytest.mark.parametrize("first", [("English", "Englisch"), ("sea", "See"), ("term", "Frist"), ("no", "nein")])
 def test_a_first_row_of_terms_is_not_taken_for_a_header(first):
-    assert glossary.read_csv(",".join(first) + "\nwhale,Wal") == dict([first, ("whale", "Wal")])
+    assert glossary.read_csv(",".join(first) + "\nwhale,Wal", "de") == dict([first, ("whale", "Wal")])
 
 
 @pytest.mark.parametrize(
@@ -34,24 +36,25 @@ def test_a_first_row_of_terms_is_not_taken_for_a_header(first):
         ("whale\nharpoon\n", "two columns"),
         ("PK\x03\x04", "save it as CSV"),
         ("whale,Wal\nwhale,Fisch\n", "row 2 gives 'whale' a second"),
+        ("English,French\nwhale,baleine\n", "none for German"),
         ("whale,Wal\n,Fisch\n", "row 2 lacks"),
         ('whale,Wal\nsea,"See\nship,Schiff\n', "quotation mark"),
         ("whale," + "a" * 201, "longer than 200"),
         ("".join(f"t{number},x\n" for number in range(20_001)), "at most 20,000"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_glossary_is_refused_with_its_cause(text, cause):
     with pytest.raises(glossary.BadGlossary, match=cause):
-        glossary.read_csv(text)
+        glossary.read_csv(text, "de")
 
 
 def test_an_export_runs_no_formula_and_reads_back_the_same():
     terms = {"=1+1": "@home", "'=x": "-ish", 'say "hi", all': "a;b", "'tis": "+", "source": "Quelle"}
     text = glossary.write_csv(terms)
     assert "'=1+1,'@home" in text
-    assert glossary.read_csv(text) == terms
-    assert glossary.read_csv(glossary.write_csv({})) == {}
+    assert glossary.read_csv(text, "de") == terms
+    assert glossary.read_csv(glossary.write_csv({}), "de") == {}
 
 
 @pytest.mark.parametrize(

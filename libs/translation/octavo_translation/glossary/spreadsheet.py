@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from octavo_segments import NOT_IN_XML
 from octavo_translation import languages
@@ -30,12 +31,21 @@ class BadGlossary(ValueError):
     pass
 
 
-def read_csv(text: str) -> dict[str, str]:
+class Header(NamedTuple):
+    """Its place among the rows, and its columns by what their headings say."""
+
+    place: int
+    sources: list[int]
+    targets: list[int]
+    tongues: dict[int, str]
+
+
+def read_csv(text: str, target_language: str) -> dict[str, str]:
     """A row with no translation is passed over: it is a title, a heading or a proposal left open."""
     if NOT_IN_XML.search(text.rstrip("\x1a")):
         raise BadGlossary("This glossary is not text. In your spreadsheet, save it as CSV.")
     rows = _table(_INVISIBLE.sub("", text.rstrip("\x1a")))
-    start, source, target, headed = _layout(rows)
+    start, source, target, headed = _layout(rows, target_language)
     pairs = [
         (f"row {number}", _unguard(cells[source]), _unguard(cells[target]))
         for number, cells in rows[start:]
@@ -87,7 +97,7 @@ def _table(text: str) -> list[Row]:
             rows = _rows(text[:20_000], separator, strict=False)
         except BadGlossary:
             return False, 0
-        return _layout(rows)[3], sum(sum(map(bool, cells)) > 1 for _, cells in rows)
+        return _header(rows) is not None, sum(sum(map(bool, cells)) > 1 for _, cells in rows)
 
     return _rows(text, max(_SEPARATORS, key=fit))
 
@@ -107,24 +117,37 @@ def _rows(text: str, separator: str, *, strict: bool = True) -> list[Row]:
         ) from None
 
 
-def _layout(rows: list[Row]) -> tuple[int, int, int, bool]:
+def _layout(rows: list[Row], language: str) -> tuple[int, int, int, bool]:
     """The first row of terms, the columns of term and translation, and whether a header said so."""
+    if header := _header(rows):
+        tongues = header.tongues
+        ours = [column for column, tag in tongues.items() if languages.base(tag) == languages.base(language)]
+        if not (targets := header.targets + sorted(ours, key=lambda column: tongues[column] != language)):
+            raise BadGlossary(
+                f"This glossary has columns for {' and '.join(map(languages.name, tongues.values()))}, but none for "
+                f"{languages.name(language)}. Add one, or use the headings source and target."
+            )
+        if sources := header.sources + [column for column in tongues if column not in ours]:
+            return header.place + 1, sources[0], targets[0], True
+    for index, (_, cells) in enumerate(rows):
+        if len(filled := [column for column, cell in enumerate(cells) if cell]) > 1:
+            return index, filled[0], filled[1], False
+    return 0, 0, 1, False
+
+
+def _header(rows: list[Row]) -> Header | None:
     for index, (_, cells) in enumerate(rows[:_HEADER_ROWS]):
         names = [re.sub(r"\(.*\)|[_:*]", " ", cell[:60]).strip().casefold() for cell in cells[:50]]
         sources = [column for column, name in enumerate(names) if _SOURCE.fullmatch(name)]
         targets = [column for column, name in enumerate(names) if _TARGET.fullmatch(name)]
         if sources and targets:
-            return index + 1, sources[0], targets[0], True
-        tongues = [(column, tag) for column, name in enumerate(names) if (tag := _language(name))]
+            return Header(index, sources, targets, {})
+        tongues = {column: tag for column, name in enumerate(names) if (tag := _language(name))}
         # "English, Englisch" further down is a term, so languages make a header only at the top.
         at_top = all(sum(map(bool, above)) < 2 for _, above in rows[:index])
-        columns = sources[:1] + [column for column, _ in tongues] + targets[:1]
-        if at_top and len(columns) > 1 and len({tag for _, tag in tongues}) == len(tongues):
-            return index + 1, columns[0], columns[1], True
-    for index, (_, cells) in enumerate(rows):
-        if len(filled := [column for column, cell in enumerate(cells) if cell]) > 1:
-            return index, filled[0], filled[1], False
-    return 0, 0, 1, False
+        if at_top and len(tongues) + bool(sources or targets) > 1 and len(set(tongues.values())) == len(tongues):
+            return Header(index, sources, targets, tongues)
+    return None
 
 
 def _language(name: str) -> str | None:

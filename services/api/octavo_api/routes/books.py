@@ -70,7 +70,7 @@ async def upload_book(
             file.filename or "",
             text["target_language"],
             text.get("source_language"),
-            guides.read_csv(csv) if csv else None,
+            guides.read_csv(csv, uploads.language(text["target_language"])) if csv else None,
             text.get("previous_book_id"),
         )
         book, created = await uploads.accept(api, repeats, workspace_id, upload)

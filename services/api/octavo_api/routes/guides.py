@@ -42,7 +42,7 @@ async def _put(api: Api, request: Request, owner_id: str, language: str, *, of_b
         except ValidationError as error:
             raise RequestValidationError([it | {"loc": ("body", *it["loc"])} for it in error.errors()]) from None
     else:
-        terms = guides.read_csv(await request.body())
+        terms = guides.read_csv(await request.body(), language)
     await api.run(guides.set_glossary, owner_id, language, terms, of_book=of_book)
     return Glossary(terms=terms)
 
