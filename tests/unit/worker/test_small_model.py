@@ -1,6 +1,7 @@
 """With the real model, which is downloaded on first use."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -46,6 +47,15 @@ def translate(engine, segment, target="de", **more):
 def test_tags_land_on_the_words_that_they_belong_to(engine, segment, target, expected):
     translation = translate(engine, segment, target)
     assert all(part in translation for part in expected), translation
+
+
+def test_a_tag_whose_word_the_model_dropped_still_holds_a_word(engine):
+    translation = translate(engine, "“I own I felt something of what you describe,” said <m1>Mr.</m1> Utterson.")
+    assert re.search(r"<m1>\w", translation), translation
+
+
+def test_no_space_follows_an_opening_quotation_mark(engine):
+    assert "„ " not in translate(engine, "“And now,” said Mr. Utterson, “you have heard the news?”")
 
 
 @pytest.mark.parametrize(

@@ -37,17 +37,19 @@ class Aligned:
         rows = self.rows[:start] + [row] * len(text) + self.rows[end:]
         return replace(self, text=self.text[:start] + text + self.text[end:], rows=rows)
 
-    def span(self, start: int, end: int) -> Span:
-        """The run of words that best matches this part of the source."""
+    def span(self, start: int, end: int, *, worded: bool) -> Span:
+        """The run of words that best matches this part of the source. If that is `worded`, it is no bare sign."""
         if start <= self.source[0] and end >= self.source[1]:
             return 0, len(self.text)
         words, shares = self._shares(start, end)
-        best, best_gain, first, gain = (int(np.argmax(shares)),) * 2, 0.0, 0, 0.0
+        fit = [not worded or self.text[at].isalnum() for at, _ in words]
+        likeliest = max(range(len(words)), key=lambda index: (fit[index], shares[index]))
+        best, best_gain, first, gain = (likeliest, likeliest), 0.0, 0, 0.0
         for index, share in enumerate(shares):
             if gain <= 0:
                 first, gain = index, 0.0
             gain += share - _BELONGS
-            if gain > best_gain:
+            if gain > best_gain and any(fit[first : index + 1]):
                 best, best_gain = (first, index), gain
         return words[best[0]][0], words[best[1]][1]
 
@@ -97,7 +99,7 @@ class Paragraph:
         if first < last:
             closing = self._parts[last].point(end, leads=False)
             return offset + opening.point(start, leads=True), self._offsets[last] + closing
-        found = opening.span(start, end)
+        found = opening.span(start, end, worded=any(map(str.isalnum, inner)))
         if found != (0, len(opening.text)):
             found = _adjusted(found, opening.text, inner.strip())
         return offset + found[0], offset + found[1]

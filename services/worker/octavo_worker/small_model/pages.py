@@ -15,6 +15,7 @@ from octavo_worker.small_model.model import Model, Output
 _ROUNDS = 4
 _ROMAN = r"\b(?=[IVXLC]{2})C{0,3}(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})\b"
 _NOT_WORDS = re.compile(rf"X\d+X|{_ROMAN}")
+_AFTER_OPENING_QUOTE = re.compile("(?<=„) +")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -131,6 +132,8 @@ def _restored(sentence: Sentence, shielded: shielding.Shielded, output: Output) 
     for swap in shielding.lost(shielded.swaps, output.text):
         at = aligned.point(offset + swap.start, leads=False)
         aligned = aligned.edited(at, at, f" {swap.wanted}" if at else f"{swap.wanted} ")
+    for gap in reversed([*_AFTER_OPENING_QUOTE.finditer(aligned.text)]):
+        aligned = aligned.edited(*gap.span(), "")
     if source.isupper() and not shielded.swaps:
         for at in (at for at, letter in reversed([*enumerate(aligned.text)]) if letter.islower()):
             aligned = aligned.edited(at, at + 1, aligned.text[at].upper())
