@@ -7,7 +7,8 @@ from tests.support.stack import Stack
 
 
 @contextmanager
-def beside(shared, name, folder, settings, without=()):
+def beside(shared, name, folder, settings, without=(), *, inherit=True):
+    """Unless it inherits the shared stack's settings, it knows none of that stack's stand-ins."""
     with shared.connect(autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     inherited = {key: value for key, value in shared.environment.items() if key.startswith("OCTAVO_")}
@@ -18,5 +19,6 @@ def beside(shared, name, folder, settings, without=()):
         "OCTAVO_TOPIC_PARTITIONS": "2",
         "OCTAVO_DATABASE_URL": urlsplit(shared.database_url)._replace(path=f"/{name}").geturl(),
     }
-    with Stack(folder, inherited | own | settings, [f"--without={service}" for service in without]) as stack:
+    environment = (inherited if inherit else {}) | own | settings
+    with Stack(folder, environment, [f"--without={service}" for service in without]) as stack:
         yield stack

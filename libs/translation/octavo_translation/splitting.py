@@ -20,11 +20,15 @@ class Split:
     join: Callable[[list[str], list[str]], list[str]]
 
 
+def fits(page: PageInput, most_characters: int) -> bool:
+    return sum(map(len, page.segments)) <= most_characters
+
+
 async def in_parts(
     page: PageInput, most_characters: int, ask: Callable[[PageInput], Awaitable[gate.Accepted | gate.Refused]]
 ) -> gate.Accepted | gate.Refused:
     """For a worker that takes one request a job: asks for part after part, until one is refused."""
-    if sum(map(len, page.segments)) <= most_characters or not (cut := split(page)):
+    if fits(page, most_characters) or not (cut := split(page)):
         return await ask(page)
     if isinstance(first := await in_parts(cut.first, most_characters, ask), gate.Refused):
         return first

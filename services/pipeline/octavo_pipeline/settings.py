@@ -50,6 +50,9 @@ class RunPodSettings(Settings):
     """Its key."""
     runpod_worker: Literal["octavo", "vllm"] = "octavo"
     """Which worker the endpoint runs: ours, or RunPod's stock vLLM worker."""
+    vllm_characters: int = Field(3000, ge=200)
+    """The most source text in one job for the vLLM worker; a longer page goes in parts. Use 800 for a context of
+    4,096 tokens."""
     runpod_window: int = Field(64, ge=1)
     """The most pages kept open at the endpoint, by all replicas together."""
     runpod_request_seconds: float = Field(20, gt=0)

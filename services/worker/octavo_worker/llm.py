@@ -5,7 +5,7 @@ from dataclasses import replace
 from octavo_translation import glossary, prompt
 from octavo_translation.gate import Refused
 from octavo_translation.page import PageInput
-from octavo_translation.splitting import split
+from octavo_translation.splitting import fits, split
 from octavo_worker.chat import Chat, TooLong
 from octavo_worker.engine import EngineError
 from octavo_worker.settings import LlmSettings
@@ -24,7 +24,7 @@ class LlmEngine:
         if not page.segments:
             return []
         halves = split(page)
-        if not halves or sum(map(len, page.segments)) <= self._most_characters:
+        if not halves or fits(page, self._most_characters):
             try:
                 answer = await self._ask(page)
             except TooLong:

@@ -113,7 +113,7 @@ def lease(tx: Transaction, window: int, lease_seconds: float) -> list[Flight]:
                WHERE ctid = ANY(ARRAY(SELECT ctid FROM abandoned UNION ALL SELECT ctid FROM next)) RETURNING *
            )
            SELECT l.book_id, l.page, l.turn, l.lease_id, l.workspace_id, l.remote_id, l.running, l.losses, l.withdrawn, s.*,
-                  (SELECT segments ->> -1 FROM sources WHERE book_id = l.book_id AND number = l.page - 1) AS before
+                  (SELECT segments FROM sources WHERE book_id = l.book_id AND number = l.page - 1) AS before
            FROM leased l LEFT JOIN LATERAL (
                SELECT chapter, segments, kept, note FROM sources WHERE book_id = l.book_id AND number = l.page OFFSET 0
            ) s ON true ORDER BY l.rank""",
@@ -148,7 +148,7 @@ def _flight(row: Row, book: Row) -> Flight:
             segments,
             title=book.title,
             chapter=book.chapters[row.chapter - 1],
-            before=plain(row.before)[-_CONTEXT_CHARACTERS:] if row.before else None,
+            before=plain("\n".join(row.before))[-_CONTEXT_CHARACTERS:] if row.before else None,
             glossary=glossary.on_page(book.glossary, segments) if book.glossary else {},
             style=book.style,
             formality=book.formality,

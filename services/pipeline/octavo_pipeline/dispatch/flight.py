@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from prometheus_client import Counter
@@ -12,7 +13,7 @@ from octavo_pipeline.dispatch.jobs import Jobs, RemoteJob
 from octavo_pipeline.domain.answers import Completed, Failed, Lost, Misconfigured, NoCapacity
 from octavo_pipeline.settings import RunPodSettings
 from octavo_runtime.backoff import backoff
-from octavo_translation import gate, protocol
+from octavo_translation import gate, protocol, splitting
 from octavo_translation.page import PageInput
 
 OUTCOMES = Counter("octavo_runpod_outcomes", "How jobs at the endpoint ended", ["outcome"])
@@ -46,8 +47,18 @@ class Flight:
 async def translate(
     flight: Flight, client: RunPod, jobs: Jobs, endpoint: Endpoint, settings: RunPodSettings
 ) -> gate.Accepted | gate.Refused:
-    page, job, shortages = flight.page, flight.job, 0
-    assert page is not None
+    assert flight.page is not None
+    ask = partial(_ask, flight, client, jobs, endpoint, settings)
+    if settings.runpod_worker == "vllm" and not splitting.fits(flight.page, settings.vllm_characters):
+        await jobs.cancel(flight.job)  # a job that was taken over may be for any of the parts
+        return await splitting.in_parts(flight.page, settings.vllm_characters, ask)
+    return await ask(flight.page)
+
+
+async def _ask(
+    flight: Flight, client: RunPod, jobs: Jobs, endpoint: Endpoint, settings: RunPodSettings, page: PageInput
+) -> gate.Accepted | gate.Refused:
+    job, shortages = flight.job, 0
     payload = client.payload(protocol.job_input(page, settings.runpod_worker))
     if len(payload) > PAYLOAD_BYTES:
         return gate.Refused("page_too_large")
