@@ -1,4 +1,4 @@
-"""The small model's speed on a book, and how many of its pages the gate refuses.
+"""The small model's speed on a book's first pages, and the gate's.
 
 python -m bench.small_model [BOOK]     default: Jekyll and Hyde from OCTAVO_CORPUS, else the sample book
 """
@@ -18,6 +18,7 @@ from octavo_worker.settings import SmallModelSettings
 from octavo_worker.small_model.engine import SmallModel
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "the-last-ferry.epub"
+PAGES = 40
 
 
 async def translate(engine: SmallModel, pages: list[PageInput]) -> list[list[str]]:
@@ -33,7 +34,7 @@ async def translate(engine: SmallModel, pages: list[PageInput]) -> list[list[str
 def main() -> None:
     corpus = os.environ.get("OCTAVO_CORPUS")
     book = Path(sys.argv[1]) if sys.argv[1:] else Path(corpus, "jekyll-hyde.epub") if corpus else SAMPLE
-    pages = [PageInput("en", "de", page.segments) for page in octavo_documents.read(book, name=book.name).pages]
+    pages = [PageInput("en", "de", page.segments) for page in octavo_documents.read(book, name=book.name).pages][:PAGES]
     words = sum(len(plain(segment).split()) for page in pages for segment in page.segments)
     settings = SmallModelSettings.load()
     engine = SmallModel(settings)
@@ -42,7 +43,7 @@ def main() -> None:
     translations = asyncio.run(translate(engine, pages))
     seconds, cpu_seconds = time.monotonic() - started, time.process_time() - used
     print(f"{settings.model}, beam {settings.model_beam}, on {book.name}: {len(pages)} pages, {words:,} words")
-    print(f"{words / seconds:.0f} words/s, {words / cpu_seconds:.0f} words per CPU second")
+    print(f"{words / seconds:.0f} words/s (target on two cores: 600), {words / cpu_seconds:.0f} words per CPU second")
 
     used = time.process_time()
     verdicts = list(map(gate.check, pages, translations))
