@@ -31,7 +31,7 @@ async def glossary_file(visit: Customer, book: OwnBook) -> Response:
 async def save_glossary(visit: Customer, book: OwnBook) -> Response:
     rows = zip(visit.fields("term"), visit.fields("translation"), strict=False)
     typed = {term: translation for term, translation in rows if term.strip() and translation.strip()}
-    terms = guides.checked(guides.checked(typed) | (await posted_glossary(visit) or {}))
+    terms = guides.checked(guides.checked(typed) | (await posted_glossary(visit, book.target_language) or {}))
     style = Style.model_validate({name: visit.field(name) or None for name in ("style", "formality")})
     await visit.api.run(guides.set_glossary, book.id, book.target_language, terms, of_book=True)
     await set_style(visit.api, book, style)

@@ -30,13 +30,13 @@ async def library(anyone: Anyone, cursor: str | None = None) -> Response:
     )
 
 
-async def posted_glossary(visit: Visit) -> dict[str, str] | None:
+async def posted_glossary(visit: Visit, target_language: str) -> dict[str, str] | None:
     if not (file := visit.file("glossary")):
         return None
     megabytes = visit.api.settings.body_megabytes
     if (file.size or 0) > megabytes << 20:
         raise Problem(413, "too_large", f"The glossary is over {megabytes} MB. Choose a shorter one.")
-    return guides.read_csv(await file.read())
+    return guides.read_csv(await file.read(), uploads.language(target_language))
 
 
 @router.post("/books")
@@ -48,7 +48,7 @@ async def upload(visit: Customer) -> Response:
         file.filename or "",
         visit.field("target_language"),
         visit.field("source_language") or None,
-        await posted_glossary(visit),
+        await posted_glossary(visit, visit.field("target_language")),
         visit.field("previous_book_id") or None,
     )
     book, created = await uploads.accept(visit.api, visit.repeats, visit.workspace_id, wanted)
