@@ -41,9 +41,9 @@ class CoinPayments(PaymentProvider):
     def all(self, top_up_id):
         return [invoice for invoice in list(self.invoices.values()) if invoice["invoiceId"] == top_up_id]
 
-    def pay(self, invoice_id, share=1.0):
+    def pay(self, invoice_id, share=1.0, **fields):
         self.send_coins(invoice_id, share)
-        self.invoices[invoice_id]["payments"][0]["state"] = "confirmed"
+        self.invoices[invoice_id]["payments"][0].update(state="confirmed", **fields)
         self.move(invoice_id, "paid")
 
     def send_coins(self, invoice_id, share=1.0):

@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -24,6 +25,9 @@ _INVOICES = "/api/v1/merchant/invoices"  # the shape of version 2's answers is n
 _EVENTS = ["invoicePending", "invoicePaid", "invoiceCompleted", "invoiceCancelled", "invoiceTimedOut"]
 _PAGE = 100
 _FUNDED = ("detected", "pending", "confirmed", "scheduledforpayout", "completed", "refunded")
+_PAID = ("paid", "scheduledforpayout", "completed")
+# It is free, and pays a real invoice if the account accepts it. Where a payment names its coin differs between answers.
+_TEST_COIN = re.compile(r'"LTCT"|"(id|\w*currencyId)": "?1002["},]', re.IGNORECASE)
 
 
 class CoinPayments(Provider):
@@ -155,9 +159,11 @@ def _evidence(invoice: Json, state: str, currency: object, cents: str | int) -> 
     funded = any(actual for actual, _ in amounts) or any(str(it.get("state")).lower() in _FUNDED for it in payments)
     detail = state
     match state.lower():
-        case "paid" | "scheduledforpayout" | "completed" if compared and not any(compared):
+        case word if word in _PAID and compared and not any(compared):
             status, detail = Status.CONFLICT, f"{state}, but short"
-        case "paid" | "scheduledforpayout" | "completed":
+        case word if word in _PAID and _TEST_COIN.search(json.dumps(payments)):
+            status, detail = Status.CONFLICT, f"{state}, but in the test coin"
+        case word if word in _PAID:
             status = Status.PAID
         case "unpaid":
             status = Status.OPEN

@@ -76,6 +76,9 @@ class Commands:
                 resolved = resolve(top_up, confirm=body.confirm)
                 top_ups.store(tx, wallet, top_up, resolved, ruling["operator"], ruling["reason"])
             case RefundTopUp():
+                provider = self.providers.by_name[top_up.provider]
+                if provider.missing or provider.live != top_up.live:  # the credit would leave, and the money never
+                    return Refusal("not_refundable", "The account that took this payment is not set up here any more.")
                 earlier = top_ups.adjustments_of(tx, top_up)
                 refund = request_refund(wallet, top_up, earlier, command.id, body.amount_micros, tx.now)
                 if isinstance(refund, Refusal):

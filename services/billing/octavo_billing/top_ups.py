@@ -11,6 +11,7 @@ from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_payments.model import Evidence, Reversal
 from octavo_payments.settings import PaymentSettings
+from octavo_runtime import faults
 
 _FIELDS = [field.name for field in fields(TopUp)]
 _ADJUSTMENT_FIELDS = [field.name for field in fields(Adjustment)]
@@ -85,6 +86,8 @@ def store(
             note=note,
         )
         tx.notify("changes", after.workspace_id)
+    if after.state == "confirmed" != before.state:
+        faults.point("billing.top_up.credited")
 
 
 def request_poll(tx: Transaction, top_up_id: str) -> None:

@@ -200,6 +200,23 @@ def test_an_invoice_is_read_with_the_coins_that_came(world, share, state, status
     assert provider.read(order).status == status
 
 
+@pytest.mark.parametrize(
+    ("coin", "status"),
+    [
+        ({"paymentCurrencySymbol": "LTCT"}, "conflict"),
+        ({"paymentCurrencyId": "1002"}, "conflict"),
+        ({"hotWallet": {"currency": {"id": 1002}}}, "conflict"),
+        ({"paymentCurrencySymbol": "LTC", "id": "1002abcd-1", "confirmations": 1002}, "paid"),
+    ],
+)
+def test_the_free_test_coin_is_not_taken_for_money(world, coin, status):
+    provider, coins, order = world.opened("coinpayments")
+    coins.pay(order.reference, **coin)
+    webhook = coins.webhooks_of(order.reference)[-1]
+    assert provider.read(order).status == status
+    assert bool(provider.notice(*coins.signed(webhook), webhook.url, None).evidence) == (status == "paid")
+
+
 def test_an_invoice_that_cannot_be_cancelled_has_a_payment_on_its_way(world):
     provider, coins, order = world.opened("coinpayments")
     coins.send_coins(order.reference, 0)

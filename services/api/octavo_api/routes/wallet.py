@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -28,6 +29,8 @@ _DESCRIPTIONS = {
     "reversal": "Payment refunded or disputed at the provider",
     "reversal_returned": "Credit back from a refund or dispute that was undone",
 }
+# Where a spreadsheet would begin a formula. One that splits at semicolons or tabs sees cells that we did not write.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])')
 _STATEMENT = """
     SELECT s.*, (SELECT coalesce(title, file_name) FROM pipeline.books_view b WHERE b.id = s.book_id) AS title
     FROM (SELECT * FROM billing.statement_view
@@ -65,9 +68,7 @@ def _as_csv(tx: Transaction, workspace_id: str) -> bytes:
     writer.writeheader()
     for row in tx.all(_STATEMENT, id=workspace_id, time=None, last=None, limit=None):
         cells = _entry(row).model_dump(mode="json")
-        if cells["description"].lstrip().startswith(tuple("=+-@＝＋－＠")):  # a spreadsheet would run it as a formula
-            cells["description"] = f"'{cells['description']}"
-        writer.writerow(cells)
+        writer.writerow(cells | {"description": _FORMULA.sub(r"\1'", cells["description"])})
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
 
 
