@@ -4,6 +4,7 @@ import pytest
 
 from tests.standins import coinpayments as coins
 from tests.standins import stripe as cards
+from tests.support.payments import once
 
 
 def provider_settings(stripe, coinpayments):
@@ -21,7 +22,8 @@ def stack_settings(request):
     return provider_settings(*map(request.getfixturevalue, ("shared_stripe", "shared_coinpayments"))) | {
         "OCTAVO_STRIPE_REQUESTS_PER_SECOND": "200",
         "OCTAVO_COINPAYMENTS_REQUESTS_PER_SECOND": "200",
-        "OCTAVO_PROVIDER_TIMEOUT_SECONDS": "5",
+        "OCTAVO_PROVIDER_TIMEOUT_SECONDS": "3",
+        "OCTAVO_PROVIDER_CONCURRENCY": "4",
         "OCTAVO_PROVIDER_RETRY_SECONDS": "0.1",
         "OCTAVO_POLL_SECONDS": "0.5",
     }
@@ -39,6 +41,17 @@ def shared_coinpayments():
     provider = coins.CoinPayments()
     yield provider
     provider.close()
+
+
+@pytest.fixture
+def payer(stack):
+    """A new workspace with an empty wallet. Its reviews are ended afterwards, so that no later test meets their findings."""
+    customer = stack.customer("0")
+    yield customer
+    for row in stack.sql(
+        "SELECT id FROM billing.top_ups WHERE workspace_id = %s AND state = 'needs_review'", customer.id
+    ):
+        once(stack.admin, f"/v1/admin/top-ups/{row.id}/expire", reason="The test is over")
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ class PaymentProvider:
 
     def __init__(self):
         self.webhooks, self.requests = [], []
-        self.throttled = self.most_hanging = self._hanging = 0
+        self._hanging = 0
         self._numbers = itertools.count(1)
         self.reset()
         self._loop = asyncio.new_event_loop()
@@ -42,6 +42,7 @@ class PaymentProvider:
 
     def reset(self):
         self.sends_webhooks, self.per_second, self._faults = True, None, []
+        self.throttled = self.most_hanging = 0
 
     def close(self):
         self.reset()
@@ -51,8 +52,8 @@ class PaymentProvider:
     def fail(self, fate, *match, times=float("inf")):
         """For requests whose method, URL and body hold every one of `match`.
 
-        A fate is an HTTP status; "hang"; "garbage"; "answer_lost" (carried out, then the connection is cut); or a function,
-        called just before the request is carried out.
+        A fate is an HTTP status; "hang" (until `recover`); "garbage"; "answer_lost" (carried out, then the connection is
+        cut); or a function, called just before the request is carried out.
         """
         self._faults.append(Fault(fate, match, times))
 
@@ -127,7 +128,9 @@ class PaymentProvider:
             self._hanging += 1
             self.most_hanging = max(self.most_hanging, self._hanging)
             try:
-                await asyncio.sleep(3600)
+                while fault in self._faults:
+                    await asyncio.sleep(0.05)
+                return self._failure(504)
             finally:
                 self._hanging -= 1
         if callable(fate):

@@ -50,6 +50,16 @@ class TopUp:
     def states(self):
         return list(dict.fromkeys(change["state"] for change in self.file["history"]))
 
+    @property
+    def credits(self):
+        """What the ledger has for it, once billing has answered all that was sent to this wallet."""
+        unanswered = """SELECT FROM (SELECT id, key FROM api.pending_commands_view
+                                     UNION SELECT id, key FROM reconciler.pending_commands_view) c
+                        WHERE key = %s AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id)"""
+        eventually(lambda: not self.stack.sql(unanswered, self.customer.id), "billing's answers")
+        query = "SELECT amount_micros FROM billing.entries WHERE top_up_id = %s AND kind = 'top_up'"
+        return [row.amount_micros for row in self.stack.sql(query, self.id)]
+
     def wait_for(self, state, **wanted):
         def look():
             file = self.file
@@ -65,22 +75,13 @@ class TopUp:
             lambda: (answer := self.stack.admin.post(path)).status_code == 200 and answer.json(), "a poll"
         )
 
-    def settled(self):
-        """Waits until billing has answered all that was sent to this wallet."""
-        query = """SELECT FROM (SELECT id, key FROM api.pending_commands_view
-                                UNION SELECT id, key FROM reconciler.pending_commands_view) c
-                   WHERE key = %s AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id)"""
-        eventually(lambda: not self.stack.sql(query, self.customer.id), "billing's answers")
-
     def pass_deadline(self):
         """As if its deadline, and every wait after it, had just run out."""
 
-        def moved():
-            statement = """UPDATE billing.top_ups SET deadline = now(), review_at = now(), step_at = now(), due_at = now()
-                           WHERE id = %s AND lease_id IS NULL"""
-            return self.stack.sql(statement, self.id)
-
-        eventually(moved, "billing to let go of the top-up")
+        statement = """UPDATE billing.top_ups SET deadline = now(), review_at = now(), due_at = now(),
+                           step_at = CASE WHEN step_at IS NOT NULL THEN now() END
+                       WHERE id = %s AND lease_id IS NULL"""
+        eventually(lambda: self.stack.sql(statement, self.id), "billing to let go of the top-up")
 
     def refund(self, **body):
         return once(self.customer.http, f"/v1/top-ups/{self.id}/refunds", **body)
