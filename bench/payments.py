@@ -1,6 +1,6 @@
 """How soon a payment is credited, and how a crowd of due top-ups is swept, on a real stack with the default settings.
 
-The providers are the tests' stand-ins, which enforce the published rate limits. `--full` takes about three minutes.
+The providers are the tests' stand-ins, which enforce the published rate limits.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import tempfile
 import time
 import uuid
 from bisect import bisect_left
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -30,11 +31,22 @@ from tests.support.waiting import eventually
 LIMITS = {"stripe": 25, "coinpayments": 70}
 
 
-def seconds_to_credit(stripe, top_up):
+def seconds_to_credit(stripe, top_up, *, webhook):
     reference, paid_at = top_up.reference, time.monotonic()
     stripe.pay(reference)
+    if webhook:
+        stripe.deliver(*stripe.webhooks_of(reference))
     top_up.wait_for("confirmed")
     return time.monotonic() - paid_at
+
+
+def just_polled(customer):
+    """The worst case for a lost webhook: a checkout so old that its polls are furthest apart, and one has just ended."""
+    top_up, sql = TopUp(customer), customer.stack.sql
+    aged = "UPDATE reconciler.polls SET attempts = 99, due_at = now() WHERE id = %s AND lease_id IS NULL"
+    eventually(lambda: sql(aged, top_up.id))
+    eventually(lambda: sql("SELECT FROM reconciler.polls WHERE attempts = 100"))
+    return top_up
 
 
 def plant(stack, name, standin, provider, count):
@@ -55,28 +67,23 @@ def plant(stack, name, standin, provider, count):
     return workspace
 
 
-def sweep(stack, standins, settings, count):
-    unpaced = {f"{name}_requests_per_second": 10_000 for name in standins}
-    providers = Providers(PaymentSettings(**{name[7:].lower(): value for name, value in settings.items()}, **unpaced))
-    workspaces = {name: plant(stack, name, it, providers.by_name[name], count) for name, it in standins.items()}
+def sweep(stack, standins, workspaces):
     for name, standin in standins.items():
         standin.requests.clear()
         standin.per_second = LIMITS[name]
-    stack.sql("UPDATE billing.top_ups SET poll_asked_at = now() WHERE state = 'pending'")
+    due = stack.sql("UPDATE billing.top_ups SET poll_asked_at = now() WHERE state = 'pending'")
+    print(f"{due:,} top-ups due at once, a tenth hanging (target: all reached, none throttled)")
     began = time.monotonic()
     unfinished = """SELECT FROM billing.top_ups t LEFT JOIN reconciler.polls p USING (id)
                     WHERE workspace_id = %s AND state = 'pending' AND coalesce(failures, 0) = 0 LIMIT 1"""
     for name in ("coinpayments", "stripe"):  # the faster first
-        while stack.sql(unfinished, workspaces[name]):
-            time.sleep(1)
+        eventually(lambda name=name: not stack.sql(unfinished, workspaces[name]), f"the sweep of {name}", 400)
         standin, took = standins[name], time.monotonic() - began
         times = [at for at, _ in standin.requests]
         peak = max(bisect_left(times, at + 1) - index for index, at in enumerate(times))
-        (wallet,) = stack.sql(
-            "SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = %s", workspaces[name]
-        )
+        states = stack.sql("SELECT state FROM billing.top_ups WHERE workspace_id = %s", workspaces[name])
         print(
-            f"{name}: {count} due top-ups swept in {took:.0f} s, {wallet.balance_micros // 1_000_000} credited; "
+            f"  {name}: {len(states)} swept in {took:.0f} s, {sum(row.state == 'confirmed' for row in states)} credited; "
             f"at most {peak} requests/s of {LIMITS[name]} allowed, {standin.throttled} throttled, "
             f"{standin.most_hanging} hanging at once"
         )
@@ -84,27 +91,26 @@ def sweep(stack, standins, settings, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--full", action="store_true", help="1,000 top-ups at each provider, and the longest wait for a poll"
-    )
-    full = parser.parse_args().full
+    parser.add_argument("--top-ups", type=int, default=1000, help="how many fall due, half at each provider")
+    count = parser.parse_args().top_ups // 2
     with closing(Stripe()) as stripe, closing(CoinPayments()) as coins, tempfile.TemporaryDirectory() as folder:
-        settings = provider_settings(stripe, coins)
-        with Stack(Path(folder), settings, ["--without", "worker", "--without", "analytics"]) as stack:
+        settings, standins = provider_settings(stripe, coins), {"stripe": stripe, "coinpayments": coins}
+        stripe.sends_webhooks = coins.sends_webhooks = False
+        unpaced = {f"{name}_requests_per_second": 10_000 for name in standins}
+        providers = Providers(PaymentSettings(**{name[7:].lower(): it for name, it in settings.items()}, **unpaced))
+        without = ["--without", "worker", "--without", "analytics"]
+        with Stack(Path(folder), settings, without) as stack, ThreadPoolExecutor(1) as meanwhile:
             stripe.webhook_url, customer = f"{stack.url}/v1/webhooks/stripe", stack.customer("0")
-            delays = [seconds_to_credit(stripe, TopUp(customer)) for _ in range(10)]
-            print(f"With a webhook: credit after {statistics.median(delays):.2f} s, at worst {max(delays):.2f} s")
+            lost = meanwhile.submit(seconds_to_credit, stripe, just_polled(customer), webhook=False)
 
-            stripe.sends_webhooks = coins.sends_webhooks = False
-            top_up = TopUp(customer)
-            eventually(lambda: top_up.file["last_attempt_at"])
-            if full:  # as if the checkout had been open for long
-                stack.sql("UPDATE reconciler.polls SET attempts = 99, due_at = now() WHERE id = %s", top_up.id)
-                eventually(lambda: stack.sql("SELECT FROM reconciler.polls WHERE attempts = 100"))
-            age = "an old" if full else "a new"
-            print(f"With none, paid just after a poll of {age} checkout: {seconds_to_credit(stripe, top_up):.1f} s")
-
-            sweep(stack, {"stripe": stripe, "coinpayments": coins}, settings, 1000 if full else 100)
+            delays = [seconds_to_credit(stripe, TopUp(customer), webhook=True) for _ in range(10)]
+            print(
+                f"Credit with a webhook: median {statistics.median(delays):.2f} s, "
+                f"worst of {len(delays)} {max(delays):.2f} s (target: 1 s)"
+            )
+            workspaces = {name: plant(stack, name, it, providers.by_name[name], count) for name, it in standins.items()}
+            print(f"Credit with no webhook, at worst: {lost.result():.1f} s (target: 75 s)")
+            sweep(stack, standins, workspaces)
 
 
 if __name__ == "__main__":
