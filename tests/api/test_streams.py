@@ -59,7 +59,7 @@ def test_open_streams_hold_no_database_connection_each(stack, customer):
     http = httpx.Client(timeout=60, verify=NO_CERTIFICATES, limits=httpx.Limits(max_connections=None))
 
     def connections():
-        return stack.sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")[0].count
+        return stack.sql("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'octavo-api'")[0].count
 
     before = connections()
     with http, ExitStack() as opened:

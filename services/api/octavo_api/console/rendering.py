@@ -37,6 +37,7 @@ _templates.filters |= {
     "count": wording.count,
     "direction": direction,
     "duration": wording.duration,
+    "facts": wording.facts,
     "json": wording.as_json,
     "language": languages.name,
     "money": wording.money,

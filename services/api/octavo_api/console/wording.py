@@ -1,6 +1,7 @@
 """Values as a reader wants them."""
 
 import json
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
@@ -44,6 +45,25 @@ def when(time: datetime | None) -> Markup:
 
 def words(code: str) -> str:
     return code.replace("_", " ").capitalize().replace("Top up", "Top-up")
+
+
+def facts(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """A record, however nested, as labelled lines. What is empty is left out."""
+    for name, value in values.items():
+        match value:
+            case None | []:
+                pass
+            case dict():
+                yield from facts(value)
+            case list():
+                for item in value:
+                    yield from facts({name: item})
+            case bool():
+                yield words(name), "Yes" if value else "No"
+            case int() if name.endswith("_micros"):
+                yield words(name.removesuffix("_micros")), money(value)
+            case _:
+                yield words(name.removesuffix("_id")), value
 
 
 def as_json(value: object) -> str:

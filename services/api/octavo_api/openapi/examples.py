@@ -81,6 +81,7 @@ _BY_SCHEMA: dict[str, dict[str, Any]] = {
         "cause": "The schema is not known.",
         "value": "wwEAAAAAAAAAAA==",
     },
+    "NewTopUp": {"card_id": None},
     "Redo": {"note": "Keep the rhyme."},
     "ProposedTerm": {"term": "White Rabbit", "count": 22},
     "Languages": {"items": [{"source": "en", "target": "de"}], "names": {"en": "English", "de": "German"}},
