@@ -89,7 +89,7 @@ class Deliveries:
         if content.id:
             letter = wording.letter(Kind(content.kind), content.data, content.book_id, content.title, self._public_url)
             address = content.address if delivery.workspace_id else settings.operator_email
-            footer = f"{self._public_url.rstrip('/')}/notifications" if delivery.workspace_id else None
+            footer = f"{self._public_url.rstrip('/')}/settings" if delivery.workspace_id else None
         elif content.sign_in:
             letter = wording.sign_in(content.sign_in["link"], content.sign_in["seconds"])
             address = content.sign_in["address"]

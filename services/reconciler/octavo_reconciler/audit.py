@@ -35,7 +35,7 @@ def _page(
     try:
         with snapshot(database, settings) as tx:
             ids = check.subjects.after(tx, cursor, settings.check_page_subjects)
-            return ids, list(check.examine(Page(tx, ids, settings, audit=True))) if ids else []
+            return ids, list(check.examine(Page(tx, ids, settings))) if ids else []
     except Exception as error:
         if transient(error) and "57014" not in logs.cause(error):  # a query that timed out would do so again
             raise

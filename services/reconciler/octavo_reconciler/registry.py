@@ -36,7 +36,6 @@ class Page:
     tx: Transaction
     ids: Sequence[str]
     settings: ReconcilerSettings
-    audit: bool = False
     figure: int | None = None
     """Set by a check that measures something."""
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from octavo_database import Database, Transaction
 from octavo_database.leases import Lease, LeasedWork, LeaseLost
-from octavo_reconciler import findings
+from octavo_reconciler import clock, findings
 from octavo_reconciler.checks import CHECKS, DUTIES
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.registry import Check, Page, snapshot
@@ -131,6 +131,7 @@ class Scheduler:
                            ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED""",
         ).wake
         service.loop("housekeeping", self._keep_house, every=Cadence.HOUR)
+        service.loop("clock", self._tick, every=clock.TICK_SECONDS)
 
     def run_since(self, tx: Transaction, since: datetime) -> bool:
         """Whether every check has had a run that began after then. Those that have not are made due."""
@@ -144,6 +145,10 @@ class Scheduler:
         done: bool = tx.value(query, names=list(CHECKS), since=since) == len(CHECKS)
         self._wake()
         return done
+
+    def _tick(self) -> None:
+        with self._database.transaction() as tx:
+            clock.tick(tx, self._settings.behind_seconds)
 
     def _keep_house(self) -> None:
         with self._database.transaction() as tx:

@@ -15,7 +15,7 @@ class ReconcilerSettings(Settings):
     check_concurrency: int = Field(4, ge=1)
     """How many checks one replica runs at once."""
     behind_seconds: float = Field(300, gt=0)
-    """A service that leaves a message unhandled for this long gets a finding."""
+    """A service that leaves a message unhandled for this long gets a finding. It has as long again after an outage."""
     stuck_seconds: float = Field(3600, gt=0)
     """So does an import, a cancellation, the mail server or a check that makes no progress for this long."""
     stale_top_up_seconds: float = Field(900, gt=0)

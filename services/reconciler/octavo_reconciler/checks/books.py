@@ -10,6 +10,7 @@ from octavo_reconciler.checks.subjects import (
     PAY_ONCE,
     billing_has_caught_up,
 )
+from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
 from octavo_reconciler.registry import Page, Subjects, check
@@ -26,9 +27,9 @@ _UNDER_WAY = Subjects("""
 )
 def endpoint_unusable(page: Page) -> Iterator[Sighting]:
     """The GPU endpoint refuses our key, is gone, has no workers, fails the canary, or has long been out of reach."""
-    for row in page.rows("""
+    for row in page.rows(f"""
         SELECT * FROM pipeline.endpoint_view WHERE condition = 'misconfigured'
-            OR condition = 'unreachable' AND since < now() - %(behind_seconds)s * interval '1s'"""):
+            OR condition = 'unreachable' AND since < {ago("behind_seconds")}"""):
         yield Sighting("endpoint", None, f"Nothing can be translated: {row.code or row.condition}.", row.remedy)
 
 
@@ -63,7 +64,7 @@ def book_stuck(page: Page) -> Iterator[Sighting]:
                         greatest(b.created_at, (SELECT changed_at FROM pipeline.streams_view WHERE key = b.id),
                                  (SELECT created_at FROM billing.entries_view
                                   WHERE caused_by = b.job_id AND kind = 'hold' AND account = 'held'))
-                            < now() - %(stuck_seconds)s * interval '1s' AS quiet) facts
+                            < {ago("stuck_seconds")} AS quiet) facts
         WHERE b.id = ANY(%(ids)s::uuid[])"""):
         if row.why:
             yield Sighting(row.id, row.workspace_id, f"The book is {row.state}, but {row.why}.")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from octavo_reconciler.checks.subjects import BOOKS, NO_WEDGE, ONE_WRITER, WALLETS
+from octavo_reconciler.checks.subjects import BOOKS, NO_WEDGE, ONE_WRITER, WALLETS, followed
+from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
 from octavo_reconciler.registry import Page, Subjects, check
@@ -28,21 +29,21 @@ def backlog(follower: str) -> str:
 @check(
     Cadence.MINUTE,
     Subjects.named(*FOLLOWERS),
-    promise=NO_WEDGE,
     remedy="See that the service is running. If it is, its log and the dead letters name the event that it cannot apply.",
 )
 def service_behind(page: Page) -> Iterator[Sighting]:
-    """Billing or the notifier has stopped following events."""
-    # A log that has long been quiet can be behind only if it was when this check last ran, or while it was not running.
-    since = page.rows("""
-        SELECT coalesce(least(last_run_at, failing_since, (SELECT min(first_seen) FROM findings WHERE check_name = checks.id
-                        AND closed_at IS NULL)) - 2 * %(behind_seconds)s * interval '1s' - interval '1h', 'epoch')::text
-        FROM checks WHERE id = 'service_behind' AND last_run_at IS NOT NULL""")
+    """Billing or the notifier is far behind on events. Lag breaks no promise, so an audit only counts it."""
+    # A log that has long been quiet can be behind only if this check has said so, or could not look.
+    [(since,)] = page.rows("""
+        SELECT CASE WHEN stands_until > now() - interval '5 minutes' THEN 'epoch' ELSE least(
+            now(), (SELECT failing_since FROM checks WHERE id = 'service_behind'),
+            (SELECT min(first_seen) FROM findings WHERE check_name = 'service_behind' AND closed_at IS NULL)
+        ) - %(behind_seconds)s * interval '1s' - interval '10 minutes' END FROM clock""")
     for follower in page.ids:
         for row in page.rows(
             f"""SELECT sum(events) AS events, min(since) AS since FROM ({backlog(follower)}) logs
-                HAVING min(since) < now() - %(behind_seconds)s * interval '1s'""",
-            since=since[0][0] if since and not page.audit else "epoch",
+                HAVING min(since) < {ago("behind_seconds")}""",
+            since=since,
         ):
             service, topic, _ = FOLLOWERS[follower]
             summary = f"{service} has {row.events} of {topic} to apply, the oldest from {row.since:%Y-%m-%d %H:%M} UTC."
@@ -51,8 +52,24 @@ def service_behind(page: Page) -> Iterator[Sighting]:
 
 @check(
     Cadence.MINUTE,
-    Subjects.named("api", "billing", "pipeline", "reconciler"),
+    Subjects("SELECT DISTINCT message_key FROM messaging.dead_letters WHERE sequence > 0"),
     promise=NO_WEDGE,
+    remedy="The dead letter names the cause. Once that is mended, the service applies the event from its log by itself.",
+)
+def event_not_applicable(page: Page) -> Iterator[Sighting]:
+    """A service keeps failing on an event, so it follows that book or wallet no further."""
+    for service, topic, owner in FOLLOWERS.values():
+        for row in page.rows(f"""
+            SELECT e.* FROM messaging.dead_letters d JOIN {owner}.events_view e ON (e.key, e.sequence) = (message_key, d.sequence)
+            WHERE message_key = ANY(%(ids)s::uuid[]) AND (service, topic) = ('{service}', '{topic}')
+              AND d.time < {ago("behind_seconds")} AND d.sequence > {followed(service, topic, "message_key")}
+            ORDER BY d.sequence"""):
+            yield Sighting(row.key, row.workspace_id, f"{service} cannot apply event {row.sequence}, {row.type}.")
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects.named("api", "billing", "pipeline", "reconciler"),
     remedy="See that Kafka, the pipeline and billing are running, and look among the dead letters. Nothing is lost: a "
     "command is sent again until it is answered.",
 )
@@ -61,7 +78,7 @@ def commands_unanswered(page: Page) -> Iterator[Sighting]:
     for sender in page.ids:
         for row in page.rows(f"""
             SELECT count(*) AS commands, min(created_at) AS since FROM {sender}.pending_commands_view c
-            WHERE created_at < now() - %(behind_seconds)s * interval '1s'
+            WHERE created_at < {ago("behind_seconds")}
               AND NOT EXISTS (SELECT FROM pipeline.outcomes_view o WHERE o.id = c.id OFFSET 0)
               AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id OFFSET 0)
             HAVING count(*) > 0"""):

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from octavo_reconciler.checks.subjects import BOOKS, TOLD, WALLETS, followed
+from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
 from octavo_reconciler.registry import Page, Subjects, check
 
-_OUTCOMES = """(VALUES
+OUTCOMES = """(VALUES
     ('BookCompleted', NULL, 'book_complete', NULL),
     ('BookFailed', NULL, 'book_failed', NULL),
     ('BookRejected', NULL, 'book_rejected', NULL),
@@ -33,7 +34,7 @@ def _untold(page: Page, owner: str, topic: str) -> Iterator[Sighting]:
     for row in page.rows(f"""
         SELECT k.id, e.* FROM unnest(%(ids)s::uuid[]) k (id), LATERAL (
             SELECT e.workspace_id, e.sequence, o.kind
-            FROM {owner}.events_view e JOIN {_OUTCOMES} ON o.type = e.type AND (o.reason IS NULL OR o.reason = data ->> 'reason')
+            FROM {owner}.events_view e JOIN {OUTCOMES} ON o.type = e.type AND (o.reason IS NULL OR o.reason = data ->> 'reason')
             WHERE e.key = k.id AND e.sequence <= {followed("notifier", topic, "k.id")} AND NOT EXISTS (
                 SELECT FROM notifier.notifications_view n WHERE n.kind = o.kind AND n.workspace_id = e.workspace_id
                 AND n.subject = coalesce(e.data ->> o.subject, e.key || '/' || e.sequence) OFFSET 0)
@@ -60,10 +61,10 @@ def payment_outcome_untold(page: Page) -> Iterator[Sighting]:
 )
 def mail_not_leaving(page: Page) -> Iterator[Sighting]:
     """The mail server has long been taking nothing."""
-    for row in page.rows("""
+    for row in page.rows(f"""
         SELECT count(*) AS waiting, min(created_at) AS since FROM notifier.deliveries_view
-        WHERE channel = 'email' AND due_at IS NOT NULL AND created_at < now() - %(stuck_seconds)s * interval '1s'
+        WHERE channel = 'email' AND due_at IS NOT NULL AND created_at < {ago("stuck_seconds")}
         HAVING count(*) > 0 AND NOT EXISTS (
             SELECT FROM notifier.deliveries_view WHERE channel = 'email' AND state = 'delivered'
-            AND created_at > now() - %(stuck_seconds)s * interval '1s')"""):
+            AND created_at > {ago("stuck_seconds")})"""):
         yield Sighting("mail", None, f"{row.waiting} message(s) wait, the oldest since {row.since:%Y-%m-%d %H:%M} UTC.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from octavo_messaging.messages.wallet_commands import RequestPoll, ResumeAdjustment
 from octavo_payments.money import dollars
 from octavo_reconciler.checks.subjects import MONEY_ADDS_UP, PAID_IS_CREDITED
+from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
 from octavo_reconciler.registry import Page, Subjects, check
@@ -20,7 +21,7 @@ _RULED_ON = "EXISTS (SELECT FROM billing.top_up_history_view WHERE top_up_id = t
 @check(
     Cadence.MINUTE,
     Subjects("SELECT id FROM billing.top_ups_view WHERE state = 'needs_review'"),
-    remedy="Compare its evidence with the provider's dashboard, then confirm or dismiss it among the reviews. The provider is "
+    remedy="Compare its evidence with the provider's dashboard, then confirm or expire it among the reviews. The provider is "
     "still being asked, and a clear answer closes this by itself.",
 )
 def top_up_in_review(page: Page) -> Iterator[Sighting]:
@@ -54,7 +55,7 @@ def second_payment(page: Page) -> Iterator[Sighting]:
 )
 def top_up_stale(page: Page) -> Iterator[Sighting]:
     """A top-up is still pending, long after it should have ended or gone to review."""
-    overdue = "review_at < now() - %(stale_top_up_seconds)s * interval '1s'"
+    overdue = f"review_at < {ago('stale_top_up_seconds')}"
     for row in page.rows(f"SELECT * {_THESE} AND state = 'pending' AND {overdue}"):
         summary = f"A top-up of {dollars(row.amount_micros)} USD is pending past {row.review_at:%Y-%m-%d %H:%M} UTC."
         yield Sighting(row.id, row.workspace_id, summary, repair=RequestPoll(row.id))
@@ -96,10 +97,9 @@ def top_up_miscredited(page: Page) -> Iterator[Sighting]:
 )
 def adjustment_stale(page: Page) -> Iterator[Sighting]:
     """A refund has not reached its provider, or has been with it for days."""
-    for row in page.rows("""
-        SELECT * FROM billing.adjustments_view WHERE id = ANY(%(ids)s::uuid[]) AND created_at < now() - CASE state
-            WHEN 'requested' THEN %(stale_refund_seconds)s * interval '1s'
-            WHEN 'processing' THEN %(stale_processing_days)s * interval '1 day' END"""):
+    for row in page.rows(f"""
+        SELECT * FROM billing.adjustments_view WHERE id = ANY(%(ids)s::uuid[]) AND created_at < CASE state
+            WHEN 'requested' THEN {ago("stale_refund_seconds")} WHEN 'processing' THEN {ago("stale_processing_days")} END"""):
         summary = f"A refund of {dollars(row.amount_micros)} USD from {row.created_at:%Y-%m-%d %H:%M} UTC is still {row.state}."
         yield Sighting(row.id, row.workspace_id, summary, repair=ResumeAdjustment(row.id))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
 from octavo_reconciler.registry import Page, Subjects, check
@@ -15,6 +16,6 @@ from octavo_reconciler.registry import Page, Subjects, check
 )
 def check_failing(page: Page) -> Iterator[Sighting]:
     """A check has long been unable to run, so nobody is watching what it watches."""
-    for row in page.rows("""SELECT * FROM checks WHERE id = ANY(%(ids)s::text[])
-                            AND failing_since < now() - %(stuck_seconds)s * interval '1s'"""):
+    for row in page.rows(f"""SELECT * FROM checks WHERE id = ANY(%(ids)s::text[])
+                            AND failing_since < {ago("stuck_seconds")}"""):
         yield Sighting(row.id, None, f"The check has failed since {row.failing_since:%Y-%m-%d %H:%M} UTC: {row.error}.")

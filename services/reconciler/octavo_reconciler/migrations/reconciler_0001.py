@@ -28,6 +28,9 @@ def upgrade() -> None:
             lease_id uuid
         ) WITH (fillfactor = 50);
 
+        CREATE TABLE clock (reading timestamptz NOT NULL, ticked_at timestamptz NOT NULL, stands_until timestamptz NOT NULL);
+        INSERT INTO clock VALUES (now(), now(), 'epoch');
+
         CREATE TABLE findings (
             id uuid PRIMARY KEY,
             check_name text NOT NULL,
