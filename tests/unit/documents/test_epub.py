@@ -97,7 +97,7 @@ def test_a_page_that_the_manifest_leaves_out_or_misnames_is_translated(desk):
 
 
 def test_headings_set_as_paragraphs_are_found_by_the_contents(desk):
-    source = epub(*(f'<p class="big">{name}</p><p>{SENTENCE}</p>' for name in ("Dusk", "Dawn")))
+    source = epub(*(f'<p class="big">{name}</p><p>{SENTENCE}</p>' for name in ("Dusk", "It was late.", "Dawn")))
     assert re.findall("^# (.*)", desk.translate(source, format="md").decode(), re.M) == ["Qhfx", "Qnja"]
 
 

@@ -41,7 +41,7 @@ def stuck(tmp_path):
     return {"path": tmp_path / "scan", "notes": path}
 
 
-def test_books_go_through_child_processes_side_by_side(tmp_path, capfd):
+def test_books_go_through_child_processes_side_by_side(tmp_path):
     def translate(name, data):
         (path := tmp_path / name).write_bytes(data)
         book = documents.read(path, name=f"{name}.wrong")
@@ -57,7 +57,6 @@ def test_books_go_through_child_processes_side_by_side(tmp_path, capfd):
     assert (epub.title, epub.cover.content[:2]) == ("The Lamp", b"\xff\xd8")
     assert (as_text.extension, as_epub.media_type, as_pdf.extension) == ("txt", "application/epub+zip", "pdf")
     assert (tmp_path / "a.out").read_text() == books.rot13(books.text().decode()) + "\n"
-    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ _SIMPLE_SELECTOR = re.compile(r"(\w*)\.([\w-]+)")
 _SKIPPED = {"", "head", "script", "style", "template", "rt", "rp", "annotation", "annotation-xml"}
 _KINDS = {"blockquote": Kind.QUOTE, "dd": Kind.QUOTE, "figcaption": Kind.CAPTION, "caption": Kind.CAPTION}
 _SCRIPTS = {"msup": "sup", "msub": "sub"}
+_PROSE_END = re.compile(r"[a-z][.,]$|[.,!?][\"'”’»]$|。」?$")
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 
@@ -62,7 +63,8 @@ def find_headings(blocks: list[Block], depths: dict[str, int]) -> None:
     for block in blocks:
         depth = next((depths[span.anchor] for span in block.spans if span.anchor in depths), depth)
         if text := block.text.strip():
-            if depth and block.kind is Kind.PARAGRAPH and len(text) <= LONGEST_HEADING:
+            titular = len(text) <= LONGEST_HEADING and not _PROSE_END.search(text)
+            if depth and titular and block.kind is Kind.PARAGRAPH:
                 block.kind, block.level = Kind.HEADING, min(depth, 6)
             depth = None
 
