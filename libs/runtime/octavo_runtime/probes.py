@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -29,6 +30,10 @@ def serve(host: str, port: int, stalled: Callable[[], list[str]], ready: Callabl
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
+
+        def handle(self) -> None:
+            with suppress(ConnectionError):  # a scraper that gave up would put a traceback among the JSON lines
+                super().handle()
 
         def log_message(self, format: str, *args: object) -> None:
             pass

@@ -82,7 +82,8 @@ class Deliveries:
             tx.notify("changes", delivery.id)
         ATTEMPTS.labels(delivery.channel, state).inc()
         if state != "delivered":
-            log.info("Not delivered", extra={"delivery_id": delivery.id, "state": state, "detail": outcome.detail})
+            ids = {"delivery_id": delivery.id, "book_id": content.book_id, "trace_id": tracing.trace_id(content.trace)}
+            log.info("Not delivered", extra=ids | {"state": state, "detail": outcome.detail})
 
     def _mail(self, delivery: Row, content: Row, now: datetime) -> Outcome:
         settings, footer = self._settings, None

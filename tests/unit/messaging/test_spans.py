@@ -30,7 +30,7 @@ def test_while_tracing_is_off_a_trace_is_handed_on_and_the_sdk_is_not_loaded():
 import sys
 from octavo_messaging import spans
 from octavo_runtime import tracing
-parent, batch, headers = tracing.new_trace(), [object()], {}
+parent, batch, headers = tracing.new_trace(), [], {}
 with tracing.span("work", parent) as span, spans.handling("book.events", batch) as handled:
     assert span.traceparent == parent and handled is batch and spans.sent("book.events", headers) is headers
 assert not [name for name in sys.modules if name.startswith("opentelemetry")]
