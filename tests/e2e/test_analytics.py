@@ -43,11 +43,12 @@ def test_figures_are_kept_by_day_workspace_and_pair_and_match_the_ledger(stack, 
     german.do("process")
     charged = {"fr": french.translate()["charged"], "de": german.wait_for("failed")["charged"]}
 
-    found = total(customer, pages=3, failed_attempts=3, failed_pages=1, failed_books=1, completed_books=1)
+    found = total(
+        customer, pages=3, failed_attempts=3, failed_pages=1, failed_books=1, completed_books=1, granted="100.000000"
+    )
 
     eventually(lambda: matches_the_ledger(customer))
     assert found["characters"] == sum(map(len, german.paragraphs[:2])) + len("The keeper walked home.")
-    assert found["granted"] == "100.000000"
     assert found["seconds_to_finish"] >= 0.05 and found["gpu_seconds"] >= 0.15
     assert abs(float(found["gpu_cost"]) - found["gpu_seconds"] * 0.69 / 3600) < 2e-6
     assert Decimal(found["margin"]) == Decimal(found["revenue"]) - Decimal(found["gpu_cost"])
@@ -71,7 +72,7 @@ def test_only_the_operator_sees_them_and_a_backward_period_is_refused(stack, cus
 def test_repeats_change_nothing(stack, customer):
     book = customer.book(pages=3)
     book.translate()
-    before = total(customer, pages=3, completed_books=1)
+    before = total(customer, pages=3, completed_books=1, granted="100.000000")
     producer = Producer({"bootstrap.servers": stack.kafka, "partitioner": "murmur2_random"})
     rows = stack.sql("SELECT * FROM pipeline.events_view WHERE key = %s ORDER BY sequence DESC", book.id)
     taken = taken_from_kafka(stack)
@@ -85,9 +86,22 @@ def test_repeats_change_nothing(stack, customer):
     assert total(customer) == before
 
 
+def test_a_batch_that_fails_is_counted_all_the_same(stack, customer):
+    """Faust itself would commit its offsets, and never deliver it again."""
+    book = customer.book(pages=2)
+    stack.arm("analytics.book.events.before_commit", "fail")
+    book.translate()
+    stack.reached("analytics.book.events.before_commit")
+
+    total(customer, pages=2, completed_books=1)
+    eventually(lambda: matches_the_ledger(customer))
+
+
 def test_books_go_on_without_it_and_it_catches_up_through_a_crash_and_a_replay_from_zero(stack, customer):
-    customer.book(pages=2).translate()
-    before = total(customer, pages=2, completed_books=1)
+    deleted = customer.book(pages=2)
+    deleted.translate()
+    before = total(customer, pages=2, completed_books=1, granted="100.000000")
+    customer.http.delete(deleted.path).raise_for_status()  # what it earned must still count in a replay
     stack.arm("analytics.book.events.after_commit")  # the figures are stored, and Kafka's offset is not
     other = stack.customer()
 
@@ -95,7 +109,7 @@ def test_books_go_on_without_it_and_it_catches_up_through_a_crash_and_a_replay_f
         other.book(pages=4).translate()
         stack.reached("analytics.book.events.after_commit")
         other.book(pages=1).translate()
-    after = total(other, pages=5, completed_books=2)
+    after = total(other, pages=5, completed_books=2, granted="100.000000")
 
     with stack.down("analytics"):
         stack.sql("TRUNCATE analytics.cursors, analytics.books, analytics.figures")
