@@ -33,13 +33,13 @@ def megabytes(processes):
 
 
 def main():
-    print(f"octavo --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s")
+    print(f"octavo --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s (target: 0.3)")
     with TemporaryDirectory() as folder:
         stack = Stack(Path(folder), {})
         for home in ("a new home", "the same home again"):
             began = time.monotonic()
             with stack:
-                print(f"octavo up, {home}: ready in {time.monotonic() - began:.1f} s")
+                print(f"octavo up, {home}: ready in {time.monotonic() - began:.1f} s (target: 15)")
                 if home != "a new home":
                     report_idle(stack)
 
@@ -55,6 +55,7 @@ def report_idle(stack):
     rows["idle in all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
     for name, (memory, cores) in rows.items():
         print(f"{name:<12} {memory:6.0f} MB {cores:7.1%} of a core")
+    print("Targets: 200 MB for each of our services, 2,000 MB in all, and almost no CPU.")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ environment: `request.getfixturevalue` gives it its own session-wide stand-ins.
 """
 
 import importlib
+import os
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import settings
 
 from tests.standins.runpod import KEY, RunPod
 from tests.support import invariants
+from tests.support.compose import ComposeStack
 from tests.support.stack import Stack
 
 pytest_plugins = [
@@ -49,7 +51,8 @@ def shared_stack(request, tmp_path_factory, shared_runpod):
     environment = QUICK | {"OCTAVO_RUNPOD_URL": shared_runpod.url, "OCTAVO_RUNPOD_API_KEY": KEY}
     for plugin in map(importlib.import_module, pytest_plugins):
         environment |= getattr(plugin, "stack_settings", lambda _: {})(request)
-    with Stack(tmp_path_factory.mktemp("stack"), environment, ["--replicas", "2"]) as stack:
+    kind = ComposeStack if os.environ.get("OCTAVO_TEST_STACK") == "compose" else Stack
+    with kind(tmp_path_factory.mktemp("stack"), environment, ["--replicas", "2"]) as stack:
         yield stack
 
 

@@ -33,6 +33,7 @@ def run_to_end(command, environment):
 @contextmanager
 def services(containers, ports, folder):
     """`containers` maps each name to its command and environment. Yields a customer of the API, with credit."""
+    (root := folder / "root").mkdir()
     with ExitStack() as stack, httpx.Client(timeout=60) as http:
         waits = []
         for name, (command, environment) in containers.items():
@@ -43,9 +44,11 @@ def services(containers, ports, folder):
             def ready(name=name):
                 return http.get(f"http://{LOOPBACK}:{ports[name]}/readyz").is_success
 
-            waits.append(stack.enter_context(running(command, folder / f"{name}.log", ready, env=environment)))
+            process = running(command, folder / f"{name}.log", ready, env=environment, cwd=root)
+            waits.append(stack.enter_context(process))
         for wait in waits:
             wait()
         http.base_url = url = f"http://{LOOPBACK}:{ports['api']}"
         http.headers["Authorization"] = f"Bearer {containers['api'][1]['OCTAVO_ADMIN_KEY']}"
         yield Customer(SimpleNamespace(url=url, admin=http), "100")
+    assert list(root.iterdir()) == [], "A container cannot write to its working folder."

@@ -115,11 +115,13 @@ class ComposeStack(Stack):
     def logs(self):
         return "".join(container.logs().decode(errors="replace") for container in self._containers().values())
 
-    def signal(self, child, number=SIGKILL):
-        pid = eventually(lambda: self.info["pids"].get(child), f"{child} to run")
-        self._containers()[child].kill(int(number))
+    def signal(self, children, number=SIGKILL):
+        children = [children] if isinstance(children, str) else children
+        pids = {eventually(lambda child=child: self.info["pids"].get(child), f"{child} to run") for child in children}
+        for child in children:
+            self._containers()[child].kill(int(number))
         if number not in (SIGSTOP, SIGCONT):
-            eventually(lambda: self.info["pids"].get(child) != pid, f"{child} to exit")
+            eventually(lambda: pids.isdisjoint(self.info["pids"].values()), f"{children} to exit")
 
     def mend(self):
         for path in self.faults.iterdir():

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -106,3 +107,14 @@ def test_a_failed_download_of_kafka_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setenv("OCTAVO_CACHE", str(tmp_path))
     with pytest.raises(octavo_programs.DownloadFailed, match=r"(?s)Could not transfer.*OCTAVO_KAFKA"):
         kafka.fetch_jars(tmp_path / "bin/java")
+
+
+def test_a_failed_download_from_conda_forge_says_what_to_do(tmp_path, monkeypatch):
+    with socket.socket() as dead_proxy:
+        dead_proxy.bind(("127.0.0.1", 0))
+        for name in ("HTTPS_PROXY", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{dead_proxy.getsockname()[1]}")
+        for name in ("OCTAVO_CACHE", "RATTLER_CACHE_DIR"):
+            monkeypatch.setenv(name, str(tmp_path))
+        with pytest.raises(octavo_programs.DownloadFailed, match=r"(?s)postgresql=17.*HTTPS_PROXY.*on PATH"):
+            octavo_programs.conda_prefix("postgresql", ["postgresql=17"])
