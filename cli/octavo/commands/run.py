@@ -1,5 +1,6 @@
 """Running the service: on one machine, or one process at a time in a deployment."""
 
+import gc
 import importlib
 
 import click
@@ -26,6 +27,7 @@ def up(replicas: int, without: tuple[str, ...], quiet: bool) -> None:
 @click.argument("name", type=click.Choice(SERVICES))
 def serve(name: str) -> None:
     """Run one service, as its OCTAVO_* variables say."""
+    gc.set_threshold(100_000)  # imports make little garbage, and looking for it is a tenth of start-up
     importlib.import_module(f"octavo_{name}.main").main()
 
 

@@ -77,8 +77,9 @@ class LeasedWork:
         self._held: dict[str, Lease] = {}
         self._lock = threading.Lock()
         self._renewed = time.monotonic()
-        every = min(poll_seconds, self._seconds / 4)
-        self.wake = service.loop(table, self._step, every=every, close=self._threads.shutdown).wake
+        self._poll_seconds = poll_seconds
+        self._loop = service.loop(table, self._step, every=poll_seconds, close=self._threads.shutdown)
+        self.wake = self._loop.wake
 
     def _step(self) -> None:
         with self._lock:
@@ -100,6 +101,7 @@ class LeasedWork:
             with self._lock:
                 self._held[row.lease_id] = lease
             self._threads.submit(self._run, lease)
+        self._loop.every = min(self._poll_seconds, self._seconds / 4) if held or rows else self._poll_seconds
 
     def _renew(self, held: list[Row]) -> None:
         if held:

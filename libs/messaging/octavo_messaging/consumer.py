@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -23,6 +24,8 @@ LAG = Gauge("octavo_consumer_lag", "Messages waiting on this replica's partition
 
 Apply = Callable[[Transaction, list[Message[Any]]], None]
 _Record = confluent_kafka.Message
+_FLOOD_SECONDS = 0.5
+"""Messages that keep coming for this long are a flood, and no longer the few steps of one request."""
 
 
 class BatchConsumer:
@@ -33,6 +36,7 @@ class BatchConsumer:
         self._consumer: confluent_kafka.Consumer | None = None
         self._broken = False
         self._batch: list[_Record] = []
+        self._quiet_at = time.monotonic()
         node.service.loop(topic, self._step, every=0, close=self._close)
 
     def _step(self) -> bool:
@@ -45,6 +49,12 @@ class BatchConsumer:
                 with suppress(KafkaException):  # the partition has moved, and its new owner will drop the repeats
                     assert self._consumer is not None
                     self._consumer.store_offsets(record)
+            # A transaction costs as much as dozens of messages, so in a flood it pays to let them gather.
+            if (
+                len(self._batch) < self._node.kafka.batch_messages
+                and time.monotonic() - self._quiet_at > _FLOOD_SECONDS
+            ):
+                self._node.service.stopping.wait(self._node.kafka.gather_seconds)
             self._batch = []
         return True
 
@@ -56,7 +66,11 @@ class BatchConsumer:
             watch = {"error_cb": self._on_error, "stats_cb": self._on_statistics, "statistics.interval.ms": 10_000}
             self._consumer = kafka.consumer(settings, group, **watch)
             self._consumer.subscribe([kafka.topic_name(settings, self._topic)])
-        if (first := self._consumer.poll(0.5)) is None:
+        asked_at = time.monotonic()
+        first = self._consumer.poll(1)
+        if time.monotonic() - asked_at > self._node.kafka.gather_seconds:
+            self._quiet_at = time.monotonic()
+        if first is None:
             return []
         records = [first, *self._consumer.consume(self._node.kafka.batch_messages - 1, 0)]
         for record in records:

@@ -21,7 +21,7 @@ def follow(node: Node, topic: str, handle: Apply) -> None:
     """`handle` gets batches of events, each once and in order within its key, in the transaction that moves the cursor."""
     follower = Follower(node, topic, handle)
     BatchConsumer(node, topic, follower.apply)
-    node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds / 2)
+    node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds)
 
 
 class Follower:

@@ -1,6 +1,7 @@
 """What every service that sends or takes messages starts from."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from octavo_database import Database
 from octavo_database.listener import Listener
@@ -24,7 +25,8 @@ def join(name: str) -> Node:
     node = Node(service, database, Listener(service, database), kafka)
     spans.configure(service)
     relay = Relay(database, kafka)
-    node.listener.on(f"{name}_outbox", service.loop("relay", relay.step, every=1).wake)
-    service.loop("resend", relay.resend, every=min(2, kafka.resend_seconds / 2))
+    sending = service.loop("relay", relay.step, every=60)
+    node.listener.on(f"{name}_outbox", sending.wake)
+    service.loop("resend", partial(relay.resend, sending.wake), every=min(2, kafka.resend_seconds / 2))
     service.ready_checks.append(database.ping)
     return node

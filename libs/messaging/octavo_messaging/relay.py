@@ -1,6 +1,7 @@
 """Carries the outbox to Kafka, and keeps sending commands until they are answered."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -74,9 +75,16 @@ class Relay:
         with suppress(KafkaException):
             kafka.create_topics(self._settings, timeout=2)
 
-    def resend(self) -> None:
-        """Forget answered commands, with their attachments, and put the overdue ones back in line."""
+    def resend(self, wake: Callable[[], None]) -> None:
+        """Forget answered commands, with their attachments, and put the overdue ones back in line.
+
+        It wakes the relay whenever the outbox holds anything, which also makes up for a lost notification.
+        """
         with self._database.transaction() as tx:
+            age = tx.value("SELECT extract(epoch FROM now() - min(created_at)) FROM outbox")
+            OUTBOX_AGE.set(age or 0)
+            if age is None:
+                return
             if tx.value("SELECT pg_try_advisory_xact_lock(hashtext(%(name)s))", name=f"{self._database.schema} resend"):
                 for receiver in OWNERS.values():
                     tx.execute(
@@ -84,13 +92,12 @@ class Relay:
                             AND (SELECT true FROM {receiver}.outcomes_view answered WHERE answered.id = o.id)""",
                         receiver=receiver,
                     )
-                if tx.execute(
+                tx.execute(
                     """UPDATE outbox SET sent_at = NULL WHERE receiver IS NOT NULL
                        AND sent_at < now() - %(first)s * 2 ^ least(sends - 1, 6) * interval '1s'""",
                     first=self._settings.resend_seconds,
-                ):
-                    tx.notify(f"{self._database.schema}_outbox")
-            OUTBOX_AGE.set(tx.value("SELECT extract(epoch FROM now() - min(created_at)) FROM outbox") or 0)
+                )
+        wake()
 
 
 def _note_delivery(delivered: list[int], position: int, error: KafkaError | None, _message: object) -> None:

@@ -35,6 +35,8 @@ class KafkaSettings(Settings):
     """For topics not yet created. -1 takes the broker's default."""
     batch_messages: int = Field(500, ge=1)
     """The most messages handled in one transaction."""
+    gather_seconds: float = Field(0.15, ge=0)
+    """While messages come without a break, a consumer waits this long between batches, to make them larger."""
     resend_seconds: float = Field(5, gt=0)
     """A command still unanswered, or an event still not followed, is sent again or fetched after this long."""
     inbox_hours: float = Field(24, gt=0)

@@ -1,8 +1,10 @@
 """A service is a set of loops, each on a thread, that outlive any error and stop together on SIGTERM."""
 
+import gc
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -74,6 +76,10 @@ class Service:
         os._exit(0)
 
     def start(self) -> None:
+        # What start-up made lives for ever, and a batch makes thousands of objects that are freed without the collector.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        sys.setswitchinterval(0.001)  # beside a busy thread, a transaction waits this long after each round trip
         self._threads = [
             threading.Thread(target=self._turn, args=[it], name=it.name, daemon=True) for it in self._loops
         ]

@@ -6,7 +6,7 @@ from collections import Counter
 TAG = re.compile(r"<(/?)m(\d+)(/?)>")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ENTITY = re.compile("|".join(_ENTITIES))
-_UNESCAPED = re.compile(r"[<>]|&(?!(?:amp|lt|gt);)")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt);)")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -29,9 +29,10 @@ def tags(segment: str) -> list[str]:
 
 def fault(source: str, translation: str) -> str | None:
     """Why `translation` cannot be written into the book in place of `source`, or None if it can."""
-    if NOT_IN_XML.search(translation):
+    if not translation.isprintable() and NOT_IN_XML.search(translation):
         return "it holds a control character, which a book cannot"
-    if _UNESCAPED.search(TAG.sub("\n", translation)):
+    text = TAG.sub("\n", translation)
+    if "<" in text or ">" in text or _BARE_AMPERSAND.search(text):
         return "it holds a bare &, < or >; write them as &amp;, &lt; and &gt;"
     wanted, found = Counter(tags(source)), Counter(tags(translation))
     if missing := wanted - found:

@@ -34,9 +34,8 @@ _UNKNOWN_MARKS = ("⁇", "\ufffd", "<unk>")
 _HOLLOW = re.compile(r"<m(\d+)>\s*</m\1>")
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n```\s*", re.DOTALL)
 _PREAMBLE = re.compile(r"\s*(?:(?:Sure|Certainly)\W+)?Here(?: is|'s|’s) [^:\n]{0,40}translat[^:\n]{0,40}:\s+", re.I)
-_DIGIT = re.compile(r"\d")
+_GROUPED = re.compile(r"\d\d*(?:[,.'’ \u00a0\u202f\u066c]\d{3}(?!\d))*")
 _NUMBER = re.compile(r"\d{1,18}")
-_THOUSANDS = re.compile(r"(?<=\d)[,.'’ \u00a0\u202f\u066c](?=\d{3}(?!\d))")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
             return Refused("echo")
         if len(source_text) + len(text) >= 120 and not 0.5 <= len(text) / max(1, len(source_text) * scale) <= 2:
             flags.add("odd_length")
-        if _DIGIT.search(source_text) and _numbers(source_text) - _numbers(text):
+        if (numbers := _numbers(source_text)) and numbers - _numbers(text):
             flags.add("changed_numbers")
         segments.append(segment)
         sources.append(source_text)
@@ -118,4 +117,5 @@ def _junk(source: str, text: str, scale: float) -> str | None:
 
 
 def _numbers(text: str) -> set[int]:
-    return set(map(int, _NUMBER.findall(_THOUSANDS.sub("", text))))
+    digits = ("".join(filter(str.isdecimal, number)) for number in _GROUPED.findall(text))
+    return set(map(int, _NUMBER.findall(" ".join(digits))))

@@ -34,7 +34,7 @@ class ProviderCalls:
             node.listener.on("top_ups", work.wake)
         refunds = LeasedWork(service, node.database, "adjustments", self._refund, concurrency=concurrency)
         node.listener.on("adjustments", refunds.wake)
-        LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2)
+        LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2, poll_seconds=3)
 
     def _step(self, lease: Lease) -> None:
         with lease.fenced() as tx:

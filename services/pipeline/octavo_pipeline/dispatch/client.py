@@ -3,13 +3,13 @@
 import asyncio
 import time
 from collections import defaultdict
+from functools import cached_property
 from urllib.parse import quote
 
 import aiohttp
-import httpx
 import pydantic_core
-from httpx_aiohttp import AiohttpTransport
 from prometheus_client import Counter
+from yarl import URL
 
 from octavo_pipeline.domain.answers import Answer
 from octavo_pipeline.domain.timing import Pace
@@ -22,18 +22,21 @@ PAYLOAD_BYTES = 10_000_000
 class RunPod:
     def __init__(self, settings: RunPodSettings) -> None:
         self._settings = settings
-        self._base = settings.runpod_url.rstrip("/")
-        key = settings.runpod_api_key.get_secret_value()
-        self._headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}".strip()}
-        seconds = settings.runpod_request_seconds
-        self._timeouts = {"timeout": httpx.Timeout(seconds).as_dict()}
-        # httpx's own transport spends six times the CPU on a call.
-        self._transport = AiohttpTransport(
-            client=lambda: aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200))
-        )
+        self._base = str(URL(settings.runpod_url.rstrip("/")))
         # RunPod limits each operation by itself.
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._lines: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        # Not httpx, as elsewhere: these calls are the pipeline's ceiling, and even over this transport it doubles their cost.
+        key = self._settings.runpod_api_key.get_secret_value()
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=200),
+            headers={"Content-Type": "application/json", "Authorization": f"Bearer {key}".strip()},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=self._settings.runpod_request_seconds),
+        )
 
     def payload(self, job_input: dict[str, object]) -> bytes:
         running, queued = self._settings.runpod_execution_seconds, self._settings.runpod_queue_seconds
@@ -65,23 +68,18 @@ class RunPod:
         return await self._call("GET", "health", "")
 
     async def close(self) -> None:
-        await self._transport.aclose()
+        await self._session.close()
 
     async def _call(self, method: str, operation: str, tail: str, content: bytes | None = None) -> Answer:
         pace, sent_at = self._paces[operation], time.monotonic()
-        url = f"{self._base}/{operation}{tail}"
-        request = httpx.Request(method, url, headers=self._headers, content=content, extensions=self._timeouts)
+        url = URL(f"{self._base}/{operation}{tail}", encoded=True)
         try:
-            async with asyncio.timeout(self._settings.runpod_request_seconds):
-                response = await self._transport.handle_async_request(request)
-                try:
-                    raw = await response.aread()
-                finally:
-                    await response.aclose()
-            body = pydantic_core.from_json(raw) if response.is_success else {}
-        except (httpx.HTTPError, aiohttp.ClientError, OSError, ValueError):
+            async with self._session.request(method, url, data=content, allow_redirects=False) as response:
+                raw = await response.read()
+            body = pydantic_core.from_json(raw) if 200 <= response.status < 300 else {}
+        except (aiohttp.ClientError, OSError, ValueError):
             body = None
-        answer = Answer(response.status_code, body) if isinstance(body, dict) else Answer(0, {})
+        answer = Answer(response.status, body) if isinstance(body, dict) else Answer(0, {})
         CALLS.labels(operation, answer.status).inc()
         if answer.status == 429:
             after = response.headers.get("Retry-After", "")

@@ -77,7 +77,7 @@ class Dispatcher:
 
     async def _step(self) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._woken.wait(), 0.5)
+            await asyncio.wait_for(self._woken.wait(), min(1, self._lease_seconds / 4))
         await self._round()
 
     async def _round(self) -> None:
