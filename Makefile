@@ -10,7 +10,7 @@ INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -
 COMPILE := $(BIN)/python -m compileall -q cli libs services
 BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
-.PHONY: help demo up setup lint test test-compose bench soak lock
+.PHONY: help demo up setup lint test suite test-compose bench soak lock
 
 help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -40,8 +40,12 @@ lint: setup  ## Check style, types and the rules about imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint  ## Run every check and test, on real Kafka and PostgreSQL
-	$(BIN)/pytest
+test: setup  ## Run the checks and the tests, on real Kafka and PostgreSQL
+	@$(MAKE) --no-print-directory --jobs 2 lint suite
+
+# Three stacks side by side, since a crash test spends most of its time waiting.
+suite: setup
+	$(BIN)/pytest -q -m "not slow" --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
 	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e
@@ -50,7 +54,8 @@ bench: | $(UV)  ## Measure speed and memory
 	$(INSTALL) --editable '.[dev,bench]'
 	@failed=; for name in $(BENCHES); do echo "== $$name"; $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"
 
-soak: setup  ## Translate books while processes are killed, then audit every page and cent
+soak: setup  ## Run the slow tests, 100,000 simulations, and 200 books under chaos
+	$(BIN)/pytest -q -m slow
 	$(BIN)/python -m bench.soak
 
 lock: | $(UV)  ## Write requirements.txt again from pyproject.toml

@@ -1,4 +1,4 @@
-"""The end-to-end tests share one real stack, with two replicas of each service, and keep apart by workspace.
+"""The end-to-end tests of one pytest process share a real stack, with two replicas of each service, and keep apart by workspace.
 
 A module in tests/plugins may add fixtures, and may define `stack_settings(request) -> dict` to add to that stack's
 environment: `request.getfixturevalue` gives it its own session-wide stand-ins.
@@ -12,7 +12,7 @@ import pytest
 from hypothesis import settings
 
 from tests.standins.runpod import KEY, RunPod
-from tests.support import invariants
+from tests.support import invariants, privacy
 from tests.support.compose import ComposeStack
 from tests.support.stack import Stack
 
@@ -54,6 +54,7 @@ def shared_stack(request, tmp_path_factory, shared_runpod):
     kind = ComposeStack if os.environ.get("OCTAVO_TEST_STACK") == "compose" else Stack
     with kind(tmp_path_factory.mktemp("stack"), environment, ["--replicas", "2"]) as stack:
         yield stack
+        privacy.search(stack)
 
 
 @pytest.fixture

@@ -189,6 +189,7 @@ def compose_model(folder, *overrides):
     return json.loads(subprocess.check_output(command, cwd=folder / "compose", env=outside))["services"]
 
 
+@pytest.mark.slow
 def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_path, database, ports):
     model = compose_model(tmp_path)
     assert set(model) == {*SERVICES, "migrate", "kafka", "postgres"}

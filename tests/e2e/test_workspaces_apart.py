@@ -5,10 +5,8 @@ import re
 import psycopg
 import pytest
 
-from tests.standins.runpod import KEY, rot13
-from tests.support.topics import Topic
-
-TOPICS = ("book.commands", "book.events", "wallet.commands", "wallet.events", "dead-letters")
+from tests.standins.runpod import rot13
+from tests.support import privacy
 
 
 def test_every_route_answers_404_for_another_workspaces_book(stack, customer):
@@ -51,7 +49,7 @@ def test_a_service_cannot_touch_anothers_tables(stack):
 
 
 def test_neither_kafka_nor_any_log_holds_book_text_or_a_secret(stack, customer, runpod):
-    """This module runs last, so it searches what all the other tests left too."""
+    """What all the other tests leave is searched too, as each shared stack stops."""
     book = customer.book(pages=3)
     runpod.script(book.on_page(1), "FAILED")
     customer.http.put(f"{book.path}/glossary", json={"terms": {book.mark: book.mark}}).raise_for_status()
@@ -61,14 +59,6 @@ def test_neither_kafka_nor_any_log_holds_book_text_or_a_secret(stack, customer, 
     book.wait_for("complete")
     assert customer.upload(b"PK\x03\x04" + book.mark.encode() * 9, f"{book.mark}.epub").state == "rejected"
 
-    records = [record for name in TOPICS for record in Topic(stack, name).records()]
-    written = stack.logs() + "".join(f"{record.key()}{record.value()}{record.headers()}" for record in records)
+    written = privacy.search(stack, book.mark, rot13(book.mark), customer.key)
 
-    assert book.id in stack.logs() and any(record.key() == book.id.encode() for record in records)
-    password = psycopg.conninfo.conninfo_to_dict(stack.database_url)["password"]
-    secrets = [customer.key, stack.info["admin_key"], KEY, password]
-    secrets += [
-        value for name, value in stack.environment.items() if re.fullmatch("OCTAVO_.*(KEY|SECRET|PASSWORD)", name)
-    ]
-    for private in (book.mark, rot13(book.mark), "harbour lantern", rot13("harbour lantern"), *secrets):
-        assert private not in written
+    assert book.id in stack.logs() and f"b'{book.id}'" in written

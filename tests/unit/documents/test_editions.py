@@ -7,7 +7,7 @@ import pytest
 
 from octavo_documents import FORMATS, Unreadable
 from tests.support import books
-from tests.unit.documents.desk import SLOW, epubcheck_errors, pdf_text
+from tests.unit.documents.desk import epubcheck_errors, pdf_text
 
 RICH = books.epub(
     '<h1>Dusk</h1><p>She was <span class="slant">very</span> tired<a href="2.xhtml#n" id="r"><sup>1</sup></a> of '
@@ -76,7 +76,13 @@ def test_a_translation_is_never_read_as_typesetting_code(desk):
 
 @pytest.mark.parametrize(
     ("to", "text"),
-    [("ar", "مصباح"), ("hi", "दीपक"), ("th", "ตะเกียง"), ("am", "መብራት"), pytest.param("ja", "灯台の光", marks=SLOW)],
+    [
+        ("ar", "مصباح"),
+        ("hi", "दीपक"),
+        ("th", "ตะเกียง"),
+        ("am", "መብራት"),
+        pytest.param("ja", "灯台の光", marks=pytest.mark.slow),
+    ],
 )
 def test_a_pdf_has_fonts_for_the_target_script(desk, to, text):
     result = desk.translate("Dusk.", lambda _: text, to=to, format="pdf")

@@ -10,7 +10,7 @@ from lxml import etree
 
 from octavo_segments import fault
 from tests.support.books import docx, epub, run, unzipped
-from tests.unit.documents.desk import SLOW, epubcheck_errors, shuffled
+from tests.unit.documents.desk import epubcheck_errors, shuffled
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -119,7 +119,8 @@ def test_any_reordering_of_tags_keeps_every_element_of_an_epub_once(desk, choose
     assert bilingual or not re.search("lamp|Night|far|Gull|Short", etree.tostring(after).decode())
 
 
-@pytest.mark.parametrize("version", [2, pytest.param(3, marks=SLOW)])
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [2, 3])
 def test_any_reordering_of_tags_gives_an_epub_that_epubcheck_passes(desk, version):
     choose = random.Random(version)
     desk.translate(epub(chapter(choose, 150), version=version), reorder(choose), to="he", bilingual=True, skip={2})
