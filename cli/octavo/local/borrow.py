@@ -21,7 +21,7 @@ def local_stack(home: Home) -> Iterator[bool]:
     process = None
     try:
         while not home.running():
-            if process and process.poll() is not None:
+            if process and tether.ended(process):
                 code = tether.reap(process)
                 if not home.owner():  # else another command started its stack first, and that one will do
                     raise SystemExit(code or 1)

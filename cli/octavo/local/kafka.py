@@ -89,7 +89,7 @@ def fetch_jars(java: Path) -> Path:
             )
         try:
             report_at = time.monotonic() + 5
-            while process.poll() is None:
+            while not tether.ended(process):
                 time.sleep(0.2)
                 if time.monotonic() > report_at:
                     report_at += 5

@@ -69,7 +69,7 @@ class Supervisor:
 
     def tick(self) -> None:
         for child in list(self.children.values()):
-            if child.process and child.process.poll() is not None:
+            if child.process and tether.ended(child.process):
                 self._exited(child, tether.reap(child.process))
             due = child.name in self.children and not child.process and time.monotonic() >= child.due_at
             if due and not (child.started_at and (self._home.path / "hold" / child.name).exists()):

@@ -37,6 +37,17 @@ def spawn(
     return subprocess.Popen(wrapped, stdin=_lifeline(), start_new_session=True, **options)
 
 
+def ended(process: subprocess.Popen[bytes]) -> bool:
+    """Not `poll`: a KeyboardInterrupt inside that can leave its lock taken, and `wait` then hangs for ever."""
+    if process.returncode is None:
+        with suppress(ChildProcessError):  # an interrupted call has collected it already
+            pid, status = os.waitpid(process.pid, os.WNOHANG)
+            if not pid:
+                return False
+            process.returncode = os.waitstatus_to_exitcode(status)
+    return True
+
+
 def reap(process: subprocess.Popen[bytes], patience_seconds: float = 0) -> int:
     """Waits that long for the program to end, then kills whatever is left of its process group."""
     try:

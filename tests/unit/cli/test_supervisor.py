@@ -1,6 +1,8 @@
+import itertools
 import os
 import signal
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -118,3 +120,29 @@ def test_a_failed_download_from_conda_forge_says_what_to_do(tmp_path, monkeypatc
             monkeypatch.setenv(name, str(tmp_path))
         with pytest.raises(octavo_programs.DownloadFailed, match=r"(?s)postgresql=17.*HTTPS_PROXY.*on PATH"):
             octavo_programs.conda_prefix("postgresql", ["postgresql=17"])
+
+
+def test_ctrl_c_at_any_line_of_a_tick_leaves_the_child_stoppable(supervisor):
+    child = run(supervisor, "exec sleep 600")
+
+    for line in itertools.count():
+        lines = itertools.count()
+
+        def interrupt(_frame, event, _argument, lines=lines, line=line):
+            if event == "line" and next(lines) == line:
+                raise KeyboardInterrupt
+            return interrupt
+
+        sys.settrace(interrupt)
+        try:
+            supervisor.tick()
+            break
+        except KeyboardInterrupt:
+            stuck = child.process._waitpid_lock.locked()  # waiting for it would never end
+            if stuck:
+                child.process._waitpid_lock.release()
+            assert not stuck
+        finally:
+            sys.settrace(None)
+
+    assert line > 10
