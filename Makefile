@@ -8,9 +8,10 @@ UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
 # Each service is a process of its own, and with PYTHONDONTWRITEBYTECODE every start would compile it anew.
 COMPILE := $(BIN)/python -m compileall -q cli libs services
+UNITS := tests/unit tests/simulation tests/monitoring
 BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
-.PHONY: help demo up setup lint test suite test-compose bench soak lock
+.PHONY: help demo up setup lint test test-units test-stacks test-compose bench soak lock
 
 help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -41,11 +42,14 @@ lint: setup  ## Check style, types and the rules about imports
 	$(BIN)/lint-imports
 
 test: setup  ## Run the checks and the tests, on real Kafka and PostgreSQL
-	@$(MAKE) --no-print-directory --jobs 2 lint suite
+	@$(MAKE) --no-print-directory --jobs 3 lint test-units test-stacks
 
-# Three stacks side by side, since a crash test spends most of its time waiting.
-suite: setup
-	$(BIN)/pytest -q -m "not slow" --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
+test-units:
+	$(BIN)/pytest -q -m "not slow" $(UNITS)
+
+# Two stacks side by side, since a crash test spends most of its time waiting.
+test-stacks:
+	$(BIN)/pytest -q -m "not slow" $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
 	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e

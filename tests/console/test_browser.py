@@ -148,6 +148,7 @@ def test_the_link_that_octavo_up_prints_signs_the_local_user_in(page, stack):
     says(page, "Local ·")
 
 
+@pytest.mark.slow
 def test_chapters_a_glossary_a_trial_and_a_retry(page, customer, runpod):
     mark = uuid.uuid4().hex
     chapters = [
@@ -249,6 +250,7 @@ def test_html_and_script_in_a_book_are_shown_as_text(page, customer):
     expect(page.locator(".source").first).to_have_text(HOSTILE)
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_translated_says_why(page, customer):
     sign_in(page, customer.key)
 
@@ -264,6 +266,7 @@ def test_a_file_that_cannot_be_translated_says_why(page, customer):
     look_at(page, "not-found")
 
 
+@pytest.mark.slow
 def test_keys_and_webhooks_are_managed_in_the_settings(page, customer, new_subscriber):
     subscriber = new_subscriber()
     sign_in(page, customer.key, "/settings")
@@ -286,6 +289,7 @@ def test_keys_and_webhooks_are_managed_in_the_settings(page, customer, new_subsc
     says(page, key[:8])
 
 
+@pytest.mark.slow
 def test_the_operator_settles_a_review_and_gives_credit(page, stack, customer, stripe):
     top_up = TopUp(customer)
     stripe.objects[top_up.reference]["amount_total"] = 500

@@ -132,6 +132,7 @@ def test_sigterm_hands_work_over_without_submitting_anything_twice(stack, custom
     assert '"unfinished": []' in last_words[-1]
 
 
+@pytest.mark.slow
 def test_a_book_goes_on_after_everything_restarts_between_two_jobs(stack, customer):
     book = customer.book(pages=4)
     book.do("process", batch_size=2, auto_advance=False)
@@ -169,6 +170,7 @@ def test_a_failure_in_optional_work_fails_nothing(stack, customer):
     assert customer.items(f"{book.path}/terms") == []
 
 
+@pytest.mark.slow
 def test_skewed_clocks_and_other_time_zones_change_nothing(stack, customer, runpod):
     skew = "import time, time_machine; time_machine.travel(time.time() + {} * 86400).start()"
     far_east = {"TZ": "Pacific/Kiritimati", "PGTZ": "Pacific/Kiritimati"}

@@ -93,7 +93,7 @@ def test_without_kafka_commands_are_accepted_and_survive_the_loss_of_all_its_dat
     uploaded.wait_for("ready")
 
 
-@pytest.mark.parametrize("server", ["kafka", "postgres"])
+@pytest.mark.parametrize("server", [pytest.param("kafka", marks=pytest.mark.slow), "postgres"])
 def test_a_server_killed_in_mid_book_loses_nothing(stack, customer, runpod, server):
     book = running(customer, runpod)
     with stack.down(server):

@@ -93,6 +93,7 @@ def test_a_taken_port_is_refused_by_name(tmp_path):
     assert "OCTAVO_PORT" in said
 
 
+@pytest.mark.slow
 def test_with_outside_servers_none_is_started_and_a_bad_setting_stops_start_up_by_name(own, tmp_path):
     outside = {"OCTAVO_HOME": str(tmp_path), "OCTAVO_KAFKA": own.kafka, "OCTAVO_DATABASE_URL": own.database_url}
     others = [f"--without={name}" for name in ("pipeline", "billing", "notifier", "reconciler", "analytics")]
@@ -115,6 +116,7 @@ def test_after_kill_9_no_process_is_left_and_the_next_start_finishes_the_book(ow
     assert_finishes(book)
 
 
+@pytest.mark.slow
 def test_a_backup_taken_in_mid_book_is_restored_beside_an_empty_kafka_and_the_book_finishes(own, endpoint, tmp_path):
     book, programs, dump = half_translated(own, endpoint), postgres.find_programs(), tmp_path / "octavo.dump"
     subprocess.run([programs / "pg_dump", "--format=custom", "--file", dump, own.database_url], check=True)
