@@ -63,8 +63,12 @@ def buy(customer, pages, method, provider):
     book.quote = Decimal(look(customer, book.path, lambda it: it["state"] != "importing")["quote"])
     insist(customer, f"{book.path}/process")
     book.paid = math.ceil(book.quote)
-    top_up = insist(customer, "/v1/top-ups", json={"amount": f"{book.paid}.00", "method": method})
-    link = look(customer, f"/v1/top-ups/{top_up['id']}", lambda it: it["checkout_url"])["checkout_url"]
+    link = None
+    while not link:  # a coin invoice whose link was lost in a crash is cancelled, and the customer told to start again
+        top_up = insist(customer, "/v1/top-ups", json={"amount": f"{book.paid}.00", "method": method})
+        path = f"/v1/top-ups/{top_up['id']}"
+        link = look(customer, path, lambda it: it["checkout_url"] or it["state"] == "failed")["checkout_url"]
+        assert link or method == "coinpayments"
     provider.pay(link.rpartition("/")[2])
     return book
 
@@ -128,14 +132,14 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart):
         again = sum(times - 1 for text, times in sent.items() if text[:12] in {book.mark for book in books})
         print(f"{again} of {pages} pages went to the GPU again: {again / pages:.2%}")
         assert again < 0.02 * pages
-        for pause in (15, 90):
+        for pause in (10, 60):
             time.sleep(pause)
             print(f"At rest, {pause} s later: {sizes(stack)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 2.0}.items():
+    for name, default in {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 1.0}.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
