@@ -17,7 +17,7 @@ from tests.support.replica import api_replicas
 from tests.support.visitor import Visitor
 from tests.support.waiting import eventually
 
-PREFIX, ORIGIN, BURST, MAILS = "/translate", "https://shop.example", 40, 2
+PREFIX, ORIGIN, BURST, MAILS, UNKNOWN = "/translate", "https://shop.example", 40, 2, 5
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,8 @@ def urls(shared_stack):
         "OCTAVO_REQUESTS_PER_SECOND": "0.001",
         "OCTAVO_REQUEST_BURST": str(BURST),
         "OCTAVO_RATE_SHARE_SECONDS": "0.1",
+        "OCTAVO_UNKNOWN_KEYS_PER_SECOND": "0.001",
+        "OCTAVO_UNKNOWN_KEY_BURST": str(UNKNOWN),
         "OCTAVO_UPLOAD_MEGABYTES": "1",
         "OCTAVO_SIGN_IN_MAILS_PER_CLIENT": str(MAILS),
         "OCTAVO_OUTCOME_SECONDS": "0",
@@ -136,6 +138,21 @@ def test_a_workspaces_rate_limit_holds_across_replicas_and_spares_the_others(sta
     assert ask(urls[1], neighbour).status_code == 200
 
 
+def test_unknown_keys_are_limited_by_address_and_good_ones_from_there_still_work(urls, customer):
+    office = {"X-Forwarded-For": "192.0.2.9"}
+
+    def ask(key, client=office):
+        return customer.http.get(f"{urls[0]}/v1/wallet", headers={"Authorization": f"Bearer {key}"} | client)
+
+    answers = [ask(f"guess-{number}") for number in range(UNKNOWN + 1)]
+
+    assert [answer.status_code for answer in answers] == [401] * UNKNOWN + [429]
+    assert int(answers[-1].headers["Retry-After"]) > 0
+    assert ask("guess", {"X-Forwarded-For": "192.0.2.10"}).status_code == 401
+    assert ask(customer.key).status_code == 200
+    assert Visitor(urls[0] + PREFIX, customer.key, **office).signed_in
+
+
 def test_honest_use_is_never_refused(customer):
     with ThreadPoolExecutor(50) as callers:
         answers = list(callers.map(lambda _: customer.http.get("/v1/wallet").status_code, range(300)))
@@ -143,9 +160,9 @@ def test_honest_use_is_never_refused(customer):
     assert set(answers) == {200}
 
 
-def begin_upload(url, customer, **headers):
+def begin_upload(url, customer, route="POST /v1/books", **headers):
     connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=60)
-    connection.putrequest("POST", "/v1/books")
+    connection.putrequest(*route.split())
     usual = {"Authorization": f"Bearer {customer.key}", "Content-Type": "multipart/form-data; boundary=edge"}
     for name, value in (usual | headers).items():
         connection.putheader(name, value)
@@ -158,6 +175,16 @@ def test_an_upload_that_declares_too_much_is_refused_before_it_is_sent(urls, cus
 
     assert answer.status == 413
     assert "limit of 1 MB" in json.load(answer)["detail"]
+
+
+@pytest.mark.parametrize("route", ["PUT /v1/webhook-endpoints/books", "PUT /v1/books/1/pages/xliff"])
+def test_only_the_routes_that_take_a_file_take_that_much(stack, customer, route):
+    headers = {"Content-Type": "application/json", "Content-Length": str(5 << 20)}
+
+    answer = begin_upload(stack.url, customer, route, **headers).getresponse()
+
+    assert answer.status == 413
+    assert "limit of 4 MB" in json.load(answer)["detail"]
 
 
 def test_an_upload_of_no_declared_length_is_cut_off_at_the_limit(urls, customer):

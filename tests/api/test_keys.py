@@ -61,6 +61,18 @@ def test_a_rotated_key_works_until_its_grace_ends(stack, customer):
     assert not works(customer, old)
 
 
+def test_rotating_with_grace_is_no_way_round_the_limit_of_keys(stack, customer):
+    path = f"/v1/keys/{new_key(customer)['id']}/rotate"
+    stack.sql(
+        """INSERT INTO api.api_keys (workspace_id, digest, hint, name, expires_at)
+           SELECT %s, uuid_send(gen_random_uuid()), 'oct_', 'Old', now() + interval '1h' FROM generate_series(1, 100)""",
+        customer.id,
+    )
+
+    assert customer.http.post(path, json={"grace_seconds": 60}).json()["code"] == "too_many_keys"
+    assert customer.http.post(path).status_code == 201
+
+
 def test_keys_belong_to_their_workspace_and_only_the_operator_can_replace_a_lost_one(stack, customer):
     key, stranger = new_key(customer), stack.customer("0")
     for_them = f"/v1/admin/workspaces/{customer.id}/keys"

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 
 from tests.support.customer import NO_CERTIFICATES
+from tests.support.visitor import Visitor
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def following(book, url="", http=None, **headers):
                 assert event["sequence"] == int(line.removeprefix("id: "))
                 yield event
 
-    headers |= {"Accept": "text/event-stream", "Authorization": f"Bearer {book.customer.key}"}
+    headers = {"Accept": "text/event-stream", "Authorization": f"Bearer {book.customer.key}"} | headers
     with (http or book.customer.http).stream("GET", f"{url}{book.path}/events", headers=headers) as answer:
         assert answer.headers["Content-Type"].startswith("text/event-stream")
         yield events(answer.iter_lines())
@@ -52,6 +53,29 @@ def test_a_stream_ends_when_its_book_is_deleted(customer):
         customer.http.delete(book.path).raise_for_status()
 
         assert list(events)[-1]["type"] == "book_deleted"
+
+
+def test_a_stream_ends_with_its_key_and_tells_nothing_that_came_after(customer):
+    book, key = customer.book(1), customer.http.post("/v1/keys", json={"name": "Watcher"}).json()
+
+    with following(book, Authorization=f"Bearer {key['api_key']}") as events:
+        until(events, "book_imported")
+        customer.http.delete(f"/v1/keys/{key['id']}").raise_for_status()
+        book.do("cancel")
+
+        assert next(events, None) is None
+
+
+def test_the_consoles_stream_ends_with_its_session(stack, customer):
+    book, visitor = customer.book(1), Visitor(stack.url, customer.key)
+
+    with visitor.http.stream("GET", f"/books/{book.id}/events") as answer:
+        events = (line for line in answer.iter_lines() if line.startswith("data: "))
+        assert "book_imported" in next(events)
+        visitor.post("/sign-out")
+        book.do("cancel")
+
+        assert next(events, None) is None
 
 
 def test_open_streams_hold_no_database_connection_each(stack, customer):

@@ -39,14 +39,18 @@ async def _workspace_of_token(api: Api, token: str) -> str:
     raise Problem(403, "unknown_workspace", detail)
 
 
+async def caller(api: Api, bearer: HTTPAuthorizationCredentials | None) -> tuple[str, str | None]:
+    """The IDs of the workspace and, unless it sent a token, of its key."""
+    if bearer and _is_token(api, bearer.credentials):
+        return await _workspace_of_token(api, bearer.credentials), None
+    if bearer and (key := await keys.look_up(api, bearer.credentials)):
+        return key.workspace_id, key.id
+    raise unauthorized("a workspace's API key")
+
+
 async def _workspace(request: Request, bearer: Bearer) -> str:
     api: Api = request.app.state.api  # not `Context`: each dependency costs every request a little
-    if bearer and _is_token(api, bearer.credentials):
-        workspace_id, key_id = await _workspace_of_token(api, bearer.credentials), None
-    elif bearer and (key := await keys.look_up(api, bearer.credentials)):
-        workspace_id, key_id = key.workspace_id, key.id
-    else:
-        raise unauthorized("a workspace's API key")
+    workspace_id, key_id = await caller(api, bearer)
     api.limits.admit(workspace_id, key_id)
     return workspace_id
 

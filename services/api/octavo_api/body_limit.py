@@ -1,12 +1,15 @@
 """Cuts a request off at its limit, whether or not it declared its length."""
 
+import re
+
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from octavo_api.problems import Problem
 from octavo_api.settings import ApiSettings
 
-_TAKE_FILES = ("/books", "/xliff")
+# The whole path, since other routes read their body into memory, and before they look at the key.
+_TAKES_A_FILE = re.compile(r"(/v1)?/books(/[^/]+/xliff)?")
 _FORM_OVERHEAD = 64 << 10
 
 
@@ -17,7 +20,7 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        is_file = scope["path"].endswith(_TAKE_FILES)
+        is_file = _TAKES_A_FILE.fullmatch(scope["path"])
         megabytes = self._settings.upload_megabytes if is_file else self._settings.body_megabytes
         received = 0
 

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from octavo_api import commands, request_ids
+from octavo_api import commands, request_ids, strangers
 from octavo_api.context import Api
 from octavo_runtime import tracing
 
@@ -35,6 +35,7 @@ def wrap(app: ASGIApp, api: Api) -> ASGIApp:
         sent, began = Headers(scope=scope), time.monotonic()
         request_id = request_ids.choose(sent.get("x-request-id"))
         request_ids.current.set(request_id)
+        strangers.host.set(scope["client"][0] if scope.get("client") else "")
 
         async def stamped(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -5,6 +5,7 @@ import secrets
 from datetime import datetime
 
 from octavo_api.context import Api
+from octavo_api.problems import too_many
 from octavo_api.shapes import Resource
 from octavo_database import Row, Transaction
 
@@ -47,7 +48,11 @@ def issue(tx: Transaction, workspace_id: str, name: str) -> IssuedKey:
 
 async def look_up(api: Api, key: str) -> Row:
     """Never cached, so that a revoked key is refused at once on every replica."""
-    return await api.look_up(f"SELECT id, workspace_id FROM api_keys WHERE digest = %(d)s AND {LIVE}", d=digest(key))
+    query = f"SELECT id, workspace_id FROM api_keys WHERE digest = %(digest)s AND {LIVE}"
+    row, wait = await api.limits.strangers.find(api.look_up, query, digest(key))
+    if wait:
+        raise too_many("This key is revoked or not known, as were too many others from your address. Check it.", wait)
+    return row
 
 
 def is_operators(api: Api, key: str) -> bool:

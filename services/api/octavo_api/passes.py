@@ -57,12 +57,13 @@ def link(api: Api, token: str) -> str:
 
 async def look_up(api: Api, kind: Kind, token: str) -> Row:
     """Its holder, with the `workspace_id` and `name` of the holder's workspace if there is one. None if it has lapsed."""
-    row = await api.look_up(
+    row, _ = await api.limits.strangers.find(
+        api.look_up,
         f"""SELECT p.email, p.key_id, p.operator, w.id AS workspace_id, w.name
             FROM passes p LEFT JOIN owners o USING (email) LEFT JOIN api_keys ON api_keys.id = p.key_id
             LEFT JOIN workspaces w ON w.id = coalesce(o.workspace_id, api_keys.workspace_id)
             WHERE p.digest = %(digest)s AND p.kind = %(kind)s AND p.expires_at > now() AND {keys.LIVE}""",
-        digest=keys.digest(token),
+        keys.digest(token),
         kind=kind,
     )
     return row if row and (row.operator is None or row.operator == operator_mark(api)) else None

@@ -9,6 +9,7 @@ from prometheus_client import Counter as Metric
 from octavo_api.domain.buckets import Allowance
 from octavo_api.problems import too_many
 from octavo_api.settings import ApiSettings
+from octavo_api.strangers import Strangers
 from octavo_database import Database, Transaction, columns
 
 REFUSED = Metric("octavo_requests_rate_limited", "Requests refused for their workspace's rate")
@@ -37,6 +38,7 @@ class RateLimits:
     def __init__(self, database: Database, settings: ApiSettings) -> None:
         self._database = database
         self._allowance = Allowance(settings.requests_per_second, settings.request_burst)
+        self.strangers = Strangers(Allowance(settings.unknown_keys_per_second, settings.unknown_key_burst))
         self._lock = threading.Lock()
         self._empty_at: dict[str, float] = {}
         self._unshared: Counter[str] = Counter()

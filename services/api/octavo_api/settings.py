@@ -39,6 +39,10 @@ class ApiSettings(Settings):
     """How many requests a workspace may be ahead of that rate before it gets a 429."""
     rate_share_seconds: float = Field(1, gt=0)
     """How often a replica tells the others what it has counted."""
+    unknown_keys_per_second: float = Field(5, gt=0)
+    """The rate of keys, links and sessions that do not exist which one IP address may keep up, on each replica."""
+    unknown_key_burst: int = Field(100, ge=1)
+    """How many an address may be ahead of that rate before such a key gets a 429."""
     keys_per_workspace: int = Field(100, ge=1)
     """The most API keys that a workspace can have at once."""
     webhook_endpoints: int = Field(5, ge=0)

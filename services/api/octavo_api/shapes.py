@@ -12,7 +12,7 @@ from fastapi import Depends, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, TypeAdapter, WithJsonSchema
 
 from octavo_api.problems import Problem, not_found
-from octavo_database import Row
+from octavo_database import Row, Transaction
 from octavo_payments.money import dollars
 from octavo_segments import NOT_IN_XML
 
@@ -71,6 +71,31 @@ class Window:
             return tuple(key.validate_json(base64.urlsafe_b64decode(self.cursor + "==")))
         except ValueError:
             raise Problem(422, "bad_cursor", "That cursor is not from this list. Start again without one.") from None
+
+    def by_time(
+        self,
+        tx: Transaction,
+        query: str,
+        show: Callable[[Row], T],
+        /,
+        *,
+        column: str = "created_at",
+        oldest_first: bool = False,
+        **values: object,
+    ) -> Listing[T]:
+        """This page of the query's rows, which have an `id` and their time in `column`."""
+        time, last = self.after(TIME_AND_ID, (None, None))
+        beyond, order = (">", "ASC") if oldest_first else ("<", "DESC")
+        rows = tx.all(
+            f"""SELECT * FROM ({query}) listed
+                WHERE %(time)s::timestamptz IS NULL OR ({column}, id) {beyond} (%(time)s, %(last)s::uuid)
+                ORDER BY {column} {order}, id {order} LIMIT %(limit)s""",
+            time=time,
+            last=last,
+            limit=self.limit + 1,
+            **values,
+        )
+        return self.listing(rows, show, lambda row: (getattr(row, column), row.id))
 
     def listing(
         self, rows: Sequence[Row], show: Callable[[Row], T], key: Callable[[Row], tuple[object, ...]]

@@ -24,7 +24,9 @@ def test_it_is_valid_openapi():
 def test_every_operation_is_described_under_a_name_of_its_own():
     assert [it["operationId"] for it in OPERATIONS if not it.get("description")] == []
     assert len({it["operationId"] for it in OPERATIONS}) == len(OPERATIONS)
-    assert all(tag["description"] for tag in DOCUMENT["tags"])
+    assert {tag for it in OPERATIONS for tag in it["tags"]} == {
+        tag["name"] for tag in DOCUMENT["tags"] if tag["description"]
+    }
 
 
 def test_every_json_body_has_an_example_that_fits_its_schema():

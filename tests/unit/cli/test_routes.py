@@ -1,15 +1,12 @@
 """The commands against the API's own description, so that neither can change without the other."""
 
-import importlib
-import pkgutil
 import re
 
 import pytest
-from fastapi import FastAPI
 
 from octavo.commands.calls import Call
 from octavo.main import octavo
-from octavo_api import routes
+from octavo_api.app import routed
 
 WRITTEN_OUT = {
     "POST /v1/books",
@@ -37,10 +34,7 @@ def calls(command=octavo):
 
 @pytest.fixture(scope="module")
 def described():
-    app = FastAPI()
-    for module in pkgutil.iter_modules(routes.__path__):
-        app.include_router(importlib.import_module(f"{routes.__name__}.{module.name}").router)
-    return app.openapi()
+    return routed().openapi()
 
 
 @pytest.fixture(scope="module")

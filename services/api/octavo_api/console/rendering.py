@@ -30,9 +30,8 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["edition"] = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[
-    :10
-]
+_edition = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir()))))
+_templates.globals["edition"] = _edition.hexdigest()[:10]  # in their addresses, so that no browser keeps old scripts
 _templates.filters |= {
     "count": wording.count,
     "direction": direction,

@@ -21,8 +21,8 @@ from octavo_api.console.rendering import render
 from octavo_api.context import Api, Context
 from octavo_api.idempotency import Repeats, fingerprint
 from octavo_api.problems import Problem
-from octavo_api.routes.credits import read_wallet
 from octavo_api.routes.notifications import count_unread
+from octavo_api.routes.wallet import read_wallet
 from octavo_database import Row, Transaction
 from octavo_segments import NOT_IN_XML
 
@@ -94,6 +94,12 @@ class Visit:
         if notice:
             self.set_cookie(response, _NOTICE, self._notices.dumps(notice), timedelta(minutes=1))
         return response
+
+    def go_after(self, outcome: Response, path: str, notice: str | None = None) -> Response:
+        """`outcome` is the response that was handed to a command."""
+        return self.go(
+            path, "That is accepted, and will show here in a moment." if outcome.status_code == 202 else notice
+        )
 
     def set_cookie(self, response: Response, name: str, value: str, lifetime: timedelta | None = None) -> None:
         response.set_cookie(

@@ -57,11 +57,9 @@ def complete(document: Json) -> Json:
         schemas.pop(name, None)
     schemas["Problem"] = ProblemBody.model_json_schema()
     document["components"]["responses"] = {name: _problem(status) for status, (name, _, _) in _PROBLEMS.items()}
-    used: dict[str, None] = {}
     for method, path, operation in operations(document):
         operation["summary"] = operation["summary"].capitalize().replace("top up", "top-up").replace("xliff", "XLIFF")
-        operation["tags"] = operation.get("tags", ["Other"])[-1:]
-        used[operation["tags"][0]] = None
+        operation["tags"] = operation["tags"][-1:]
         responses = operation["responses"]
         responses.pop("422", None)
         for status in _problems_of(method, path, operation):
@@ -71,8 +69,7 @@ def complete(document: Json) -> Json:
                 part["description"] = "The result."
             if (media := part.get("content", {}).get("application/json")) and media.get("schema"):
                 media["example"] = example(media["schema"], schemas)
-    order = [*(tag for tag in _TAGS if tag != "Operator"), *sorted(used.keys() - _TAGS.keys()), "Operator"]
-    document["tags"] = [{"name": tag, "description": _TAGS.get(tag, "")} for tag in order if tag in used]
+    document["tags"] = [{"name": name, "description": description} for name, description in _TAGS.items()]
     return document
 
 
@@ -86,7 +83,7 @@ def _problems_of(method: str, path: str, operation: Json) -> list[int]:
         409: writes or path.endswith(("/download", "/xliff", "_id}")),
         413: writes,
         422: writes or "parameters" in operation,
-        429: secured and not path.startswith("/v1/admin"),
+        429: secured,
         503: True,
     }
     return [status for status, can in possible.items() if can]

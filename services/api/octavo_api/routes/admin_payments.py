@@ -13,7 +13,7 @@ from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import not_found
 from octavo_api.routes import top_ups
 from octavo_api.routes.top_ups import REFUND_ACCEPTED, NewRefund, Refund, State, TopUp
-from octavo_api.shapes import TIME_AND_ID, Body, Listing, Paging, Resource, Text, identifier
+from octavo_api.shapes import Body, Listing, Paging, Resource, Text, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import new_id
 from octavo_messaging.messages.wallet_commands import RequestPoll, ResolveTopUp
@@ -80,13 +80,8 @@ def _file(tx: Transaction, top_up_id: str) -> TopUpFile:
 @router.get("")
 async def list_top_ups_by_state(api: Context, window: Paging, state: State = "needs_review") -> Listing[ReviewedTopUp]:
     """Oldest first. The review queue also has the confirmed top-ups that were paid a second time."""
-    time, last = window.after(TIME_AND_ID, (None, None))
-    query = f"""{_TOP_UPS}
-                WHERE (state = %(state)s OR %(state)s = 'needs_review' AND state = 'confirmed' AND reason IS NOT NULL)
-                  AND (%(time)s::timestamptz IS NULL OR (created_at, id) > (%(time)s, %(last)s::uuid))
-                ORDER BY created_at, id LIMIT %(limit)s"""
-    rows = await api.run(lambda tx: tx.all(query, state=state, time=time, last=last, limit=window.limit + 1))
-    return window.listing(rows, _show, lambda row: (row.created_at, row.id))
+    query = f"{_TOP_UPS} WHERE state = %(state)s OR %(state)s = 'needs_review' AND state = 'confirmed' AND reason IS NOT NULL"
+    return await api.run(window.by_time, query, _show, oldest_first=True, state=state)
 
 
 @router.get("/{top_up_id}")

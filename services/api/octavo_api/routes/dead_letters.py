@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from octavo_api.auth import OPERATOR
 from octavo_api.context import Context
 from octavo_api.problems import not_found
-from octavo_api.shapes import TIME_AND_ID, Listing, Paging, Resource, identifier
+from octavo_api.shapes import Listing, Paging, Resource, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging import dead_letters
 
@@ -42,11 +42,8 @@ def _find(tx: Transaction, letter_id: str) -> DeadLetter:
 @router.get("")
 async def list_dead_letters(api: Context, window: Paging) -> Listing[DeadLetter]:
     """Oldest first. One that is handled after all leaves the list by itself."""
-    time, last = window.after(TIME_AND_ID, (None, None))
-    query = """SELECT * FROM messaging.dead_letters WHERE %(time)s::timestamptz IS NULL OR (time, id) > (%(time)s, %(last)s::uuid)
-               ORDER BY time, id LIMIT %(limit)s"""
-    rows = await api.run(lambda tx: tx.all(query, time=time, last=last, limit=window.limit + 1))
-    return window.listing(rows, _letter, lambda row: (row.time, row.id))
+    query = "SELECT * FROM messaging.dead_letters"
+    return await api.run(window.by_time, query, _letter, column="time", oldest_first=True)
 
 
 @router.get("/{letter_id}")

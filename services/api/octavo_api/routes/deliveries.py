@@ -12,8 +12,8 @@ from octavo_api.context import Api, Context
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import not_found
 from octavo_api.routes.notification_settings import find_endpoint
-from octavo_api.shapes import TIME_AND_ID, Listing, Paging, Resource, Window, identifier
-from octavo_database import Transaction
+from octavo_api.shapes import Listing, Paging, Resource, Window, identifier
+from octavo_database import Row, Transaction
 
 router = APIRouter(prefix="/v1", tags=["Notifications"])
 State = Literal["pending", "delivered", "failed", "dropped"]
@@ -41,18 +41,17 @@ _LOG = "SELECT *, due_at AS next_attempt_at FROM notifier.deliveries_view"
 _ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": Delivery, "description": "Not attempted yet."}}
 
 
+def _delivery(row: Row) -> Delivery:
+    return Delivery(**row._mapping)
+
+
 async def _list(
     api: Api, workspace_id: str | None, window: Window, state: State | None, notification_id: UUID | None = None
 ) -> Listing[Delivery]:
-    time, last = window.after(TIME_AND_ID, (None, None))
     query = f"""{_LOG} WHERE {"workspace_id = %(workspace)s" if workspace_id else "workspace_id IS NULL"}
                 AND (%(state)s::text IS NULL OR state = %(state)s)
-                AND (%(told)s::uuid IS NULL OR notification_id = %(told)s)
-                AND (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
-                ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
-    values = {"workspace": workspace_id, "state": state, "told": notification_id, "time": time, "last": last}
-    rows = await api.run(lambda tx: tx.all(query, limit=window.limit + 1, **values))
-    return window.listing(rows, lambda row: Delivery(**row._mapping), lambda row: (row.created_at, row.id))
+                AND (%(told)s::uuid IS NULL OR notification_id = %(told)s)"""
+    return await api.run(window.by_time, query, _delivery, workspace=workspace_id, state=state, told=notification_id)
 
 
 @router.get("/deliveries")
@@ -67,7 +66,7 @@ async def list_deliveries(
     return await _list(api, workspace_id, window, state, notification_id)
 
 
-@router.get("/admin/deliveries", dependencies=[OPERATOR])
+@router.get("/admin/deliveries", dependencies=[OPERATOR], tags=["Operator"])
 async def list_operator_deliveries(api: Context, window: Paging, state: State | None = None) -> Listing[Delivery]:
     """What the operator was sent, and sign-in links, which have no notification."""
     return await _list(api, None, window, state)
@@ -76,7 +75,7 @@ async def list_operator_deliveries(api: Context, window: Paging, state: State | 
 def _find(tx: Transaction, workspace_id: str, delivery_id: str) -> Delivery:
     query = f"{_LOG} WHERE id = %(id)s AND workspace_id = %(workspace)s"
     if row := tx.first(query, id=identifier(delivery_id, "delivery"), workspace=workspace_id):
-        return Delivery(**row._mapping)
+        return _delivery(row)
     raise not_found("delivery")
 
 
@@ -96,7 +95,7 @@ async def _send(api: Api, workspace_id: str, like: dict[str, Any], repeats: Repe
         errand_id, lambda: api.run(lambda tx: tx.first(query, id=errand_id)), api.settings.outcome_seconds
     )
     if row:
-        return Delivery(**row._mapping)
+        return _delivery(row)
     response.status_code, now = 202, await api.run(lambda tx: tx.now)
     return Delivery(id=errand_id, state="pending", attempts=[], created_at=now, next_attempt_at=now, **like)
 

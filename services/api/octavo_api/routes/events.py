@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Request
 from fastapi.responses import StreamingResponse
 
+from octavo_api.auth import Bearer, caller
 from octavo_api.books import OwnBook
 from octavo_api.context import Api, Context
 from octavo_api.problems import Problem
@@ -21,6 +22,8 @@ router = APIRouter(prefix="/v1/books/{book_id}", tags=["Books"])
 _BATCH = 500
 _KEEP_ALIVE_SECONDS = 15
 _GATHER_SECONDS = 0.1
+Allowed = Callable[[], Awaitable[object]]
+"""Gives nothing, or raises a `Problem`, once the key, token or session that opened a stream has ended."""
 
 
 class Event(Resource):
@@ -52,26 +55,29 @@ async def list_events(
     book: OwnBook,
     window: Paging,
     request: Request,
+    bearer: Bearer,
     last_event_id: Annotated[int, Header(ge=0, lt=2**31, description="Resume a stream after this sequence.")] = 0,
 ) -> Listing[Event] | StreamingResponse:
     """All that has happened to the book, numbered from 1 without gaps. `Accept: text/event-stream` follows it live."""
     (after,) = window.after(NUMBER, (0,))
     if "text/event-stream" in request.headers.get("accept", ""):
-        return stream(api, book.id, max(after, last_event_id))
+        return stream(api, book.id, max(after, last_event_id), lambda: caller(api, bearer))
     return window.listing(await api.run(_read, book.id, after, window.limit + 1), _event, lambda row: (row.sequence,))
 
 
-def stream(api: Api, book_id: str, after: int) -> StreamingResponse:
+def stream(api: Api, book_id: str, after: int, allowed: Allowed) -> StreamingResponse:
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_stream(api, book_id, after), 200, headers, "text/event-stream")
+    return StreamingResponse(_stream(api, book_id, after, allowed), 200, headers, "text/event-stream")
 
 
-async def _stream(api: Api, book_id: str, after: int) -> AsyncIterator[str]:
+async def _stream(api: Api, book_id: str, after: int, allowed: Allowed) -> AsyncIterator[str]:
     # In an outage the stream just ends, and the client resumes it.
     with api.changes.watch(book_id) as changed, suppress(Problem):
         yield "retry: 2000\n\n"
         while not api.changes.closed:
             events = [_event(row) for row in await api.run(_read, book_id, after, _BATCH)]
+            if not await allowed():  # after the read, so that nothing later than a revocation is sent
+                return
             if events:
                 yield "".join(f"id: {event.sequence}\ndata: {event.model_dump_json()}\n\n" for event in events)
                 after = events[-1].sequence

@@ -11,7 +11,7 @@ from octavo_api import errands
 from octavo_api.auth import OPERATOR
 from octavo_api.context import Api, Context
 from octavo_api.problems import Problem, not_found
-from octavo_api.shapes import TIME_AND_ID, Body, Listing, Paging, Resource, Text, identifier
+from octavo_api.shapes import Body, Listing, Paging, Resource, Text, identifier
 from octavo_database import Row, Transaction
 
 router = APIRouter(prefix="/v1/admin", tags=["Operator"], dependencies=[OPERATOR])
@@ -58,17 +58,11 @@ async def list_findings(
     check: Annotated[str | None, Query(pattern=r"^[a-z_]+$")] = None,
 ) -> Listing[Finding]:
     """Newest first. An acknowledged finding is still open."""
-    time, last = window.after(TIME_AND_ID, (None, None))
     in_state = {"open": "closed_at IS NULL", "closed": "closed_at IS NOT NULL", "all": "true"}[state]
     query = f"""SELECT * FROM reconciler.findings_view WHERE {in_state}
                   AND (%(workspace)s::uuid IS NULL OR workspace_id = %(workspace)s)
-                  AND (%(check)s::text IS NULL OR check_name = %(check)s)
-                  AND (%(time)s::timestamptz IS NULL OR (first_seen, id) < (%(time)s, %(last)s::uuid))
-                ORDER BY first_seen DESC, id DESC LIMIT %(limit)s"""
-    rows = await api.run(
-        lambda tx: tx.all(query, workspace=workspace_id, check=check, time=time, last=last, limit=window.limit + 1)
-    )
-    return window.listing(rows, _finding, lambda row: (row.first_seen, row.id))
+                  AND (%(check)s::text IS NULL OR check_name = %(check)s)"""
+    return await api.run(window.by_time, query, _finding, column="first_seen", workspace=workspace_id, check=check)
 
 
 @router.get("/findings/{finding_id}")

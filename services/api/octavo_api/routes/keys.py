@@ -29,20 +29,24 @@ class NewKey(Body):
     name: Text = Field(min_length=1, max_length=100, examples=["Build server"])
 
 
+def _check_room(tx: Transaction, workspace_id: str, most: int, *, retiring: bool = False) -> None:
+    """Keys in their grace period are counted apart, so that a workspace at its limit can still rotate them all."""
+    if not tx.value("SELECT true FROM workspaces WHERE id = %(id)s FOR NO KEY UPDATE", id=workspace_id):
+        raise not_found("workspace")
+    which, words = ("expires_at > now()", "keys in their grace period") if retiring else ("expires_at IS NULL", "keys")
+    count = tx.value(f"SELECT count(*) FROM api_keys WHERE workspace_id = %(id)s AND {which}", id=workspace_id)
+    if count >= most:
+        raise Problem(
+            409, "too_many_keys", f"This workspace has {count} {words}, which is the limit. Revoke one first."
+        )
+
+
 @router.post("/keys", status_code=201, dependencies=[NOT_BY_TOKEN], tags=["Keys"])
 async def create_key(api: Context, workspace_id: Workspace, key: NewKey) -> IssuedKey:
     """Only its hash is stored, so a repeat cannot show it again, and makes another key."""
 
     def create(tx: Transaction) -> IssuedKey:
-        if not tx.value("SELECT true FROM workspaces WHERE id = %(id)s FOR NO KEY UPDATE", id=workspace_id):
-            raise not_found("workspace")
-        count = tx.value(
-            "SELECT count(*) FROM api_keys WHERE workspace_id = %(id)s AND expires_at IS NULL", id=workspace_id
-        )
-        if count >= api.settings.keys_per_workspace:
-            raise Problem(
-                409, "too_many_keys", f"This workspace has {count} keys, which is the limit. Revoke one first."
-            )
+        _check_room(tx, workspace_id, api.settings.keys_per_workspace)
         return keys.issue(tx, workspace_id, key.name)
 
     return await api.run(create)
@@ -66,14 +70,21 @@ def _retire(tx: Transaction, workspace_id: str, key_id: str, in_seconds: int, *,
     return Key(**tx.first(statement, seconds=in_seconds, **values)._mapping)
 
 
-def rotate(tx: Transaction, workspace_id: str, key_id: str, rotation: Rotation) -> IssuedKey:
-    return keys.issue(tx, workspace_id, _retire(tx, workspace_id, key_id, rotation.grace_seconds, once=True).name)
+def rotate(tx: Transaction, workspace_id: str, key_id: str, grace_seconds: int = 0) -> IssuedKey:
+    return keys.issue(tx, workspace_id, _retire(tx, workspace_id, key_id, grace_seconds, once=True).name)
 
 
 @router.post("/keys/{key_id}/rotate", status_code=201, dependencies=[NOT_BY_TOKEN], tags=["Keys"])
 async def rotate_key(api: Context, workspace_id: Workspace, key_id: str, rotation: Rotation | None = None) -> IssuedKey:
     """Make a new key of the same name, and end this one: at once, or after a grace period."""
-    return await api.run(rotate, workspace_id, key_id, rotation or Rotation())
+    grace_seconds = rotation.grace_seconds if rotation else 0
+
+    def replace(tx: Transaction) -> IssuedKey:
+        if grace_seconds:
+            _check_room(tx, workspace_id, api.settings.keys_per_workspace, retiring=True)
+        return rotate(tx, workspace_id, key_id, grace_seconds)
+
+    return await api.run(replace)
 
 
 @router.delete("/keys/{key_id}", tags=["Keys"])

@@ -10,8 +10,8 @@ from pydantic import Field
 from octavo_api.auth import Workspace
 from octavo_api.context import Context
 from octavo_api.problems import not_found
-from octavo_api.shapes import TIME_AND_ID, Body, Listing, Paging, Resource
-from octavo_database import Transaction
+from octavo_api.shapes import Body, Listing, Paging, Resource
+from octavo_database import Row, Transaction
 
 router = APIRouter(prefix="/v1/notifications", tags=["Notifications"])
 
@@ -49,21 +49,19 @@ class Notification(Resource):
     """The figures of its kind."""
 
 
+def _notification(row: Row) -> Notification:
+    return Notification(**row._mapping)
+
+
 @router.get("")
 async def list_notifications(
     api: Context, workspace_id: Workspace, window: Paging, unread: bool = False
 ) -> Listing[Notification]:
     """Newest first. Every outcome has exactly one."""
-    time, last = window.after(TIME_AND_ID, (None, None))
     query = f"""SELECT n.*, r.notification_id IS NOT NULL AS read,
                        (SELECT coalesce(title, file_name) FROM pipeline.books_view b WHERE b.id = n.book_id) AS title
-                {_INBOX} AND (NOT %(unread)s OR r.notification_id IS NULL)
-                  AND (%(time)s::timestamptz IS NULL OR (time, id) < (%(time)s, %(last)s::uuid))
-                ORDER BY time DESC, id DESC LIMIT %(limit)s"""
-    rows = await api.run(
-        lambda tx: tx.all(query, workspace=workspace_id, unread=unread, time=time, last=last, limit=window.limit + 1)
-    )
-    return window.listing(rows, lambda row: Notification(**row._mapping), lambda row: (row.time, row.id))
+                {_INBOX} AND (NOT %(unread)s OR r.notification_id IS NULL)"""
+    return await api.run(window.by_time, query, _notification, column="time", workspace=workspace_id, unread=unread)
 
 
 class ReadMarks(Body):

@@ -13,7 +13,7 @@ from octavo_api.auth import Workspace
 from octavo_api.context import Api, Context
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import Problem, not_found
-from octavo_api.shapes import TIME_AND_ID, Body, Listing, Money, Paging, Resource, identifier
+from octavo_api.shapes import Body, Listing, Money, Paging, Resource, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import OpenTopUp, RefundTopUp
@@ -171,12 +171,8 @@ async def create_top_up(
 @router.get("/top-ups")
 async def list_top_ups(api: Context, workspace_id: Workspace, window: Paging) -> Listing[TopUp]:
     """Newest first."""
-    time, last = window.after(TIME_AND_ID, (None, None))
-    query = """SELECT * FROM billing.top_ups_view
-               WHERE workspace_id = %(id)s AND (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
-               ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
-    rows = await api.run(lambda tx: tx.all(query, id=workspace_id, time=time, last=last, limit=window.limit + 1))
-    return window.listing(rows, show, lambda row: (row.created_at, row.id))
+    query = "SELECT * FROM billing.top_ups_view WHERE workspace_id = %(id)s"
+    return await api.run(window.by_time, query, show, id=workspace_id)
 
 
 @router.get("/top-ups/{top_up_id}")

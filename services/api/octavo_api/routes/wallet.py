@@ -1,4 +1,4 @@
-"""The statement, saved cards, and the ways to pay."""
+"""The balance, the statement, saved cards, and the ways to pay."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from octavo_api import commands
 from octavo_api.auth import Workspace
 from octavo_api.context import Context
 from octavo_api.problems import not_found
-from octavo_api.shapes import TIME_AND_ID, Listing, Money, Paging, Resource, identifier
+from octavo_api.shapes import Listing, Money, Paging, Resource, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import RemoveCard
@@ -33,10 +33,29 @@ _DESCRIPTIONS = {
 _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])')
 _STATEMENT = """
     SELECT s.*, (SELECT coalesce(title, file_name) FROM pipeline.books_view b WHERE b.id = s.book_id) AS title
-    FROM (SELECT * FROM billing.statement_view
-          WHERE workspace_id = %(id)s AND (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
-          ORDER BY created_at DESC, id DESC LIMIT %(limit)s) s
-    ORDER BY created_at DESC, id DESC"""
+    FROM billing.statement_view s WHERE workspace_id = %(id)s"""
+
+
+class Wallet(Resource):
+    balance: Money
+    held: Money
+    """Reserved for open jobs."""
+    available: Money
+
+
+def show_wallet(row: Row) -> Wallet:
+    balance, held = (row.balance_micros or 0, row.held_micros or 0) if row else (0, 0)
+    return Wallet(balance=balance, held=held, available=balance - held)
+
+
+def read_wallet(tx: Transaction, workspace_id: str) -> Wallet:
+    return show_wallet(tx.first("SELECT * FROM billing.wallets_view WHERE workspace_id = %(id)s", id=workspace_id))
+
+
+@router.get("")
+async def get_wallet(api: Context, workspace_id: Workspace) -> Wallet:
+    """What the workspace has, and how much of it is reserved."""
+    return await api.run(read_wallet, workspace_id)
 
 
 class StatementEntry(Resource):
@@ -66,7 +85,7 @@ def _as_csv(tx: Transaction, workspace_id: str) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(StatementEntry.model_fields), quoting=csv.QUOTE_ALL)
     writer.writeheader()
-    for row in tx.all(_STATEMENT, id=workspace_id, time=None, last=None, limit=None):
+    for row in tx.all(f"{_STATEMENT} ORDER BY created_at DESC, id DESC", id=workspace_id):
         cells = _entry(row).model_dump(mode="json")
         writer.writerow(cells | {"description": _FORMULA.sub(r"\1'", cells["description"])})
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
@@ -84,9 +103,7 @@ async def list_entries(
     if format == "csv" or (format is None and accept.startswith("text/csv")):
         headers = {"Content-Disposition": 'attachment; filename="statement.csv"'}
         return Response(await api.run(_as_csv, workspace_id), headers=headers, media_type="text/csv; charset=utf-8")
-    time, last = window.after(TIME_AND_ID, (None, None))
-    rows = await api.run(lambda tx: tx.all(_STATEMENT, id=workspace_id, time=time, last=last, limit=window.limit + 1))
-    return window.listing(rows, _entry, lambda row: (row.created_at, row.id))
+    return await api.run(window.by_time, _STATEMENT, _entry, id=workspace_id)
 
 
 class PaymentMethods(Resource):

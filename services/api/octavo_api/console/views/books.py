@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Response
 from fastapi.responses import StreamingResponse
 
-from octavo_api import books
+from octavo_api import books, passes
 from octavo_api.books import Book
 from octavo_api.console.visits import Customer, Visit
 from octavo_api.domain.page_map import cells
@@ -55,7 +55,8 @@ async def follow(
     """From the latest event on: the page needs only to know when to look again."""
     query = "SELECT sequence FROM pipeline.streams_view WHERE key = %(id)s"
     latest = await visit.api.look_up(query, id=book.id)
-    return events.stream(visit.api, book.id, last_event_id or (latest.sequence - 1 if latest else 0))
+    after = last_event_id or (latest.sequence - 1 if latest else 0)
+    return events.stream(visit.api, book.id, after, lambda: passes.look_up(visit.api, "session", visit.cookie))
 
 
 @router.get("/cover")
@@ -71,8 +72,7 @@ async def download(visit: Customer, book: OwnBook, format: str | None = None, bi
 
 
 def back(visit: Visit, book: Book, outcome: Response, notice: str | None = None, to: str = "") -> Response:
-    late = "That is accepted, and will show here in a moment."
-    return visit.go(f"/books/{book.id}{to}", late if outcome.status_code == 202 else notice)
+    return visit.go_after(outcome, f"/books/{book.id}{to}", notice)
 
 
 @router.post("/selection")

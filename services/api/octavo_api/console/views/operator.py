@@ -8,13 +8,12 @@ from fastapi import APIRouter, Response
 from octavo_api.console.views.wallet import amount
 from octavo_api.console.visits import Operator
 from octavo_api.domain.chart import ceiling
-from octavo_api.routes import admin_payments, credits, dead_letters, findings, keys
+from octavo_api.routes import admin_payments, dead_letters, findings, keys, workspaces
 from octavo_api.routes.analytics import get_analytics
 from octavo_api.shapes import Window
 
 router = APIRouter(prefix="/operator")
 _ROWS = 50
-_LATE = "That is accepted, and will show here in a moment."
 
 
 @router.get("")
@@ -37,7 +36,7 @@ async def overview(visit: Operator, cursor: str | None = None) -> Response:
 async def settle_finding(visit: Operator, finding_id: str, outcome: Response) -> Response:
     settle = findings.resolve_finding if visit.field("resolve") else findings.acknowledge_finding
     finding = await settle(visit.api, finding_id, outcome, findings.Remark(note=visit.field("note") or None))
-    return visit.go("/operator", _LATE if outcome.status_code == 202 else f"The finding is {finding.state}.")
+    return visit.go_after(outcome, "/operator", f"The finding is {finding.state}.")
 
 
 @router.get("/reviews")
@@ -54,9 +53,7 @@ async def review(visit: Operator, top_up_id: str) -> Response:
 @router.post("/reviews/{top_up_id}/poll")
 async def ask_provider(visit: Operator, top_up_id: str, outcome: Response) -> Response:
     top_up = await admin_payments.poll_top_up(visit.api, top_up_id, outcome)
-    return visit.go(
-        f"/operator/reviews/{top_up.id}", _LATE if outcome.status_code == 202 else "The provider was asked."
-    )
+    return visit.go_after(outcome, f"/operator/reviews/{top_up.id}", "The provider was asked.")
 
 
 @router.post("/reviews/{top_up_id}/rule/{verdict}")
@@ -64,7 +61,7 @@ async def rule(visit: Operator, top_up_id: str, verdict: Literal["confirm", "exp
     ruling = admin_payments.Ruling(reason=visit.field("reason"), operator=visit.field("operator"))
     decide = admin_payments.confirm_top_up if verdict == "confirm" else admin_payments.expire_top_up
     top_up = await decide(visit.api, top_up_id, ruling, visit.repeats, outcome)
-    return visit.go(f"/operator/reviews/{top_up.id}", _LATE if outcome.status_code == 202 else "The review is closed.")
+    return visit.go_after(outcome, f"/operator/reviews/{top_up.id}", "The review is closed.")
 
 
 @router.get("/checks")
@@ -97,14 +94,16 @@ async def discard(visit: Operator, letter_id: str) -> Response:
 
 
 @router.get("/workspaces")
-async def workspaces(visit: Operator, cursor: str | None = None, search: str = "") -> Response:
-    found = await credits.list_workspaces(visit.api, Window(cursor, _ROWS), search.replace("\0", "").strip())
+async def workspaces_page(visit: Operator, cursor: str | None = None, search: str = "") -> Response:
+    found = await workspaces.list_workspaces(visit.api, Window(cursor, _ROWS), search.replace("\0", "").strip())
     return await visit.page("operator/workspaces", workspaces=found, search=search)
 
 
 @router.post("/workspaces")
 async def create_workspace(visit: Operator) -> Response:
-    made = await credits.create_workspace(visit.api, credits.NewWorkspace(name=visit.field("name")), visit.repeats)
+    made = await workspaces.create_workspace(
+        visit.api, workspaces.NewWorkspace(name=visit.field("name")), visit.repeats
+    )
     return await visit.page("new_key", name=made.name, key=made.api_key, back="/operator/workspaces")
 
 
@@ -116,6 +115,8 @@ async def create_key(visit: Operator, workspace_id: str) -> Response:
 
 @router.post("/workspaces/{workspace_id}/credits")
 async def grant(visit: Operator, workspace_id: str, outcome: Response) -> Response:
-    credit = credits.Credit.model_validate({"amount": amount(visit.field("amount")), "reason": visit.field("reason")})
-    await credits.grant_credit(visit.api, workspace_id, credit, visit.repeats, outcome)
-    return visit.go("/operator/workspaces", _LATE if outcome.status_code == 202 else f"${credit.amount} is credited.")
+    credit = workspaces.Credit.model_validate(
+        {"amount": amount(visit.field("amount")), "reason": visit.field("reason")}
+    )
+    await workspaces.grant_credit(visit.api, workspace_id, credit, visit.repeats, outcome)
+    return visit.go_after(outcome, "/operator/workspaces", f"${credit.amount} is credited.")

@@ -1,14 +1,15 @@
 """The OpenAPI document, and the same as a page that needs no script and no other site."""
 
 import json
+from functools import cache
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from octavo_api import openapi
 from octavo_api.console.rendering import render
-from octavo_api.context import Context
+from octavo_api.context import Api, Context
 from octavo_api.openapi import Json
 
 router = APIRouter()
@@ -21,7 +22,14 @@ async def document(api: Context, request: Request) -> Response:
 
 @router.get("/docs")
 async def reference(api: Context, request: Request) -> Response:
-    whole: Json = request.app.openapi()
+    page = _page(api, request.app)
+    return Response(page.body, headers=page.headers)
+
+
+@cache
+def _page(api: Api, app: FastAPI) -> Response:
+    """Rendered once: anybody may ask for it, and nothing else is served meanwhile."""
+    whole = app.openapi()
     operations = [
         operation | {"method": method, "path": path, "curl": _curl(method, api.public_url + path, operation)}
         for method, path, operation in openapi.operations(whole)

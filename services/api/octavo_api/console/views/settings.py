@@ -97,7 +97,7 @@ async def create_key(visit: Customer) -> Response:
 @router.post("/keys/{key_id}/rotate")
 async def rotate_key(visit: Customer, key_id: str) -> Response:
     def rotate(tx: Transaction) -> IssuedKey:
-        key = keys.rotate(tx, visit.workspace_id, key_id, keys.Rotation())
+        key = keys.rotate(tx, visit.workspace_id, key_id)
         passes.move(tx, visit.cookie, identifier(key_id, "key"), key.id)  # whoever rotates it stays signed in
         return key
 

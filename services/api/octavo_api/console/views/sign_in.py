@@ -2,12 +2,11 @@
 
 import re
 from datetime import timedelta
-from ipaddress import IPv6Address, ip_network
 
 from email_validator import EmailNotValidError, validate_email
 from fastapi import APIRouter, Response
 
-from octavo_api import errands, keys, passes, rate_limits
+from octavo_api import errands, keys, passes, rate_limits, strangers
 from octavo_api.console.visits import CUSTOMER, OPERATOR, Anyone, Customer, Operator, Visit, signed_in
 from octavo_api.domain.buckets import Allowance
 from octavo_api.passes import Holder
@@ -33,15 +32,6 @@ async def sign_in_with_key(visit: Anyone) -> Response:
     return await _open_session(visit, holder, visit.field("next"))
 
 
-def _client(visit: Visit) -> str:
-    host = visit.request.client.host if visit.request.client else ""
-    try:
-        mapped = IPv6Address(host).ipv4_mapped
-        return str(mapped or ip_network((host, 64), strict=False))  # one subscriber has a whole /64
-    except ValueError:
-        return host
-
-
 @router.post("/sign-in/email")
 async def mail_a_link(visit: Anyone) -> Response:
     api, settings = visit.api, visit.api.console
@@ -51,7 +41,7 @@ async def mail_a_link(visit: Anyone) -> Response:
         raise Problem(422, "bad_address", f"Check the address. {error}") from None
     lifetime, mailbox = timedelta(minutes=settings.mailed_link_minutes), re.sub(r"\+[^@]*@", "@", address)
     limits = {
-        f"mail for {_client(visit)}": settings.sign_in_mails_per_client,
+        f"mail for {strangers.address()}": settings.sign_in_mails_per_client,
         f"mail to {mailbox}": settings.sign_in_mails_per_address,
     }
 

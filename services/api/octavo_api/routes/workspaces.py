@@ -1,4 +1,4 @@
-"""A wallet's balance, and the operator's workspaces and credits."""
+"""The operator makes workspaces, finds them and gives them credit."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -8,38 +8,17 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from octavo_api import commands, keys
-from octavo_api.auth import OPERATOR, Workspace
+from octavo_api.auth import OPERATOR
 from octavo_api.context import Context
 from octavo_api.idempotency import Idempotency
 from octavo_api.problems import not_found
-from octavo_api.shapes import TIME_AND_ID, Body, Listing, Money, Paging, Resource, Text, identifier
+from octavo_api.routes.wallet import Wallet, read_wallet, show_wallet
+from octavo_api.shapes import Body, Listing, Money, Paging, Resource, Text, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.messages.wallet_commands import GrantCredit
 from octavo_payments.money import micros
 
-router = APIRouter(prefix="/v1")
-
-
-class Wallet(Resource):
-    balance: Money
-    held: Money
-    """Reserved for open jobs."""
-    available: Money
-
-
-def _wallet(row: Row) -> Wallet:
-    balance, held = (row.balance_micros or 0, row.held_micros or 0) if row else (0, 0)
-    return Wallet(balance=balance, held=held, available=balance - held)
-
-
-def read_wallet(tx: Transaction, workspace_id: str) -> Wallet:
-    return _wallet(tx.first("SELECT * FROM billing.wallets_view WHERE workspace_id = %(id)s", id=workspace_id))
-
-
-@router.get("/wallet", tags=["Wallet"])
-async def get_wallet(api: Context, workspace_id: Workspace) -> Wallet:
-    """What the workspace has, and how much of it is reserved."""
-    return await api.run(read_wallet, workspace_id)
+router = APIRouter(prefix="/v1/admin/workspaces", tags=["Operator"], dependencies=[OPERATOR])
 
 
 class NewWorkspace(Body):
@@ -53,7 +32,7 @@ class CreatedWorkspace(Resource):
     """Shown only here."""
 
 
-@router.post("/admin/workspaces", status_code=201, dependencies=[OPERATOR], tags=["Operator"])
+@router.post("", status_code=201)
 async def create_workspace(api: Context, workspace: NewWorkspace, repeats: Idempotency) -> CreatedWorkspace:
     """With an empty wallet. Repeated under an `Idempotency-Key`, it gives the same workspace and another key."""
 
@@ -74,22 +53,18 @@ class WorkspaceSummary(Resource):
     wallet: Wallet
 
 
-@router.get("/admin/workspaces", dependencies=[OPERATOR], tags=["Operator"])
+def _summary(row: Row) -> WorkspaceSummary:
+    return WorkspaceSummary(**row._mapping, wallet=show_wallet(row))
+
+
+@router.get("")
 async def list_workspaces(
     api: Context, window: Paging, search: Annotated[Text, Query(description="Part of a name, or an ID.")] = ""
 ) -> Listing[WorkspaceSummary]:
     """Newest first."""
-    time, last = window.after(TIME_AND_ID, (None, None))
     query = """SELECT w.*, balance_micros, held_micros FROM workspaces w LEFT JOIN billing.wallets_view ON workspace_id = id
-               WHERE (%(time)s::timestamptz IS NULL OR (created_at, id) < (%(time)s, %(last)s::uuid))
-                 AND (strpos(lower(name), lower(%(search)s)) > 0 OR id::text = %(search)s)
-               ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
-    rows = await api.run(lambda tx: tx.all(query, time=time, last=last, search=search, limit=window.limit + 1))
-    return window.listing(
-        rows,
-        lambda row: WorkspaceSummary(id=row.id, name=row.name, created_at=row.created_at, wallet=_wallet(row)),
-        lambda row: (row.created_at, row.id),
-    )
+               WHERE strpos(lower(name), lower(%(search)s)) > 0 OR id::text = %(search)s"""
+    return await api.run(window.by_time, query, _summary, search=search)
 
 
 class Credit(Body):
@@ -103,10 +78,8 @@ class GrantedCredit(Wallet):
 
 
 @router.post(
-    "/admin/workspaces/{workspace_id}/credits",
+    "/{workspace_id}/credits",
     status_code=201,
-    dependencies=[OPERATOR],
-    tags=["Operator"],
     responses={202: {"model": GrantedCredit, "description": "Accepted, and not yet in the balance."}},
 )
 async def grant_credit(
