@@ -15,7 +15,7 @@ from octavo.destinations import Destination, destinations
 from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
 from octavo.local.borrow import local_stack
 from octavo.local.home import Home
-from octavo.output import dollars, plain
+from octavo.output import dollars, plain, say
 from octavo.progress import Bars
 from octavo.settings import CommandSettings
 
@@ -64,7 +64,7 @@ class Order:
                     raise
             except KeyboardInterrupt:
                 going_on = "The translation goes on: `octavo books pause ID` stops it. "
-                _say(f"\nInterrupted. {going_on * (self._started and not own_stack)}Run the same command to resume.")
+                say(f"\nInterrupted. {going_on * (self._started and not own_stack)}Run the same command to resume.")
                 sys.exit(INTERRUPTED_EXIT_CODE)
             else:
                 sys.exit(next(filter(None, self._exit_codes.values()), 0))
@@ -83,8 +83,9 @@ class Order:
         while running:
             for item in self._wait_for_one(client, running):
                 running.remove(item)
-                with self._alone(item.file):
-                    self._deliver(client, item)
+                if item.file not in self._exit_codes:
+                    with self._alone(item.file):
+                        self._deliver(client, item)
 
     @contextmanager
     def _alone(self, file: Path) -> Iterator[None]:
@@ -94,11 +95,11 @@ class Order:
         except Unreachable:
             raise
         except OctavoError as error:
-            _say(f"Error: {plain(file)}: {plain(error)}")
+            say(f"Error: {plain(file)}: {plain(error)}")
             self._exit_codes[file] = error.exit_code
 
     def _quote(self, client: Client, file: Path, destination: Destination) -> _Item:
-        _say(f"Reading {plain(file)}")
+        say(f"Reading {plain(file)}")
         book = client.upload(file, self.target, source=self.source, glossary=self.glossary)
         total, price, selection = book.pages.total, book.quote or Decimal(0), None
         left = total - book.pages.translated
@@ -110,7 +111,7 @@ class Order:
             wanted = set(selection)
             due = [page.price for page in client.pages(book.id) if page.number in wanted and page.state != "translated"]
             left, price = len(due), sum(due, Decimal(0))
-        _say(f"{plain(book.title)}: {left} of {total} pages to translate, for {dollars(price)} (book {book.id})")
+        say(f"{plain(book.title)}: {left} of {total} pages to translate, for {dollars(price)} (book {book.id})")
         return _Item(file, destination, book, price, selection)
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
@@ -122,13 +123,13 @@ class Order:
             return
         available = client.wallet().available
         if price > available:
-            _say(f"The wallet has only {dollars(available)}. The translation will pause when that is spent.")
+            say(f"The wallet has only {dollars(available)}. The translation will pause when that is spent.")
         if self.yes:
             return
         try:
             self.yes = click.confirm(f"Translate for {dollars(price)}?", err=True)
         except click.Abort:
-            _say("")
+            say("")
         if not self.yes:
             raise OctavoError("The price was not accepted, and nothing was charged. In a script, pass --yes.")
 
@@ -144,9 +145,10 @@ class Order:
         with Bars() as bars:
             while True:
                 for item in running:
-                    item.book = client.book(item.book.id)
-                    bars.update(item.book)
-                if settled := [item for item in running if item.book.settled]:
+                    with self._alone(item.file):  # it may be deleted from elsewhere
+                        item.book = client.book(item.book.id)
+                        bars.update(item.book)
+                if settled := [item for item in running if item.book.settled or item.file in self._exit_codes]:
                     return settled
                 time.sleep(POLL_SECONDS * len(running))
 
@@ -158,7 +160,7 @@ class Order:
                 stem += ".partial"
                 path = path if path.is_dir() else path.with_stem(stem)
             path = client.download(book.id, path, format=self.format, bilingual=self.bilingual, stem=stem)
-            _say(f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged)} in all")
+            say(f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged)} in all")
             click.echo(path)
         if book.blocked_on == "credit":
             raise NeedsCredit(
@@ -173,7 +175,3 @@ class Order:
         if not complete:
             raise OctavoError(f"The book was {'paused' if book.state == 'ready' else book.state} from elsewhere.")
         self._exit_codes[item.file] = 0
-
-
-def _say(message: str) -> None:
-    click.echo(message, err=True)

@@ -12,6 +12,11 @@ import click
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+def say(message: str) -> None:
+    """To standard error, which is for people: standard output is for scripts."""
+    click.echo(message, err=True)
+
+
 def plain(value: object) -> str:
     match value:
         case None:

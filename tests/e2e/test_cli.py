@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from octavo.client import Client, Problem
+from octavo.local.home import Home
+from octavo.local.workspace import ensure_workspace
 from octavo.main import main
 from tests.standins.runpod import rot13
 from tests.support import books, command
@@ -108,6 +110,19 @@ def test_one_bad_file_does_not_stop_the_others(octavo):
     assert translated("done/first.de.txt", first) == translated("done/second.de.txt", second) == [1, 2, 3]
 
 
+def test_a_book_that_is_deleted_meanwhile_does_not_stop_the_others(octavo, customer, runpod):
+    first, second = write_book("first.txt", 1), write_book("second.txt", 1)
+    for paragraphs in (first, second):
+        runpod.script(paragraphs[0][:15], then="hold")
+    process = command.start(*TRANSLATE, "first.txt", "second.txt", "--yes")
+    assert any("0/1 pages" in line for line in process.stderr)
+    customer.http.delete(f"/v1/books/{customer.items('/v1/books')[-1]['id']}").raise_for_status()
+    assert any(line.startswith("Error: ") for line in process.stderr)
+    runpod.release(second[0][:15])
+    assert process.communicate()[0] == "second.de.txt\n"
+    assert process.returncode == 4
+
+
 def test_a_failed_book_is_saved_as_partial_and_the_next_run_retries_it(octavo, runpod):
     paragraphs = write_book("book.txt")
     runpod.script(paragraphs[1][:20], "FAILED", "FAILED", "FAILED")
@@ -176,6 +191,14 @@ def test_a_workspace_sets_up_its_keys_mail_and_webhooks(octavo, new_subscriber, 
     octavo("keys", "revoke", key["id"], "--yes")
     monkeypatch.setenv("OCTAVO_API_KEY", key["api_key"])
     octavo("keys", expect=3)
+
+
+def test_the_local_workspace_keeps_its_books_when_its_key_was_revoked(stack, customer, tmp_path):
+    home, book = Home(tmp_path), customer.book(1)
+    home.remember(workspace={"id": customer.id, "api_key": "revoked"})
+    eventually(lambda: ensure_workspace(stack.admin, home, stack.info["admin_key"], wait_for_credit=True))
+    with Client(stack.url, home.remembered()["workspace"]["api_key"]) as client:
+        assert [it.id for it in client.books()] == [book.id]
 
 
 def test_a_top_up_is_begun_in_the_terminal_and_shows_in_the_statement(octavo, stripe):

@@ -9,6 +9,7 @@ from octavo.client.session import Session
 from octavo.diagnosis import machine, providers, servers
 from octavo.errors import OctavoError
 from octavo.local.home import Home
+from octavo.local.ports import LOOPBACK
 from octavo.services import SERVICES
 from octavo.settings import CommandSettings
 from octavo_runtime.settings import BadSetting
@@ -43,8 +44,9 @@ def _service() -> str:
         if not (stack := Home(settings.home).running()):
             return "no local stack is running; `octavo up` or `octavo translate` starts one"
         for name in (name for name in stack["ports"] if name.partition("-")[0] in SERVICES):
+            url = stack["url"] if name == "api" else f"http://{LOOPBACK}:{stack['ports'][name]}"
             try:
-                httpx.get(f"http://127.0.0.1:{stack['ports'][name]}/readyz", trust_env=False).raise_for_status()
+                httpx.get(f"{url}/readyz", trust_env=False).raise_for_status()
             except httpx.HTTPError:
                 raise OctavoError(f"{name} is not ready. See {stack['logs']}/{name}.log") from None
     said = []

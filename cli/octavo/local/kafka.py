@@ -13,7 +13,8 @@ from pathlib import Path
 from octavo.errors import OctavoError
 from octavo.local import tether
 from octavo.local.ports import LOOPBACK, listening
-from octavo.local.supervisor import Child, say, tail
+from octavo.local.supervisor import Child, tail
+from octavo.output import say
 from octavo_programs import DownloadFailed, cache_folder, cached, conda_prefix
 
 _POM = Path(__file__).with_name("pom.xml")

@@ -16,8 +16,9 @@ from octavo.local import kafka, postgres, tether
 from octavo.local.borrow import OCTAVO
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK, Ports
-from octavo.local.supervisor import TICK_SECONDS, Child, Supervisor, say
+from octavo.local.supervisor import TICK_SECONDS, Child, Supervisor
 from octavo.local.workspace import ensure_workspace
+from octavo.output import say
 from octavo.services import SERVICES
 from octavo.settings import CommandSettings
 from octavo_runtime.settings import ProcessSettings

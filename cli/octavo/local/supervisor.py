@@ -3,7 +3,6 @@
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,9 @@ from typing import Any
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 from octavo.local import tether
 from octavo.local.home import Home
+from octavo.output import say
 from octavo.settings import CommandSettings
+from octavo_runtime.backoff import backoff
 
 TICK_SECONDS = 0.1
 _STOP_SECONDS = 20
@@ -22,17 +23,8 @@ _CRASHES_TO_GIVE_UP = 4
 _KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL, -signal.SIGTERM, 0)
 
 
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
 def tail(log: Path, lines: int = 15) -> str:
     return "\n".join(log.read_text(errors="replace").splitlines()[-lines:])
-
-
-def restart_delay_seconds(crashes: int) -> float:
-    """`crashes` counts the times in a row that the child fell over by itself soon after it started."""
-    return 0 if crashes < 2 else min(0.25 * 2.0 ** min(crashes - 2, 8), 15)
 
 
 @dataclass
@@ -49,6 +41,7 @@ class Child:
     started_at: float = 0
     due_at: float = 0
     crashes: int = 0
+    """The times in a row that it fell over by itself soon after it started."""
 
 
 class Supervisor:
@@ -121,7 +114,7 @@ class Supervisor:
             return
         crashed = code not in _KILLED and (child.once or time.monotonic() - child.started_at < _HEALTHY_SECONDS)
         child.crashes = child.crashes + 1 if crashed else 0
-        child.due_at = time.monotonic() + restart_delay_seconds(child.crashes)
+        child.due_at = time.monotonic() + (backoff(child.crashes - 1, 0.25, 15) if child.crashes > 1 else 0)
         say(f"{child.name} ended with status {code} and will be restarted. Its log is {self.log(child.name)}")
 
     def _bound(self, log: Path) -> None:

@@ -1,6 +1,7 @@
 """The one workspace that a local stack makes for its user."""
 
 from decimal import Decimal
+from typing import Any
 
 import httpx
 
@@ -16,10 +17,8 @@ def ensure_workspace(api: httpx.Client, home: Home, admin_key: str, *, wait_for_
     workspace = home.remembered().get("workspace")
     try:
         wallet = workspace and api.get("/v1/wallet", headers={"Authorization": f"Bearer {workspace['api_key']}"})
-        # A key that is not known was revoked, or belongs to another database.
         if not workspace or not wallet or wallet.status_code == httpx.codes.UNAUTHORIZED:
-            created = api.post("/v1/admin/workspaces", json={"name": "Local"}, headers=admin)
-            home.remember(workspace=created.raise_for_status().json())
+            home.remember(workspace=_with_new_key(api, workspace, admin))
             return False
         if Decimal(wallet.raise_for_status().json()["balance"]) >= _GRANT_USD / 10:
             return True
@@ -32,3 +31,12 @@ def ensure_workspace(api: httpx.Client, home: Home, admin_key: str, *, wait_for_
             raise OctavoError(f"The API refused to set up the local workspace: {error.response.text}") from None
         return False
     return not wait_for_credit
+
+
+def _with_new_key(api: httpx.Client, workspace: dict[str, Any] | None, admin: dict[str, str]) -> dict[str, Any]:
+    """A workspace whose key was rotated or revoked still has its books. Only another database needs a new one."""
+    if workspace:
+        key = api.post(f"/v1/admin/workspaces/{workspace['id']}/keys", json={"name": "Local"}, headers=admin)
+        if key.status_code != httpx.codes.NOT_FOUND:
+            return workspace | {"api_key": key.raise_for_status().json()["api_key"]}
+    return dict(api.post("/v1/admin/workspaces", json={"name": "Local"}, headers=admin).raise_for_status().json())
