@@ -1,4 +1,4 @@
-"""The time and memory of importing and exporting a novel, one ten times as long, and a PDF.
+"""The time and memory of importing and exporting a novel and one ten times as long, as EPUB and as PDF.
 
 python -m bench.documents [WORDS]     default: Moby-Dick from OCTAVO_CORPUS, else a made-up book of its size
 """
@@ -79,9 +79,8 @@ def round_trip(path: Path, out: Path, format: str | None = None) -> tuple[Cost, 
     book, reading = measure(octavo_documents.read, path, name=path.name)
     pages = [(page.segments, list(map(books.rot13, page.segments))) for page in book.pages]
     languages = {"source_language": "en", "target_language": "de"}
-    return reading, measure(octavo_documents.write, path, out, name=path.name, pages=pages, format=format, **languages)[
-        1
-    ]
+    _, writing = measure(octavo_documents.write, path, out, name=path.name, pages=pages, format=format, **languages)
+    return reading, writing
 
 
 def main() -> None:
@@ -99,11 +98,12 @@ def main() -> None:
                 f"{ten.seconds / one.seconds:.1f} times the time, {ten.megabytes / one.megabytes:.1f} times the memory"
             )
             print(f"{name} of ten times the text: {ten}; {growth}; target 11")
-        typesetting = round_trip(novel, pdf, "pdf")[1]
-        sheets = len(pypdfium2.PdfDocument(pdf))
-        print(f"export as a PDF of {sheets} pages: {typesetting}")
-        reading = measure(octavo_documents.read, pdf, name=pdf.name, language="en")[1]
-        print(f"import of that PDF: {reading}; {sheets / reading.seconds:.0f} pages/s; target 20")
+        for book in (novel, long):
+            typesetting = round_trip(book, pdf, "pdf")[1]
+            sheets = len(pypdfium2.PdfDocument(pdf))
+            print(f"export as a PDF of {sheets:,} pages: {typesetting}", flush=True)
+            reading = measure(octavo_documents.read, pdf, name=pdf.name, language="en")[1]
+            print(f"import of that PDF: {reading}; {sheets / reading.seconds:.0f} pages/s; target 20", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.languages import Languages
@@ -11,6 +12,12 @@ if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
 APPARATUS = "Title and contents"
+
+
+def chapter_level(heading_levels: Iterable[int]) -> int:
+    """Headings down to this level start chapters. A lone top heading is the book's title."""
+    levels = sorted(heading_levels)
+    return levels[1] if len(levels) > 1 else 1
 
 
 class Book(ABC):

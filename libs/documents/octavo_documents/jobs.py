@@ -28,7 +28,7 @@ def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: 
         )
     limits.check_pages(len(pages))
     language = language or detect(body, book.declared_language)
-    cover = _thumbnail(book.cover())
+    cover = _thumbnail(book.cover(), limits)
     _prove_writable(book, language)
     return {
         "format": book.format,
@@ -40,12 +40,12 @@ def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: 
     }
 
 
-def _thumbnail(cover: bytes | None) -> bytes | None:
+def _thumbnail(cover: bytes | None, limits: Limits) -> bytes | None:
     if not cover:
         return None
     from octavo_documents.pictures import thumbnail
 
-    return thumbnail(cover)
+    return thumbnail(cover, limits)
 
 
 def _prove_writable(book: Book, language: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 _TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
 _RIGHT_TO_LEFT = {"ar", "arc", "ckb", "dv", "fa", "he", "iw", "ks", "prs", "ps", "sd", "syr", "ug", "ur", "yi"}
 _RIGHT_TO_LEFT_SCRIPTS = {"arab", "hebr", "thaa", "syrc", "nkoo", "adlm"}
+_VERTICAL = {"ja", "yue", "zh"}
 _ENGLISH = re.compile(r"\b(?:the|and|that|with|his|she|you|which|this|from|they|have|were|it|not|but)\b", re.I)
 _SAMPLE_CHARACTERS = 12_000
 _ENOUGH_LATIN_LETTERS = 60
@@ -36,7 +37,11 @@ class Languages:
 
     @property
     def may_be_vertical(self) -> bool:
-        return primary(self.target) in ("ja", "zh", "yue")
+        return primary(self.target) in _VERTICAL
+
+    @property
+    def leaves_vertical(self) -> bool:
+        return primary(self.source) in _VERTICAL and not self.may_be_vertical
 
 
 def detect(paragraphs: list[str], declared: str | None) -> str:

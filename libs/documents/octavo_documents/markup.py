@@ -39,6 +39,10 @@ def all_text(element: Element) -> str:
     return str(element.xpath("string()"))
 
 
+def integer(attribute: str | None, default: int, most: int = 10**9) -> int:
+    return min(int(attribute), most) if attribute and attribute.isdecimal() and len(attribute) < 10 else default
+
+
 @dataclass(slots=True)
 class Tree:
     root: Element

@@ -8,6 +8,7 @@ from PIL import Image
 from octavo_documents.limits import Limits
 from octavo_documents.markup import Tree, parse_xml
 from octavo_documents.model import Unreadable
+from octavo_documents.svg import is_svg
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF")  # not EPS, for which Pillow would start Ghostscript
 _BROKEN = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
@@ -26,10 +27,10 @@ def encoded(image: Image.Image, format: str) -> bytes:
     return out.getvalue()
 
 
-def thumbnail(content: bytes) -> bytes | None:
+def thumbnail(content: bytes, limits: Limits) -> bytes | None:
     """Always a JPEG of our own making, since a cover is shown in the customer's browser."""
     try:
-        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(_pixels(content, limits)), formats=_FORMATS) as image:
             image.thumbnail(_THUMBNAIL, reducing_gap=1.0)
             return encoded(_flattened(image), "JPEG")
     except _BROKEN:
@@ -47,8 +48,7 @@ class Raster:
 
 def raster(content: bytes, limits: Limits) -> Raster | None:
     """None for a picture that cannot be drawn."""
-    if b"<svg" in content[:4096] or b":svg" in content[:4096]:
-        content = _drawn(content, limits)
+    content = _pixels(content, limits)
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             image.load()
@@ -58,6 +58,10 @@ def raster(content: bytes, limits: Limits) -> Raster | None:
             return Raster(encoded(_flattened(image), format), format.lower(), *image.size)
     except _BROKEN:
         return None
+
+
+def _pixels(content: bytes, limits: Limits) -> bytes:
+    return _drawn(content, limits) if is_svg(content) else content
 
 
 def _drawn(svg: bytes, limits: Limits) -> bytes:
@@ -71,7 +75,7 @@ def _drawn(svg: bytes, limits: Limits) -> bytes:
         tree = parse_xml(svg, limits)
         for element in tree.root.iter("{*}*"):
             for name, address in element.items():
-                if name.endswith("href") and not address.startswith(("#", "data:image/png", "data:image/jpeg")):
+                if name.endswith("href") and not address.startswith(("#", "data:image/png", "data:image/jp")):
                     del element.attrib[name]
         inputs = {"svg": Tree(tree.root).xml().decode()}
         drawn = typst.compile(page, format="png", ppi=200, sys_inputs=inputs, ignore_system_fonts=True)

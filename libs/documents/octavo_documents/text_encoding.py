@@ -75,6 +75,7 @@ def _unmarked_utf16(sample: bytes) -> str | None:
 
 
 def _guess(data: bytes) -> str:
+    """charset-normalizer comes last, since in a short text it mistakes French, Polish and EUC-JP for others."""
     first = re.search(rb"[\x80-\xff]", data)
     start = max(0, first.start() - 100) if first else 0
     sample = data[start : start + _SAMPLE_BYTES]

@@ -6,6 +6,7 @@ from octavo_documents.markup import Element, local
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+EMU_PER_POINT = 12700
 VAL = f"{W}val"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"

@@ -1,11 +1,16 @@
+import base64
 import io
+import re
 
 import docx as word
+import pypdf
 import pypdfium2
 import pypdfium2.raw
 import pytest
+from PIL import Image
 
 from octavo_documents import FORMATS, Unreadable
+from octavo_documents.editions import pdf
 from tests.support import books
 from tests.unit.documents.desk import epubcheck_errors, pdf_text
 
@@ -94,3 +99,65 @@ def test_a_script_with_no_font_gives_an_epub_rather_than_empty_boxes(desk):
     assert desk.written["extension"] == "epub"
     with pytest.raises(Unreadable, match="Choose EPUB"):
         desk.write(lambda s: s + VITHKUQI * 20, to="sq", format="pdf")
+
+
+@pytest.mark.parametrize("part_characters", [100, pdf.PART_CHARACTERS])
+def test_links_bookmarks_and_page_numbers_hold_across_the_parts_of_a_pdf(desk, monkeypatch, part_characters):
+    monkeypatch.setattr(pdf, "PART_CHARACTERS", part_characters)
+    prose = f"<p>{books.SENTENCE * 20}</p>" * 4
+    source = books.epub(
+        f'<h1>Dusk</h1><p id="back">See <a href="2.xhtml#n">there</a>.</p>{prose}<h2>Night</h2><p>Dark.</p>',
+        f'<h1>Dawn</h1>{prose}<p>A <span id="n"></span>note, <a href="1.xhtml#back">once</a>.</p>',
+    )
+    book = pypdf.PdfReader(io.BytesIO(desk.translate(source, lambda segment: segment, format="pdf")), strict=True)
+    texts = [page.extract_text() for page in book.pages]
+    dusk, night, dawn, note = (
+        next(number for number, text in enumerate(texts) if word in text and number > 1)
+        for word in ("Dusk", "Night", "Dawn", "note")
+    )
+
+    def links(number):
+        return [book.get_page_number(link["/Dest"][0].get_object()) for link in book.pages[number].annotations]
+
+    assert dusk < night < dawn < note
+    assert (links(1), links(dusk), links(note)) == ([dusk, night, dawn], [note], [dusk])
+    first, (inner,), last = book.outline
+    assert list(map(book.get_destination_page_number, (first, inner, last))) == [dusk, night, dawn]
+    printed = [text.split()[-1] for text in texts[2:]]
+    assert book.page_labels == ["i", "ii", *printed] and printed == [str(n) for n in range(1, len(texts) - 1)]
+    assert re.findall(r"\d+", texts[1]) == [book.page_labels[number] for number in (dusk, night, dawn)]
+    assert (book.metadata.title, book.root_object["/Lang"]) == ("The Lamp", "de")
+
+
+SVG = (
+    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 60 90">'
+    '<image width="60" height="90" preserveAspectRatio="none" xlink:href="{}"/></svg>'
+)
+
+
+def is_red(encoded):
+    red, green, _ = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB").resize((1, 1)).getpixel((0, 0))
+    return red > 200 and green < 50
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("cover.svg", SVG.format("art/red.png")),
+        ("cover.svg", SVG.format(f"data:image/png;base64,{base64.b64encode(books.PIXEL).decode()}")),
+        ("cover.xhtml", books.xhtml(SVG.format("art/red.png"))),
+    ],
+    ids=["linked", "embedded", "on a page"],
+)
+def test_a_cover_may_be_wrapped_in_svg(desk, name, content):
+    files = books.unzipped(books.epub(files={f"book/{name}": content, "book/art/red.png": books.PIXEL}))
+    files["book/package.opf"] = files["book/package.opf"].replace(b"pixel.png", name.encode())
+    desk.read(books.zipped(files))
+    assert is_red(desk.book["cover"][1])
+
+
+def test_a_picture_wrapped_in_svg_is_kept_in_another_format_unless_it_is_outside_the_book(desk, tmp_path):
+    (tmp_path / "red.png").write_bytes(books.PIXEL)
+    files = {"book/a.svg": SVG.format("pixel.png"), "book/b.svg": SVG.format(tmp_path / "red.png")}
+    page = desk.translate(books.epub('<p>Dusk <img src="a.svg"/><img src="b.svg"/></p>', files=files), format="html")
+    assert list(map(is_red, re.findall(rb'base64,([^"]+)', page))) == [True, False]

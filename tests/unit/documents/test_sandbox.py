@@ -2,23 +2,16 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pypdfium2
 import pytest
 
 import octavo_documents as documents
 from octavo_documents.sandbox import ChildFailed
 from tests.support import books
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
+from tests.support.waiting import eventually
 
 
 def reader_under(pid):
@@ -30,7 +23,7 @@ def reader_under(pid):
             except psutil.Error:
                 continue
 
-    return until(lambda: next(readers(), None))
+    return eventually(lambda: next(readers(), None), "the child process")
 
 
 @pytest.fixture
@@ -72,6 +65,18 @@ def test_a_book_that_needs_too_much_is_refused(tmp_path, monkeypatch, setting, v
     assert refusal.value.code == code
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is limited only on Linux")
+def test_a_long_book_is_typeset_in_the_memory_of_a_short_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("OCTAVO_DOCUMENT_MEMORY_BYTES", str(350 * 2**20))
+    chapters = (
+        f"<h1>Chapter {n}</h1>" + "".join(f"<p>{n}.{m} {books.SENTENCE * 12}</p>" for m in range(25)) for n in range(40)
+    )
+    (path := tmp_path / "book").write_bytes(books.epub(*chapters))
+    out = tmp_path / "out"
+    documents.write(path, out, name="book", source_language="en", target_language="de", pages=[], format="pdf")
+    assert len(pypdfium2.PdfDocument(out)) > 400
+
+
 def test_a_child_killed_from_outside_is_not_the_files_fault(stuck):
     with ThreadPoolExecutor() as pool:
         reading = pool.submit(documents.read, name="book", **stuck)
@@ -101,7 +106,7 @@ def test_a_killed_parent_leaves_no_child_and_no_files(stuck, tmp_path):
         except psutil.NoSuchProcess:
             return True
 
-    until(ended)
+    eventually(ended, "the end of the child")
     assert list(scratch.iterdir()) == []
 
 

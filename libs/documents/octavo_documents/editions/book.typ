@@ -1,4 +1,5 @@
-// Sets the book that pdf.py describes. The text arrives as data, so none of it is ever read as markup.
+// Sets a part of the book that pdf.py describes, or its front matter.
+// The text arrives as data, so none of it is ever read as markup.
 #let book = json(bytes(sys.inputs.book))
 #let spoken(language, body) = {
   set text(lang: language.code, dir: if language.rtl { rtl } else { ltr })
@@ -31,12 +32,12 @@
 
 #let span(it) = {
   if type(it) == str { return it }
-  if "anchor" in it { return [#metadata(none)#label(it.anchor)] }
+  if "anchor" in it { return metadata(it.anchor) }
   if "picture" in it {
     return box(layout(room => image(it.picture, width: calc.min(it.width * 1pt, room.width), alt: it.description)))
   }
   let body = it.styles.fold(it.text, (body, style) => looks.at(style)(body))
-  if it.link == none { body } else { link(if it.link.starts-with("#") { label(it.link.slice(1)) } else { it.link }, body) }
+  if it.link == none { body } else { link(it.link, body) }
 }
 
 #let set-block(it) = {
@@ -44,8 +45,7 @@
   let apart = block.with(width: 100%, above: 1em, below: 1em)
   let made = if it.kind == "heading" {
     if it.opens { pagebreak(weak: true); v(12mm) }
-    [#metadata(none)#label(it.anchor)]
-    heading(level: it.level, body)
+    heading(level: it.level, bookmarked: false, body)
   } else if it.kind == "table" {
     set par(justify: false, first-line-indent: 0pt)
     set text(size: if it.columns > 5 { 7pt } else { 8.5pt }, hyphenate: true)
@@ -75,21 +75,20 @@
   if it.original { text(fill: luma(95), spoken(book.source, made)) } else { made }
 }
 
-#page(align(center + horizon, {
-  set par(justify: false, first-line-indent: 0pt)
-  text(size: 22pt, hyphenate: false, book.title)
-  v(1.5em)
-  text(size: 13pt, book.author)
-  v(25%)
-}))
-
-#set page(numbering: "1")
-#if book.contents.len() > 1 {
+#if "blocks" in book {
+  set page(numbering: "1")
+  counter(page).update(book.first_page)
+  for it in book.blocks { set-block(it) }
+} else {
+  page(align(center + horizon, {
+    set par(justify: false, first-line-indent: 0pt)
+    text(size: 22pt, hyphenate: false, book.title)
+    v(1.5em)
+    text(size: 13pt, book.author)
+    v(25%)
+  }))
   for entry in book.contents {
-    let number = context counter(page).at(label(entry.anchor)).first()
-    let line = par(justify: false, entry.title + [ ] + box(width: 1fr, repeat(gap: 0.3em)[.]) + [ ] + number)
-    block(above: 0.8em, link(label(entry.anchor), grid(columns: (entry.depth * 1.2em, 1fr), [], line)))
+    let line = par(justify: false, entry.title + [ ] + box(width: 1fr, repeat(gap: 0.3em)[.]) + [ ] + str(entry.page))
+    block(above: 0.8em, link(entry.link, grid(columns: (entry.depth * 1.2em, 1fr), [], line)))
   }
-  pagebreak()
 }
-#for it in book.blocks { set-block(it) }

@@ -7,13 +7,14 @@ from octavo_documents.archive import pack
 from octavo_documents.editions.edition import Edition
 from octavo_documents.flow import Block, Kind, Picture, Span
 from octavo_documents.languages import right_to_left
+from octavo_documents.wordml import EMU_PER_POINT
 
 _OPEN_XML = "http://schemas.openxmlformats.org"
 _RELATIONSHIPS = f"{_OPEN_XML}/officeDocument/2006/relationships"
 _NAMESPACES = f'xmlns:w="{_OPEN_XML}/wordprocessingml/2006/main" xmlns:r="{_RELATIONSHIPS}"'
 _PROLOG = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
-_TEXT_WIDTH_POINTS, _TEXT_HEIGHT_POINTS, _EMU_PER_POINT = 450, 640, 12700
+_TEXT_WIDTH_POINTS, _TEXT_HEIGHT_POINTS = 450, 640
 _BOLD = "<w:b/><w:bCs/>"
 _CODE_FONT = '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
 # In the order that the schema asks for.
@@ -116,7 +117,7 @@ class _Body:
         languages, heading = self._edition.languages, block.kind is Kind.HEADING
         style = f"Heading{block.level}" if heading else _STYLE_IDS.get(block.kind, "Normal")
         properties = f'<w:pStyle w:val="{style}"/>'
-        properties += "<w:pageBreakBefore/>" * (heading and block.level <= self._edition.chapter_level)
+        properties += "<w:pageBreakBefore/>" * self._edition.opens_chapter(block)
         properties += "<w:bidi/>" * right_to_left(languages.source if block.original else languages.target)
         spans = [Span("* * *")] if block.kind is Kind.RULE else block.spans
         if block.kind is Kind.ITEM:
@@ -154,7 +155,7 @@ class _Body:
         points = min(
             picture.width_points or raster.width * 0.75, room, _TEXT_HEIGHT_POINTS * raster.width / raster.height
         )
-        size = f'cx="{int(points * _EMU_PER_POINT)}" cy="{int(points * _EMU_PER_POINT * raster.height / raster.width)}"'
+        size = f'cx="{int(points * EMU_PER_POINT)}" cy="{int(points * EMU_PER_POINT * raster.height / raster.width)}"'
         drawing = f"{_OPEN_XML}/drawingml/2006"
         return (
             f'<w:r><w:drawing><wp:inline xmlns:wp="{drawing}/wordprocessingDrawing"><wp:extent {size}/>'

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
 
-from octavo_documents.book import Book
+from octavo_documents.book import Book, chapter_level
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span, every_block
 from octavo_documents.limits import Limits
 from octavo_documents.pages import short_title
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _WRITERS = {"txt": "text", "md": "markdown"}
 _ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)*(:\d+)?([/?#].*)?|mailto:[\w.+-]+@[\w.-]+", re.A)
 _BREAK = re.compile(r" *\n *")
-CONTENTS_DEPTH = 2
+_CONTENTS_DEPTH = 2
 
 
 class Edition:
@@ -43,12 +43,14 @@ class Edition:
         for number, heading in enumerate(self.headings, 1):
             heading.level = ranks[heading.level]
             heading.spans.insert(0, Span(anchor=f"h{number}"))
-        levels = sorted(heading.level for heading in self.headings)
-        self.chapter_level = levels[1] if len(levels) > 1 else 1  # a lone top heading is the book's title
-        self.contents = [heading for heading in self.headings if heading.level < self.chapter_level + CONTENTS_DEPTH]
+        self.chapter_level = chapter_level(heading.level for heading in self.headings)
+        self.contents = [heading for heading in self.headings if heading.level < self.chapter_level + _CONTENTS_DEPTH]
 
     def write(self, format: str, out: BinaryIO) -> None:
         import_module(f"octavo_documents.editions.{_WRITERS.get(format, format)}").write(self, out)
+
+    def opens_chapter(self, block: Block) -> bool:
+        return block.kind is Kind.HEADING and block.level <= self.chapter_level
 
     def picture(self, picture: Picture) -> "tuple[str, Raster] | None":
         """Its file name and its pixels, if it can be drawn."""
@@ -129,6 +131,10 @@ def _spaced(spans: list[Span]) -> list[Span]:
         if joined[index].text or joined[index].picture:
             break
     return [span for span in joined if span.text or span.anchor or span.picture]
+
+
+def anchor_of(heading: Block) -> str:
+    return heading.spans[0].anchor or ""
 
 
 def title_of(heading: Block) -> str:

@@ -6,7 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.archive import pack
-from octavo_documents.editions.edition import Edition, title_of
+from octavo_documents.editions.edition import Edition, anchor_of, title_of
 from octavo_documents.editions.html import STYLE, Markup
 from octavo_documents.flow import Block, Kind, every_block
 from octavo_documents.languages import direction
@@ -29,8 +29,7 @@ def container(package: str) -> bytes:
 def _chapters(edition: Edition) -> dict[str, list[Block]]:
     chapters: list[list[Block]] = [[]]
     for block in edition.blocks:
-        opens = block.kind is Kind.HEADING and block.level <= edition.chapter_level
-        if chapters[-1] and (opens or len(chapters[-1]) >= _LONGEST_FILE_BLOCKS):
+        if chapters[-1] and (edition.opens_chapter(block) or len(chapters[-1]) >= _LONGEST_FILE_BLOCKS):
             chapters.append([])
         chapters[-1].append(block)
     return {f"chapter{number}.xhtml": blocks for number, blocks in enumerate(chapters, 1)}
@@ -39,7 +38,7 @@ def _chapters(edition: Edition) -> dict[str, list[Block]]:
 def _contents(edition: Edition, markup: Markup) -> str:
     entries: list[tuple[str, list[str]]] = []
     for heading in edition.contents:
-        link = f'<a href="{markup.link_address(f"#{heading.spans[0].anchor}")}">{escape(title_of(heading))}</a>'
+        link = f'<a href="{markup.link_address(f"#{anchor_of(heading)}")}">{escape(title_of(heading))}</a>'
         if entries and heading.level > edition.chapter_level:
             entries[-1][1].append(f"<li>{link}</li>")
         else:

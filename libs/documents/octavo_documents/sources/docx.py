@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from lxml import etree
 
 from octavo_documents.archive import Archive, pack
-from octavo_documents.book import APPARATUS, Book
+from octavo_documents.book import APPARATUS, Book, chapter_level
 from octavo_documents.inline import Mark, Node, Role, text_of
 from octavo_documents.languages import right_to_left
 from octavo_documents.limits import Limits, damaged
@@ -111,8 +111,7 @@ class Docx(Book):
     def _body(self) -> list[Passage]:
         self._levels: dict[Passage, int] = {}
         passages = list(self._passages(self.root))
-        levels = sorted(self._levels.values())
-        top = levels[1] if len(levels) > 1 else 1  # a lone first-level heading is the title
+        top = chapter_level(self._levels.values())
         for passage, level in self._levels.items():
             if level < top:
                 self.title = text_of(passage.nodes)

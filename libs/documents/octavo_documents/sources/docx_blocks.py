@@ -6,19 +6,14 @@ from collections.abc import Iterator
 
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
 from octavo_documents.inline import tidy
-from octavo_documents.markup import Element, local
+from octavo_documents.markup import Element, integer, local
 from octavo_documents.sources.docx import Docx, relationships
-from octavo_documents.wordml import FALLBACK, R, W, is_on, value
+from octavo_documents.wordml import EMU_PER_POINT, FALLBACK, R, W, is_on, value
 
 _SWITCHES = {"b": "bold", "i": "italic", "u": "underline", "strike": "strike"}
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _GONE = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
-_EMU_PER_POINT = 12700
-
-
-def _integer(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else default
 
 
 class DocxBlocks:
@@ -35,7 +30,7 @@ class DocxBlocks:
                 design = designs.get(value(numbering, "abstractNumId"))
                 for level in () if design is None else design.iter(f"{W}lvl"):
                     if value(level, "numFmt") in ("bullet", "none"):
-                        self._bulleted.add((numbering.get(f"{W}numId"), _integer(level.get(f"{W}ilvl"), 0)))
+                        self._bulleted.add((numbering.get(f"{W}numId"), integer(level.get(f"{W}ilvl"), 0)))
 
     def blocks(self) -> list[Block]:
         blocks = list(self._blocks(self._book.root))
@@ -63,7 +58,7 @@ class DocxBlocks:
 
     def _row(self, row: Element) -> list[Cell]:
         return [
-            Cell(list(self._blocks(cell)), min(50, _integer(value(cell, "tcPr/gridSpan"), 1) or 1))
+            Cell(list(self._blocks(cell)), integer(value(cell, "tcPr/gridSpan"), 1, most=50) or 1)
             for cell in _within(row, "tc")
         ]
 
@@ -80,7 +75,7 @@ class DocxBlocks:
         elif level := self._book.heading_level(paragraph):
             block.kind, block.level = Kind.HEADING, min(level, 6)
         elif numbering not in (None, "0"):
-            depth = min(8, _integer(setting("pPr/numPr/ilvl"), 0))
+            depth = integer(setting("pPr/numPr/ilvl"), 0, most=8)
             self._counts[str(numbering), depth] += 1
             for deeper in range(depth + 1, 9):
                 self._counts[str(numbering), deeper] = 0
@@ -147,7 +142,7 @@ class DocxBlocks:
             kind, name = self._related.get(image.get(f"{R}embed") or image.get(f"{R}id", ""), ("", ""))
             if kind == "image" and not any(box in holder.iter() for box in image.iterancestors(f"{W}txbxContent")):
                 about, extent = holder.find(".//{*}docPr"), holder.find(".//{*}extent")
-                width = 0 if extent is None else _integer(extent.get("cx"), 0) / _EMU_PER_POINT
+                width = 0 if extent is None else integer(extent.get("cx"), 0) / EMU_PER_POINT
                 description = "" if about is None else tidy(about.get("descr", ""))
                 return Picture(self._book.archive.read(name), description, width or None)
         return None

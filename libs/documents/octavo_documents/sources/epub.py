@@ -10,13 +10,14 @@ from lxml import etree
 
 from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book
-from octavo_documents.languages import direction, primary
+from octavo_documents.languages import direction
 from octavo_documents.limits import Limits, damaged, protected
 from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, markup_text, parse_html, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.passage import Passage, label
 from octavo_documents.sources.html_language import relabel, restyle
-from octavo_documents.sources.html_text import EPUB_TYPE, HtmlText
+from octavo_documents.sources.html_text import EPUB_TYPE, HtmlText, picture_address
+from octavo_documents.svg import self_contained
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
@@ -157,11 +158,19 @@ class Epub(Book):
         return body + apparatus
 
     def cover(self) -> bytes | None:
-        named = {meta.get("content") for meta in self._package.root.iter("{*}meta") if meta.get("name") == "cover"}
-        for name, item in self._items.items():
-            if "cover-image" in self._properties(name) or item.get("id") in named:
-                return self._archive.read(name)
+        """The picture that the package names, or else the first on the page that it names."""
+        package = self._package.root
+        ids = {meta.get("content") for meta in package.iter("{*}meta") if meta.get("name") == "cover"}
+        named = [n for n, item in self._items.items() if "cover-image" in self._properties(n) or item.get("id") in ids]
+        guided = (self._member(r.get("href", "")) for r in package.iter("{*}reference") if r.get("type") == "cover")
+        for name in filter(None, (*sorted(named, key=self._is_page), *guided)):
+            if found := self._first_picture(name) if name in self._pages else name:
+                return self_contained(self._archive.read(found), self._archive, found)
         return None
+
+    def _first_picture(self, page: str) -> str | None:
+        address = picture_address(self._pages[page].root)
+        return self._archive.find(address, page) if address else None
 
     def blocks(self) -> list["Block"]:
         from octavo_documents.sources.html_blocks import find_headings, html_blocks
@@ -211,8 +220,7 @@ class Epub(Book):
             declared = [etree.SubElement(metadata, f"{{{_DC}}}language", nsmap={"dc": _DC})]
         for element in declared[:1]:
             element.text = languages.target
-        was_vertical = primary(languages.source) in ("ja", "zh", "yue")
-        if not languages.turns and (not was_vertical or languages.may_be_vertical):
+        if not languages.turns and not languages.leaves_vertical:
             return
         for spine in package.iter("{*}spine"):
             if self._version_3 or spine.get("page-progression-direction"):

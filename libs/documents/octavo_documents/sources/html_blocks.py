@@ -12,8 +12,17 @@ from octavo_documents.archive import Archive
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
 from octavo_documents.inline import tidy
 from octavo_documents.lines import LONGEST_HEADING
-from octavo_documents.markup import Element, all_text, local
-from octavo_documents.sources.html_text import BLOCKS, HEADINGS, PENDING_CLASS, SOURCE_CLASS, is_code
+from octavo_documents.markup import Element, all_text, integer, local
+from octavo_documents.sources.html_text import (
+    BLOCKS,
+    EPUB_TYPE,
+    HEADINGS,
+    PENDING_CLASS,
+    SOURCE_CLASS,
+    is_code,
+    picture_address,
+)
+from octavo_documents.svg import self_contained
 
 _STYLES = {
     **dict.fromkeys(("i", "em", "cite", "dfn", "var"), "italic"),
@@ -38,8 +47,6 @@ _SKIPPED = {"", "head", "script", "style", "template", "rt", "rp", "annotation",
 _KINDS = {"blockquote": Kind.QUOTE, "dd": Kind.QUOTE, "figcaption": Kind.CAPTION, "caption": Kind.CAPTION}
 _SCRIPTS = {"msup": "sup", "msub": "sub"}
 _PROSE_END = re.compile(r"[a-z][.,]$|[.,!?][\"'”’»]$|。」?$")
-_XLINK = "{http://www.w3.org/1999/xlink}href"
-_EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 
 
 def html_blocks(pages: dict[str, Element], archive: Archive | None) -> list[Block]:
@@ -84,10 +91,6 @@ def _class_styles(css: str) -> dict[tuple[str, str], set[str]]:
     return styles
 
 
-def _number(text: str | None, most: int) -> int:
-    return min(int(text), most) if text and text.isdecimal() and len(text) < 9 else 1
-
-
 class _Reader:
     def __init__(self, archive: Archive | None, classes: dict[tuple[str, str], set[str]]) -> None:
         self.blocks: list[Block] = []
@@ -111,7 +114,7 @@ class _Reader:
         for class_name in element.get("class", "").split():
             styles |= self._classes.get(("", class_name), set()) | self._classes.get((name, class_name), set())
             styles |= {"pending"} if class_name == PENDING_CLASS else set()
-        if "noteref" in element.get(_EPUB_TYPE, ""):
+        if "noteref" in element.get(EPUB_TYPE, ""):
             styles.add("sup")
         if name == "center" or element.get("align") == "center":
             styles.add("centred")
@@ -164,7 +167,7 @@ class _Reader:
         name = local(element)
         listing = name in ("ol", "ul")
         self._depth += listing
-        number = _number(element.get("start"), 10**6)
+        number = integer(element.get("start"), 1)
         self._text("“" * (name == "q") + (element.text or ""), look, lines)
         for child in element:
             if local(child) == "li":
@@ -202,16 +205,15 @@ class _Reader:
         return None if page is None else f"#{page}#{unquote(fragment)}"
 
     def _picture(self, element: Element) -> None:
-        image = next(element.iter("{*}img", "{*}image"), None)
-        address = "" if image is None else image.get("src") or image.get(_XLINK) or image.get("href") or ""
-        content = etree.tostring(element, with_tail=False) if image is None else b""
+        address = picture_address(element)
+        content = b"" if address else etree.tostring(element, with_tail=False)
         if address.startswith("data:"):
             try:
                 content = base64.b64decode(address.partition(";base64,")[2])
             except (binascii.Error, ValueError):
                 content = b""
         elif address and self._archive and (name := self._archive.find(address, self.page)):
-            content = self._archive.read(name)
+            content = self_contained(self._archive.read(name), self._archive, name)
         self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", "")))))
 
     def _table(self, table: Element, look: Span) -> None:
@@ -228,9 +230,9 @@ class _Reader:
                     column += 1
                 self.blocks = []
                 self.walk(cell, Block(), look)
-                cells.append(Cell(self.blocks, max(1, _number(cell.get("colspan"), 50))))
+                cells.append(Cell(self.blocks, max(1, integer(cell.get("colspan"), 1, most=50))))
                 for _ in range(cells[-1].columns):
-                    covered[column] = _number(cell.get("rowspan"), 1000)
+                    covered[column] = integer(cell.get("rowspan"), 1, most=1000)
                     column += 1
             covered = {column: left - 1 for column, left in covered.items() if left > 1}
             rows.append(cells)

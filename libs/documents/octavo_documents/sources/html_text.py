@@ -38,7 +38,7 @@ _DROP_CAP = re.compile(r"drop|initial|first.?(letter|char)|lettrine", re.I)
 _CODE_SIGNS = re.compile(r"[{}=<>$#|\\/]|\w[(_.]\w|\(\)")
 
 
-def refuses_translation(element: Element) -> bool:
+def _refuses_translation(element: Element) -> bool:
     return element.get("translate", "").lower() == "no" or "notranslate" in element.get("class", "").split()
 
 
@@ -50,6 +50,13 @@ def is_code(pre: Element) -> bool:
     if named or next(pre.iter("{*}code", "{*}samp", "{*}kbd"), None) is not None:
         return True
     return words < 8 or len(_CODE_SIGNS.findall(text)) > words / 12
+
+
+def picture_address(holder: Element) -> str:
+    """That of the first picture in it, in HTML or in SVG."""
+    for image in holder.iter("{*}img", "{*}image"):
+        return image.get("src") or image.get("{http://www.w3.org/1999/xlink}href") or image.get("href") or ""
+    return ""
 
 
 class HtmlText:
@@ -76,7 +83,7 @@ class HtmlText:
     def _block(self, element: Element, *, skip: Element | None = None, lines: bool = False, bare: bool = False) -> None:
         name = local(element)
         self._note_start(element)
-        if refuses_translation(element) or name in _VERBATIM or (name == "pre" and is_code(element)):
+        if _refuses_translation(element) or name in _VERBATIM or (name == "pre" and is_code(element)):
             for inner in element.iterdescendants():
                 if inner.get("translate") == "yes" and not any(
                     outer.get("translate") == "yes" for outer in inner.iterancestors()
@@ -142,7 +149,7 @@ class HtmlText:
         if name == "br":
             return Mark(Role.BREAK, element)
         linked = name in _SOLE or (len(element) > 0 and next(element.iter("{*}a"), None) is not None)
-        if name in _VERBATIM or refuses_translation(element):
+        if name in _VERBATIM or _refuses_translation(element):
             return Mark(Role.WORD, element, sole=linked)
         self._asides.append(element)
         if name in _EMBEDDED or _is_aside(element):

@@ -12,7 +12,7 @@ from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from octavo_documents.book import Book
+from octavo_documents.book import Book, chapter_level
 from octavo_documents.inline import Mark, Node, Role, text_of
 from octavo_documents.limits import Limits
 from octavo_documents.markdown_syntax import at_line_start, destination, emphasised, escaped
@@ -84,8 +84,7 @@ class Markdown(Book):
         if any(token.level >= limits.max_depth - 1 for token in tokens):
             raise limits.too_deep()
         self._cursor = 0
-        headings = sorted(token.tag for token in tokens if token.type == "heading_open")
-        self._top = headings[1] if len(headings) > 1 else "h1"
+        self._top = chapter_level(int(token.tag[1]) for token in tokens if token.type == "heading_open")
         for index, token in enumerate(tokens):
             if token.map and token.type == "inline" and token.content:
                 self._add(token, tokens[index - 1].tag, starts[token.map[0]], starts[token.map[1]])
@@ -121,7 +120,7 @@ class Markdown(Book):
         self._pictures: list[Passage] = []
         nodes = self._nodes(token.children or [], prefix or "")
         passage = Passage(nodes, partial(self._place, (start, self._cursor), prefix), heading=holder[0] == "h")
-        if passage.heading and holder <= self._top:
+        if passage.heading and int(holder[1]) <= self._top:
             passage.chapter = text_of(nodes)
             self.title = self.title or (passage.chapter if holder == "h1" else None)
         for picture in self._pictures:  # a picture's text is part of the paragraph's, which is written with it

@@ -135,7 +135,7 @@ def read_page(image: Image.Image, language: str) -> Scan:
     return scan
 
 
-def text_of_scan(scan: Scan) -> list[str]:
+def _text_of(scan: Scan) -> list[str]:
     return [" ".join(word for word, _, _ in words) for _, _, words in scan["lines"]]
 
 
@@ -146,7 +146,7 @@ def first_reading(image: Image.Image) -> tuple[str, Scan]:
         guess = _SCRIPTS.get(_orientation(found[0], image)[1], "en")
         if guess != language and (other := read_page(image, guess))["confidence"] > scan["confidence"]:
             language, scan = guess, other
-    detected = detect(text_of_scan(scan), language)
+    detected = detect(_text_of(scan), language)
     if detected != language and _program_and_model(detected):
         return detected, read_page(image, detected)
     return language, scan
