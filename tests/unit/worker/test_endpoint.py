@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 
 import httpx
 import pytest
@@ -15,17 +14,11 @@ from octavo_worker.endpoint import create_app
 from octavo_worker.jobs import Jobs
 from octavo_worker.settings import EndpointSettings
 from tests.standins.llm import Llm
+from tests.support.waiting import eventually
 
 
 def job(text, **policy):
     return {"input": {"source_language": "en", "target_language": "de", "segments": [text]}, "policy": policy}
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Shouter:
@@ -58,7 +51,7 @@ def test_jobs_queue_while_the_model_loads_and_run_once_it_has():
         assert [client.get(f"http://worker/{probe}").status_code for probe in ("healthz", "readyz")] == [200, 503]
         time.sleep(0.002)
         loaded.set()
-        until(lambda: status(client, expired) == "TIMED_OUT")
+        eventually(lambda: status(client, expired) == "TIMED_OUT")
         assert client.get(f"status/{submitted['id']}").json()["output"] == {"segments": ["A"]}
         assert client.get("health").json()["jobs"]["completed"] == 1
         assert client.get("http://worker/readyz").status_code == 200
@@ -66,14 +59,14 @@ def test_jobs_queue_while_the_model_loads_and_run_once_it_has():
 
 def test_a_model_that_cannot_load_shows_as_unhealthy():
     with serve(lambda: 1 / 0) as client:
-        until(lambda: client.get("health").json()["workers"]["unhealthy"] == 1)
+        eventually(lambda: client.get("health").json()["workers"]["unhealthy"] == 1)
         assert client.get("health").json()["workers"]["initializing"] == 0
 
 
 def test_cancelling_frees_the_worker_and_a_full_queue_refuses():
     with serve(worker_queue=1) as client:
         running = client.post("run", json=job("hang")).json()
-        until(lambda: status(client, running) == "IN_PROGRESS")
+        eventually(lambda: status(client, running) == "IN_PROGRESS")
         waiting = client.post("run", json=job("hang")).json()
         assert client.post("run", json=job("a")).status_code == 429
         assert [client.post(f"cancel/{it['id']}").json()["status"] for it in (waiting, running)] == ["CANCELLED"] * 2
@@ -108,7 +101,7 @@ def test_a_failed_job_says_why_without_quoting_the_book(body, error):
 def test_old_results_are_forgotten():
     with serve(worker_result_seconds=0.01) as client:
         done = client.post("runsync", json=job("a")).json()
-        until(lambda: client.get(f"status/{done['id']}").status_code == 404)
+        eventually(lambda: client.get(f"status/{done['id']}").status_code == 404)
 
 
 def test_the_key_is_demanded_and_a_bad_request_is_refused():
@@ -125,16 +118,11 @@ def test_the_process_serves_logs_no_text_and_ends_on_sigterm():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with Llm() as llm, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
-
-        def ready():
-            with suppress(httpx.TransportError):
-                return client.get("/readyz").is_success
-
         settings = {"OCTAVO_PORT": str(port), "OCTAVO_LLM_URL": llm.url, "OCTAVO_LOG_LEVEL": "DEBUG"}
         command = [sys.executable, "-m", "octavo_worker.main"]
         with subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE, text=True) as worker:
             try:
-                until(ready)
+                eventually(lambda: client.get("/readyz").is_success)
                 assert client.post("/v2/x/runsync", json=job("secret")).json()["output"] == {"segments": ["frperg"]}
                 assert 'octavo_worker_jobs_total{status="COMPLETED"} 1' in client.get("/metrics").text
             finally:

@@ -28,7 +28,8 @@ class Output:
 
 class Model:
     def __init__(self, folder: Path, threads: int, beam: int) -> None:
-        # One thread for each batch is faster than several on one.
+        # One thread for each batch is faster than several on one. float32 is slower than the stored int8, and so is
+        # CT2_USE_MKL on an AMD processor.
         self._translator = ctranslate2.Translator(str(folder), inter_threads=threads, intra_threads=1)
         self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
         self._beam = beam
