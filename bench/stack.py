@@ -11,7 +11,7 @@ import psutil
 
 from tests.support.stack import Stack
 
-IDLE_SECONDS = 10
+STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 10, 20
 
 
 def help_seconds():
@@ -32,30 +32,55 @@ def megabytes(processes):
     return sum(getattr(size, "pss", size.rss) for size in sizes) / 1e6
 
 
-def main():
-    print(f"octavo --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s (target: 0.3)")
-    with TemporaryDirectory() as folder:
-        stack = Stack(Path(folder), {})
-        for home in ("a new home", "the same home again"):
-            began = time.monotonic()
-            with stack:
-                print(f"octavo up, {home}: ready in {time.monotonic() - began:.1f} s (target: 15)")
-                if home != "a new home":
-                    report_idle(stack)
-
-
-def report_idle(stack):
-    time.sleep(5)
+def groups_of(stack):
     groups = {"octavo up": [psutil.Process(stack.process.pid)]}
     for name, pid in stack.info["pids"].items():
         groups[name] = [psutil.Process(pid), *(psutil.Process(pid).children() if name == "postgres" else ())]
+    return groups
+
+
+def start_seconds(stack):
+    began = time.monotonic()
+    stack.start()
+    return time.monotonic() - began
+
+
+def report(stack):
+    groups = groups_of(stack)
+    starting = {name: cpu_seconds(group) for name, group in groups.items()}
+    began = {name: group[0].create_time() - groups["octavo up"][0].create_time() for name, group in groups.items()}
+    time.sleep(SETTLE_SECONDS)
+    groups = groups_of(stack)
     before = {name: cpu_seconds(group) for name, group in groups.items()}
     time.sleep(IDLE_SECONDS)
-    rows = {name: (megabytes(it), (cpu_seconds(it) - before[name]) / IDLE_SECONDS) for name, it in groups.items()}
-    rows["idle in all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
-    for name, (memory, cores) in rows.items():
-        print(f"{name:<12} {memory:6.0f} MB {cores:7.1%} of a core")
-    print("Targets: 200 MB for each of our services, 2,000 MB in all, and almost no CPU.")
+    rows = {
+        name: (starting[name], megabytes(group), (cpu_seconds(group) - before[name]) / IDLE_SECONDS)
+        for name, group in groups.items()
+    }
+    rows["in all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
+    print(f"{'':<12} {'begun at':>8} {'CPU until ready':>16} {'idle memory':>12} {'idle, of a core':>16}")
+    for name, (cpu, memory, cores) in rows.items():
+        at = f"{began[name]:.1f} s" if name in began else ""
+        print(f"{name:<12} {at:>8} {cpu:14.1f} s {memory:9.0f} MB {cores:16.1%}")
+    print("Targets when idle: 200 MB for each of our services, 2,000 MB in all, and almost no CPU.")
+
+
+def main():
+    print(f"octavo --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s (target: 0.3)")
+    with TemporaryDirectory() as folder:
+        stack, warm = Stack(Path(folder), {}), []
+        try:
+            print(f"octavo up, in a new home: ready in {start_seconds(stack):.1f} s")
+            for _ in range(STARTS):
+                stack.stop()
+                warm.append(start_seconds(stack))
+            each = ", ".join(f"{seconds:.1f}" for seconds in warm)
+            print(
+                f"octavo up, in the same home again: {statistics.median(warm):.1f} s (target: 15), the median of {each}"
+            )
+            report(stack)
+        finally:
+            stack.stop()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import os
 import secrets
 import signal
-import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from functools import partial
@@ -16,7 +15,7 @@ from octavo.local import kafka, postgres, tether
 from octavo.local.borrow import OCTAVO
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK, Ports
-from octavo.local.supervisor import TICK_SECONDS, Child, Supervisor
+from octavo.local.supervisor import Child, Supervisor
 from octavo.local.workspace import ensure_workspace
 from octavo.output import say
 from octavo.services import SERVICES
@@ -44,10 +43,7 @@ def up(*, replicas: int, without: Collection[str], quiet: bool) -> None:
             stack.publish(description)
             if not quiet:
                 stack.greet(description)
-            while True:
-                time.sleep(TICK_SECONDS)
-                supervisor.tick()
-                stack.publish(description)
+            supervisor.watch(partial(stack.publish, description))
         finally:
             _ignore_signals()
             home.stack_file.unlink(missing_ok=True)
@@ -90,11 +86,12 @@ class _Stack:
         environment.setdefault("OCTAVO_SECRET_KEY", self._secret("secret_key"))
         environment.setdefault("OCTAVO_RETENTION_DAYS", "0")
         services = [name for name in SERVICES if name not in without]
+        self._start_servers()
         if "OCTAVO_RUNPOD_URL" in environment:
             services = [name for name in services if name != "worker"]
         else:
             self._use_local_worker(download="worker" in services)
-        self._start_servers()
+        self._prepare_servers()
         for service in services:
             for number in range(1, 2 if service in _NEVER_REPLICATED else replicas + 1):
                 self._add_service(service, service if number == 1 else f"{service}-{number}")
@@ -151,9 +148,14 @@ class _Stack:
             port, password = self._port("postgres"), self._secret("database_password")
             supervisor.add(postgres.server(self._home.path / "postgres", port, password))
             environment["OCTAVO_DATABASE_URL"] = postgres.url(port, password)
-        supervisor.wait_for_all()
+        supervisor.tick()
+
+    def _prepare_servers(self) -> None:
+        # Kafka is the slower to start, and a migration needs it last, and waits for it.
+        if database := self._supervisor.children.get("postgres"):
+            self._supervisor.wait_until(database.ready, database.name)
         self._migrate()
-        supervisor.wait_for_all()
+        self._supervisor.wait_for_all()
         self._migrated = True
 
     def _topics_lost(self) -> None:

@@ -1,5 +1,7 @@
 """Keeps child processes running."""
 
+import os
+import select
 import shutil
 import signal
 import subprocess
@@ -7,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 from octavo.local import tether
@@ -16,7 +18,8 @@ from octavo.output import say
 from octavo.settings import CommandSettings
 from octavo_runtime.backoff import backoff
 
-TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.1
+_QUIET_TICK_SECONDS = 2
 _STOP_SECONDS = 20
 _HEALTHY_SECONDS = 15
 _CRASHES_TO_GIVE_UP = 4
@@ -79,12 +82,26 @@ class Supervisor:
                     raise self._failure(child.name, "keeps failing")
             if time.monotonic() > deadline:
                 raise self._failure(name, f"was not ready within {self._settings.start_seconds:g} seconds")
-            time.sleep(TICK_SECONDS)
+            time.sleep(_TICK_SECONDS)
             self.tick()
 
     def wait_for_all(self) -> None:
         for child in list(self.children.values()):
             self.wait_until(child.ready, child.name)
+
+    def watch(self, after_tick: Callable[[], None]) -> NoReturn:
+        """Until a signal's handler raises. While every child runs, it sleeps until one of them ends."""
+        signals, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        while True:
+            time.sleep(_TICK_SECONDS)
+            self.tick()
+            after_tick()
+            quiet = all(child.process for child in self.children.values())
+            if select.select([signals], [], [], _QUIET_TICK_SECONDS if quiet else 0)[0]:
+                os.read(signals, 4096)
 
     def stop(self, names: Iterable[str]) -> None:
         stopping = [(child.process, child.stop) for name in names if (child := self.children.pop(name)).process]
