@@ -1,30 +1,22 @@
-"""Billing's real rules, a payment provider, and the reconciler's poll of it."""
+"""Billing's real rules, its calls to the payment provider, and the reconciler's polls of it."""
 
+from collections import defaultdict
 from datetime import timedelta
 
+from octavo_billing.domain import adjustment as adjustments
 from octavo_billing.domain import top_up as top_ups
 from octavo_billing.domain.wallet import Wallet
-from octavo_messaging.messages.wallet_commands import GrantCredit
-from octavo_payments.model import Evidence, Status, Terms
+from octavo_messaging.envelope import Refusal
+from octavo_messaging.messages.wallet_commands import GrantCredit, RefundTopUp
+from octavo_payments.model import Evidence, Status
+from octavo_payments.money import CENT
+from octavo_payments.provider import ProviderError
+from tests.simulation import promises
+from tests.simulation.provider import Checkout, Client
 from tests.simulation.world import Follower, Inbox
 
 DEADLINE, REVIEW, IN_FLIGHT = (timedelta(seconds=seconds) for seconds in (15, 25, 20))
-
-
-class Checkout:
-    """What the provider knows."""
-
-    def __init__(self, top_up, asks_for):
-        self.top_up_id, self.asks_for, self.status = top_up.id, asks_for, Status.OPEN
-
-    def evidence(self, **more):
-        terms = Terms(self.top_up_id, self.asks_for, "usd")
-        return Evidence(self.status, "", reference=self.top_up_id, terms=terms, checkout_url="link", **more)
-
-    def move(self, before, after):
-        if self.status is before:
-            self.status = after
-        return self.status is after
+POLL_SECONDS, LEASE_SECONDS = 5, 4
 
 
 class Billing:
@@ -32,6 +24,9 @@ class Billing:
         self._world, self._pipeline = world, pipeline
         self.wallets = {workspace: Wallet(workspace) for workspace in workspaces}
         self.top_ups, self.checkouts = {}, {}
+        self.adjustments = defaultdict(dict)
+        """By top-up, then by their own IDs."""
+        self._polling, self._asked = set(), set()
         self.inbox = Inbox(world, self._handle)
         Follower(world, self._follow)
 
@@ -43,18 +38,33 @@ class Billing:
     def _handle(self, batch):
         for message in batch:
             wallet = self.wallets[message.key]
-            if isinstance(message.body, GrantCredit):
-                wallet.grant(message.body.amount_micros, message.id)
-            else:
-                self._judge(wallet, *message.body)
+            match body := message.body:
+                case GrantCredit():
+                    wallet.grant(body.amount_micros, message.id)
+                case RefundTopUp():
+                    self._request_refund(wallet, self.top_ups[body.top_up_id], message)
+                case _:
+                    self._weigh(wallet, *body)
             self._flush(wallet)
 
-    def _judge(self, wallet, top_up_id, evidence):
+    def _weigh(self, wallet, top_up_id, evidence, asked_at):
         before = self.top_ups[top_up_id]
-        self.top_ups[top_up_id] = after = top_ups.judge(before, evidence, self._world.now, IN_FLIGHT)
+        self.top_ups[top_up_id] = after = top_ups.judge(before, evidence, asked_at, IN_FLIGHT)
         top_ups.settle(wallet, before, after)
         if after.state == "expired" != before.state:
             assert self.checkouts[top_up_id].status is Status.CLOSED, "P4: a top-up expired on our clock alone"
+        if after.credited_by(evidence):
+            for reversal in evidence.reversals:
+                self._adjust(wallet, after, reversal, asked_at)
+        if evidence.from_webhook or after.state != before.state:
+            self._ask(top_up_id)
+
+    def _adjust(self, wallet, top_up, reversal, asked_at):
+        known = self.adjustments[top_up.id]
+        if adjustment := adjustments.follow(wallet, top_up, list(known.values()), reversal, asked_at):
+            before, known[adjustment.id] = known.get(adjustment.id), adjustment
+            promises.adjusted(wallet, top_up, adjustment)
+            promises.not_given_up(before, adjustment, self.checkouts[top_up.id])
 
     def _flush(self, wallet):
         while wallet.commands:
@@ -62,10 +72,10 @@ class Billing:
             self._world.send(self._pipeline.inbox, command, book_id, wallet.workspace_id)
         while wallet.events:
             self._world.publish(wallet.events.pop(0), wallet.workspace_id, wallet.workspace_id)
-        assert wallet.available_micros >= 0, "P3: overdrawn"
-        assert wallet.held_micros == sum(hold.remaining_micros for hold in wallet.holds.values()), (
-            "P3: held is not the holds"
-        )
+        promises.wallet_stored(wallet)
+
+    def _tell(self, top_up, body):
+        self._world.send(self.inbox, body, top_up.workspace_id, top_up.workspace_id)
 
     def top_up(self, workspace, amount):
         world, now = self._world, self._world.now
@@ -82,32 +92,76 @@ class Billing:
             step_at=now,
         )
         self.top_ups[top_up.id] = top_up
-        self.checkouts[top_up.id] = checkout = Checkout(top_up, amount - (world.random.random() < 0.1))
-        self._judge(self.wallets[workspace], top_up.id, checkout.evidence())
-        if world.random.random() < 0.7:  # around the deadline, so that paying races closing
-            world.after(world.random.uniform(0, 20), self._pay, top_up, checkout)
-        world.after(5, self._poll, top_up.id)
+        self.checkouts[top_up.id] = checkout = Checkout(world, top_up, self._paid, self._ask)
+        self._weigh(self.wallets[workspace], top_up.id, checkout.evidence(), now)
+        self._ask(top_up.id)
 
-    def _report(self, top_up, evidence):
-        self._world.send(self.inbox, (top_up.id, evidence), top_up.workspace_id, top_up.workspace_id)
+    def _paid(self, top_up_id):
+        """Webhooks, if any come; and whoever wants money back, which may be before it is credited."""
+        world, random, top_up = self._world, self._world.random, self.top_ups[top_up_id]
+        for _ in range(random.randrange(3)):
+            self._tell(top_up, (top_up_id, self.checkouts[top_up_id].evidence(from_webhook=True), world.now))
+        for _ in range(random.randrange(4)):
+            amount = random.choice((None, CENT, 2 * CENT, 4 * CENT, 5 * CENT // 2, top_up.amount_micros))
+            world.after(random.random() * 12, self._tell, top_up, RefundTopUp(top_up_id, amount))
 
-    def _pay(self, top_up, checkout):
-        if checkout.move(Status.OPEN, Status.IN_FLIGHT):
-            self._world.after(self._world.random.choice((0, 0, 10, 40)), self._clear, top_up, checkout)
+    # Polls: one at a time for a top-up. A settled one is polled only on news, so a wrong last word would stand.
 
-    def _clear(self, top_up, checkout):
-        checkout.status = Status.PAID
-        for _ in range(self._world.random.randrange(3)):
-            self._report(top_up, checkout.evidence(from_webhook=True))
+    def _ask(self, top_up_id):
+        self._asked.add(top_up_id)
+        if top_up_id not in self._polling:
+            self._polling.add(top_up_id)
+            self._world.after(self._world.random.random() * POLL_SECONDS, self._poll, top_up_id)
 
     def _poll(self, top_up_id):
-        world, top_up, checkout = self._world, self.top_ups[top_up_id], self.checkouts[top_up_id]
-        if top_up.state in ("confirmed", "expired", "failed") or top_up.on_file(Status.CONFLICT):
-            return
-        if world.fault(2):
-            self._report(top_up, Evidence(world.random.choice((Status.UNREACHABLE, Status.UNCLEAR)), ""))
+        top_up = self.top_ups[top_up_id]
+        unsettled = top_up.state in ("pending", "needs_review") and not top_up.on_file(Status.CONFLICT)
+        if unsettled or top_up_id in self._asked:
+            self._asked.discard(top_up_id)
+            self._world.soon(self._read, top_up, self._world.now)
         else:
-            if world.now >= top_up.deadline:
-                checkout.move(Status.OPEN, Status.CLOSED)
-            self._report(top_up, checkout.evidence())
-        world.after(5, self._poll, top_up_id)
+            self._polling.remove(top_up_id)
+
+    def _read(self, top_up, asked_at):
+        world, checkout = self._world, self.checkouts[top_up.id]
+        if world.fault(2):
+            evidence = Evidence(world.random.choice((Status.UNREACHABLE, Status.UNCLEAR)), "")
+            self._asked.add(top_up.id)
+        else:
+            if asked_at >= top_up.deadline:
+                checkout.close()
+            evidence = checkout.evidence()
+        self._tell(top_up, (top_up.id, evidence, asked_at))
+        world.after(POLL_SECONDS, self._poll, top_up.id)
+
+    # A refund's steps. Billing may die after any of them, or stall past its lease and go on beside its successor.
+
+    def _request_refund(self, wallet, top_up, message):
+        known, amount = self.adjustments[top_up.id], message.body.amount_micros
+        refund = adjustments.request_refund(wallet, top_up, list(known.values()), message.id, amount, self._world.now)
+        if not isinstance(refund, Refusal):
+            known[refund.id] = refund
+            promises.refund_accepted(wallet, top_up, refund)
+            self._lease(top_up, refund)
+
+    def _lease(self, top_up, refund):
+        world = self._world
+        if self.adjustments[top_up.id][refund.id].state == "requested":
+            world.after(LEASE_SECONDS, self._lease, top_up, refund)
+            if not world.fault():
+                world.soon(self._send, top_up, refund, world.now)
+
+    def _send(self, top_up, refund, asked_at):
+        try:
+            reversal = Client(self.checkouts[top_up.id]).refund(top_up, refund.id, refund.amount_micros)
+        except ProviderError:
+            return
+        self._world.say(self._world.seconds, top_up.workspace_id, "<-", reversal)
+        if not self._world.fault():
+            self._world.soon(self._store_answer, top_up, reversal, asked_at)
+
+    def _store_answer(self, top_up, reversal, asked_at):
+        wallet = self.wallets[top_up.workspace_id]
+        self._adjust(wallet, top_up, reversal, asked_at)
+        self._flush(wallet)
+        self._ask(top_up.id)

@@ -2,15 +2,25 @@
 
 from collections import Counter, defaultdict
 
+from octavo_analytics.domain.figures import of_wallets
 from octavo_billing.domain.ledger import Account, Kind
 from octavo_messaging.messages import book_commands as c
 from octavo_messaging.messages import book_events as e
-from octavo_messaging.messages.wallet_events import TopUpConfirmed
+from octavo_messaging.messages import wallet_events as w
 from octavo_payments.model import Status
+from octavo_payments.money import CENT
 
 FINAL = {"rejected": {"deleted"}, "cancelling": {"cancelled", "deleted"}, "cancelled": {"deleted"}, "deleted": set()}
 WORKING = ("processing", "paused_needs_credit", "paused_needs_capacity")
-OUTCOMES = {e.BookCompleted: "book_complete", e.BookFailed: "book_failed", TopUpConfirmed: "top_up_confirmed"}
+OUTCOMES = {
+    e.BookCompleted: "book_complete",
+    e.BookFailed: "book_failed",
+    w.TopUpConfirmed: "top_up_confirmed",
+    w.RefundSucceeded: "refund_succeeded",
+    w.RefundFailed: "refund_failed",
+    w.PaymentReversed: "payment_reversed",
+    w.PaymentRestored: "payment_restored",
+}
 
 
 class Witness:
@@ -76,6 +86,45 @@ class Witness:
                 assert texts[book.id, number] == correction, "a correction was overwritten"
 
 
+def _paid_in(wallet, **fields):
+    """What the ledger has had from the provider, less what it gave back, in the entries with these fields."""
+    entries = (it for it in wallet.entries if it.top_up_id)
+    return -sum(it.change(Account.PROVIDER) for it in entries if all(getattr(it, k) == v for k, v in fields.items()))
+
+
+def wallet_stored(wallet):
+    assert wallet.held_micros == sum(hold.remaining_micros for hold in wallet.holds.values()), (
+        "P3: held is not the holds"
+    )
+    if wallet.available_micros < 0:
+        available = 0
+        for entry in wallet.entries:
+            available += (change := entry.change(Account.AVAILABLE))
+            assert available >= 0 or change >= 0 or entry.adjustment_id, "P3: overdrawn, and not by the provider"
+
+
+def refund_accepted(wallet, top_up, refund):
+    assert refund.amount_micros % CENT == 0, "P3: the provider cannot pay a part of a cent"
+    assert wallet.available_micros >= 0, "P3: credit that was held or spent was refunded"
+    granted = 0
+    for entry in wallet.entries:  # it is spent first
+        granted = max(0, granted - entry.change(Account.GRANTS) - entry.change(Account.REVENUE))
+    assert wallet.balance_micros >= granted, "P3: granted credit was refunded"
+    assert _paid_in(wallet, top_up_id=top_up.id) >= 0, "P3: more was refunded than was paid"
+    adjusted(wallet, top_up, refund)
+
+
+def adjusted(wallet, top_up, adjustment):
+    assert top_up.state == "confirmed", "P3: credit was taken that was never given"
+    out = 0 if adjustment.state == "failed" else adjustment.amount_micros
+    assert _paid_in(wallet, adjustment_id=adjustment.id) == -out, "P3: credit is not out just while the money is"
+
+
+def not_given_up(before, after, checkout):
+    if after.state == "failed" and after.reference is None:
+        assert after.id in checkout.refused and not before.reference, "P3: the credit came back, and the money may not"
+
+
 def at_rest(pipeline, billing):
     assert not pipeline.dispatches, "P1: work was left behind"
     charged = defaultdict(int)
@@ -100,14 +149,31 @@ def at_rest(pipeline, billing):
     for top_up in billing.top_ups.values():
         checkout = billing.checkouts[top_up.id]
         paid = checkout.status is Status.PAID and checkout.asks_for == top_up.amount_micros
-        credits = sum(entry.top_up_id == top_up.id for entry in billing.wallets[top_up.workspace_id].entries)
-        assert credits == paid and top_up.state != "pending", "P4: paid is not credited, once"
+        taken_back_first = top_up.reason == "reversed_before_credit" and checkout.taken_back_micros > 0
+        credit = _paid_in(billing.wallets[top_up.workspace_id], top_up_id=top_up.id, kind=Kind.TOP_UP)
+        assert credit == top_up.amount_micros * (paid and not taken_back_first), "P4: paid is not credited, once"
+        assert top_up.state != "pending", "P1: a top-up never ended"
+
+
+def all_paid_back(world, billing):
+    """The provider, the ledger and the events agree on what each payment has left us."""
+    for top_up in billing.top_ups.values():
+        checkout, wallet = billing.checkouts[top_up.id], billing.wallets[top_up.workspace_id]
+        kept = checkout.asks_for - checkout.taken_back_micros if top_up.state == "confirmed" else 0
+        assert _paid_in(wallet, top_up_id=top_up.id) == kept, "P3: the ledger is not what the provider kept"
+        assert all(it.state in ("succeeded", "failed") for it in billing.adjustments[top_up.id].values()), (
+            "P1: a refund never ended"
+        )
+    for workspace in {top_up.workspace_id for top_up in billing.top_ups.values()}:
+        told = sum(day.paid_micros - day.refunded_micros for day in of_wallets(world.logs[workspace]).values())
+        assert told == _paid_in(billing.wallets[workspace]), "P3: the events do not add up to the ledger"
 
 
 def all_told(world, billing, notifier, reconciler):
-    outcomes = Counter(
-        OUTCOMES[type(it.body)] for log in world.logs.values() for it in log if type(it.body) in OUTCOMES
-    )
+    events = [it for log in world.logs.values() for it in log if type(it.body) in OUTCOMES]
+    # A refund's failure is one outcome, though it can be refused, be paid by an earlier try, and fail again.
+    once = {it.body.adjustment_id if isinstance(it.body, w.RefundFailed) else it.id: it.body for it in events}
+    outcomes = Counter(OUTCOMES[type(body)] for body in once.values())
     assert outcomes == Counter(it.kind for it in notifier.inbox.values() if it.kind in OUTCOMES.values()), "P6"
     assert notifier.received == set(notifier.inbox), "P6: a notification never arrived"
     in_review = {it.id for it in billing.top_ups.values() if it.state == "needs_review"}

@@ -37,7 +37,7 @@ def _plan(world, pipeline, billing):
     random = world.random
     for number in range(random.randint(2, 4)):
         key, workspace, pages = f"book {number}", random.choice(WORKSPACES), random.randint(1, 6)
-        pipeline.files[key] = random.choices((0, 10, 50, 100), k=pages) if random.random() < 0.95 else []
+        pipeline.files[key] = random.choices((0, 500, 2500, 5000), k=pages) if random.random() < 0.95 else []
         pipeline.poisoned.update((key, page) for page in range(1, pages + 1) if random.random() < 0.08)
         world.send(pipeline.inbox, c.ImportBook("de"), key, workspace)
         moment = 0
@@ -46,10 +46,10 @@ def _plan(world, pipeline, billing):
             world.after(min(moment, FAULTS_END), world.send, pipeline.inbox, _wish(random, pages), key, workspace)
     for workspace in WORKSPACES:
         for when in (0, random.uniform(0, FAULTS_END)):
-            credit = GrantCredit(random.choice((100, 500, 1000, 1500, 20_000)))
+            credit = GrantCredit(random.choice((5000, 25_000, 50_000, 75_000, 1_000_000)))
             world.after(when, world.send, billing.inbox, credit, workspace, workspace)
-        if random.random() < 0.6:
-            world.after(random.uniform(0, 30), billing.top_up, workspace, random.choice((1000, 5000)))
+        for _ in range(random.choice((0, 0, 0, 1, 2))):
+            world.after(random.uniform(0, 30), billing.top_up, workspace, random.choice((50_000, 250_000)))
 
 
 def simulate(seed, say=None):
@@ -64,6 +64,7 @@ def simulate(seed, say=None):
         assert steps is not None, "P1: it never comes to rest"
         reconciler.scan()
         promises.at_rest(pipeline, billing)
+        promises.all_paid_back(world, billing)
         promises.all_told(world, billing, notifier, reconciler)
     except Exception as error:
         error.add_note(f"Replay it with: python -m tests.simulation.run {seed}")

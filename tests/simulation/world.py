@@ -37,6 +37,13 @@ class World:
     def after(self, seconds, action, *arguments):
         heapq.heappush(self._agenda, (self.seconds + seconds, next(self._numbers), action, arguments))
 
+    def soon(self, action, *arguments):
+        """At once, unless the process stalls."""
+        if self.fault(2):
+            self.after(self.random.random() * 15, action, *arguments)
+        else:
+            action(*arguments)
+
     def step(self):
         """False when nothing is left to happen."""
         if not self._agenda:

@@ -10,6 +10,12 @@ def dollars(micros: int) -> str:
     return f"{Decimal(micros).scaleb(-6):.6f}"
 
 
+def usd(micros: int) -> str:
+    """For a sentence: exact, with cents, and with no zeros after them."""
+    whole, _, fraction = dollars(micros).partition(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2} USD"
+
+
 def micros(amount: Decimal) -> int:
     scaled = amount * MICROS
     if scaled != scaled.to_integral_value():

@@ -45,7 +45,7 @@ def weigh(
     """`asked_at` is the time that it is judged by, so that evidence that was delayed does not look overdue."""
     judged = judge(top_up, evidence, asked_at, timedelta(seconds=settings.top_up_in_flight_seconds))
     store(tx, wallet, top_up, judged)
-    if judged.state != "confirmed" or judged.payment is None or evidence.payment != judged.payment:
+    if not judged.credited_by(evidence):
         return
     for reversal in evidence.reversals:
         follow(tx, wallet, judged, reversal, asked_at)

@@ -42,6 +42,14 @@ def test_our_own_refund_is_not_taken_again_when_the_provider_reports_it():
     assert books.events == ["RefundSucceeded"]
 
 
+def test_a_refund_succeeds_once_though_a_later_question_got_an_earlier_answer():
+    books = Books()
+    books.refund("ours", 4 * DOLLAR)
+    for minute, status in enumerate(["taken", "pending", "taken"], 1):
+        books.hear(Reversal("refund", status, 4 * DOLLAR, "re", "ours"), minute)
+    assert books.events == ["RefundSucceeded"]
+
+
 def test_refunds_together_never_exceed_their_top_up_though_the_wallet_has_more():
     books = Books()
     settle(books.wallet, OPEN, replace(PAID, id="another"))
@@ -60,6 +68,13 @@ def test_a_refund_that_was_refused_but_turns_up_after_all_is_taken():
     books.refund("ours", 4 * DOLLAR)
     assert books.hear(Reversal("refund", "returned", 4 * DOLLAR, None, "ours")) == 10
     assert books.hear(Reversal("refund", "taken", 4 * DOLLAR, "re", "ours"), minute=2) == 6
+
+
+def test_a_late_refusal_does_not_undo_a_refund_that_the_provider_has():
+    books = Books()
+    books.refund("ours", 4 * DOLLAR)
+    books.hear(Reversal("refund", "pending", 4 * DOLLAR, "re", "ours"))
+    assert books.hear(Reversal("refund", "returned", 4 * DOLLAR, None, "ours"), minute=2) == 6
 
 
 def test_a_dispute_takes_no_more_than_the_top_up_gave():

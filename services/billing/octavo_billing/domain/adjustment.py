@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from octavo_billing.domain.ledger import Entry, Kind
 from octavo_billing.domain.top_up import TopUp
@@ -10,10 +10,11 @@ from octavo_billing.domain.wallet import Wallet
 from octavo_messaging.envelope import Refusal, derived_id
 from octavo_messaging.messages.wallet_events import PaymentRestored, PaymentReversed, RefundFailed, RefundSucceeded
 from octavo_payments.model import Reversal
-from octavo_payments.money import CENT, dollars_and_cents
+from octavo_payments.money import CENT, usd
 
 State = Literal["requested", "processing", "succeeded", "failed"]
 _STATES: dict[str, State] = {"pending": "processing", "taken": "succeeded", "returned": "failed"}
+_STEPS = get_args(State)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def request_refund(
     if not 0 < amount <= most or amount % CENT:
         return Refusal(
             "refund_too_large",
-            f"At most {dollars_and_cents(most)} USD of this top-up can be refunded, in whole cents. Credit that is spent, "
+            f"At most {usd(most)} of this top-up can be refunded, in whole cents. Credit that is spent, "
             "granted or already refunded cannot be; pause a book to free what it holds.",
         )
     return _move(wallet, Adjustment(refund_id, top_up.id, "refund", "requested", amount, now))
@@ -63,11 +64,9 @@ def follow(
         adjustment_id = derived_id(top_up.id, reversal.reference)
         kind: Literal["provider_refund", "dispute"] = "dispute" if reversal.kind == "dispute" else "provider_refund"
         before = Adjustment(adjustment_id, top_up.id, kind, state, 0, asked_at)
-    elif before.state != "requested" and asked_at < before.seen_at:
+    elif (before.state != "requested" and asked_at < before.seen_at) or _overtaken(before, reversal, state):
         return None
-    elif before.reference and (reversal.reference is None or (before.kind != "dispute" and before.state == "failed")):
-        return None  # a refund that failed at the provider stays failed, whereas a dispute can turn any number of times
-    # The customer cannot lose more credit than the payment bought, though a dispute can be for more.
+    # A dispute can be for more than the payment, and takes no more credit than that bought.
     amount = min(reversal.amount_micros, top_up.amount_micros)
     after = _move(
         wallet, replace(before, state=state, amount_micros=amount, seen_at=asked_at, reference=reversal.reference)
@@ -87,6 +86,15 @@ def _match(known: list[Adjustment], reversal: Reversal) -> Adjustment | None:
     same = (it for it in known if it.reference and it.reference == reversal.reference)
     ours = (it for it in known if it.id == reversal.adjustment_id and not (it.reference and reversal.reference))
     return next(same, None) or next(ours, None)
+
+
+def _overtaken(before: Adjustment, reversal: Reversal, state: State) -> bool:
+    """An answer that was asked for later may still have been given earlier, since billing and the reconciler both ask.
+
+    A refund that the provider has only goes forward, whereas a dispute can turn any number of times.
+    """
+    backward = before.kind != "dispute" and _STEPS.index(state) < _STEPS.index(before.state)
+    return before.reference is not None and (backward or reversal.reference is None)
 
 
 def _move(wallet: Wallet, adjustment: Adjustment) -> Adjustment:

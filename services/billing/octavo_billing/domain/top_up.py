@@ -39,6 +39,10 @@ class TopUp(Order):
     def should_open(self, now: datetime) -> bool:
         return self.reference is None and self.state in ("pending", "needs_review") and now < self.deadline
 
+    def credited_by(self, evidence: Evidence) -> bool:
+        """Whether this is of the payment that was credited: only its refunds, disputes and card count."""
+        return self.state == "confirmed" and self.payment is not None and evidence.payment == self.payment
+
     def on_file(self, *statuses: Status) -> bool:
         return self.evidence is not None and self.evidence.status in statuses
 
