@@ -1,10 +1,11 @@
 """An OpenTelemetry collector on loopback, which takes spans over OTLP/HTTP."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.standins.server import Server
 
 
 class Span(NamedTuple):
@@ -21,34 +22,20 @@ def _attributes(holder):
     return {it.key: getattr(it.value, it.value.WhichOneof("value")) for it in holder.attributes}
 
 
-class Collector:
-    def __enter__(self):
+class Collector(Server):
+    def __init__(self):
         self.spans, self.received = [], bytearray()
-        collector = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = self.rfile.read(int(self.headers["Content-Length"]))
-                if self.path == "/v1/traces":
-                    collector._take(body)
-                self.send_response(200 if self.path == "/v1/traces" else 404)
-                self.send_header("Content-Length", "0")
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__()
+        self.url = self.origin
 
     def trace(self, traceparent):
         return [span for span in list(self.spans) if span.trace == traceparent[3:35]]
+
+    async def _serve(self, request):
+        if (request.method, request.path) != ("POST", "/v1/traces"):
+            return web.Response(status=404)
+        self._take(await request.content.read())
+        return web.Response()
 
     def _take(self, body):
         self.received.extend(body)

@@ -1,19 +1,13 @@
 """A stand-in OpenAI-compatible server, and RunPod's stock vLLM worker in front of it. It translates by ROT13."""
 
-import codecs
 import json
 import re
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-MARKUP = re.compile(r"(<[^<>]*>|&\w+;)")
+from aiohttp import web
 
-
-def rot13(segment):
-    parts = MARKUP.split(segment)
-    parts[::2] = [codecs.encode(text, "rot13") for text in parts[::2]]
-    return "".join(parts)
+from tests.standins.server import Server
+from tests.support.books import rot13
 
 
 def as_json(segments):
@@ -41,16 +35,15 @@ GARBLES = {
 }
 
 
-class Llm:
+class Llm(Server):
     """Use it in a `with`, and set its attributes at any time."""
 
     def __init__(self):
         self.requests = []
         self._jobs = {}
         self.reset()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        origin = f"http://127.0.0.1:{self._server.server_port}"
-        self.url, self.runpod_url = f"{origin}/v1", f"{origin}/v2/vllm"
+        super().__init__()
+        self.url, self.runpod_url = f"{self.origin}/v1", f"{self.origin}/v2/vllm"
 
     def reset(self):
         self.requests.clear()
@@ -63,14 +56,6 @@ class Llm:
         self.context_characters = 1_000_000
         self.refuse = lambda body: None
         """Gives a status and a message, for a request that is to fail."""
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def pages(self):
         """What each request for a page held, with its instructions under "system"."""
@@ -103,16 +88,16 @@ class Llm:
             case "POST", ["v1", "chat", "completions"]:
                 return self.chat(body)
             case "POST", ["v2", "vllm", "run"]:
-                return 200, {"id": self._run(body["input"]), "status": "IN_QUEUE"}
+                return 200, {"id": self._job(body["input"]), "status": "IN_QUEUE"}
             case "POST", ["v2", "vllm", "runsync"]:
-                return 200, self._jobs[self._run(body["input"])]
+                return 200, self._jobs[self._job(body["input"])]
             case _, ["v2", "vllm", "status" | "cancel", job] if job in self._jobs:
                 return 200, self._jobs[job]
             case "GET", ["v2", "vllm", "health"]:
                 return 200, {"jobs": {"inProgress": 0, "inQueue": 0}, "workers": {"idle": 1, "ready": 1, "running": 0}}
         return 404, error("Not found.")
 
-    def _run(self, given):
+    def _job(self, given):
         routed = given.get("openai_route") == "/v1/chat/completions"
         status, answer = self.chat(given["openai_input"]) if routed else (404, error("Not found."))
         job = {"id": str(uuid.uuid4()), "delayTime": 1, "executionTime": 1}
@@ -123,25 +108,7 @@ class Llm:
         self._jobs[job["id"]] = job
         return job["id"]
 
-
-def _handler(llm):
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
-
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-            status, answer = llm.route(self.command, self.path.partition("?")[0], self.headers["Authorization"], body)
-            payload = json.dumps(answer).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(payload)))
-            self.end_headers()
-            self.wfile.write(payload)
-
-        do_GET = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    return Handler
+    async def _serve(self, request):
+        body = json.loads(await request.content.read() or "{}")
+        status, answer = self.route(request.method, request.path, request.headers.get("Authorization"), body)
+        return web.json_response(answer, status=status)

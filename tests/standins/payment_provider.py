@@ -1,4 +1,4 @@
-"""What the stand-ins for payment providers share: a loopback server, scripted faults, and webhooks that can be withheld."""
+"""What the stand-ins for payment providers share: a hosted page, scripted faults, and webhooks that can be withheld."""
 
 import asyncio
 import html
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import httpx
 from aiohttp import web
+
+from tests.standins.server import Server
 
 _WEBHOOKS = httpx.Client(timeout=30, trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
@@ -28,7 +30,7 @@ class Webhook:
     subject: str
 
 
-class PaymentProvider:
+class PaymentProvider(Server):
     """Webhooks are kept in `webhooks`, and also sent at once while `sends_webhooks`."""
 
     def __init__(self):
@@ -36,18 +38,12 @@ class PaymentProvider:
         self._hanging = 0
         self._numbers = itertools.count(1)
         self.reset()
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self.url = asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+        super().__init__()
+        self.url = self.origin
 
     def reset(self):
         self.sends_webhooks, self.per_second, self._faults = True, None, []
         self.throttled = self.most_hanging = 0
-
-    def close(self):
-        self.reset()
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
 
     def fail(self, fate, *match, times=float("inf")):
         """For requests whose method, URL and body hold every one of `match`.
@@ -85,17 +81,7 @@ class PaymentProvider:
     def _id(self, prefix):
         return f"{prefix}{next(self._numbers):06}x"
 
-    async def _listen(self):
-        app = web.Application()
-        app.router.add_route("*", "/pay/{id}", self._hosted_page)
-        app.router.add_route("*", "/{path:.*}", self._serve)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-
-    async def _hosted_page(self, request):
-        reference = request.match_info["id"]
+    def _hosted_page(self, request, reference):
         amount, return_url = self._payable(reference) or (None, None)
         if amount is None:
             return web.Response(status=410, text="This checkout is over.")
@@ -107,6 +93,8 @@ class PaymentProvider:
         return web.Response(text=page, content_type="text/html")
 
     async def _serve(self, request):
+        if request.path.startswith("/pay/"):
+            return self._hosted_page(request, request.path.removeprefix("/pay/"))
         body = await request.read()
         line, now = f"{request.method} {request.path_qs} {body.decode()}", time.monotonic()
         self.requests.append((now, line))

@@ -3,42 +3,24 @@
 import base64
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from aiohttp import web
+
+from tests.standins.server import Server
 
 USER, PASSWORD = "octavo", "registry-secret"
 
 
-class Registry:
-    def __enter__(self):
+class Registry(Server):
+    def __init__(self):
         self.schemas, self.subjects = {}, {}
         self.next_id = 100_001
-        registry = self
+        super().__init__()
+        self.url = self.origin
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                status, answer = registry._answer(self.command, self.path.partition("?")[0], self.headers, body)
-                content = json.dumps(answer).encode()
-                self.send_response(status)
-                self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
-                self.send_header("Content-Length", str(len(content)))
-                self.end_headers()
-                self.wfile.write(content)
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+    async def _serve(self, request):
+        status, answer = self._answer(request.method, request.path, request.headers, await request.read())
+        return web.json_response(answer, status=status, content_type="application/vnd.schemaregistry.v1+json")
 
     def _answer(self, method, path, headers, body):
         if headers.get("Authorization") != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():

@@ -4,11 +4,7 @@ Set `mode` for the whole endpoint: ok, throttled, cold, unhealthy, no_workers, i
 or an HTTP status that every call gets. `script(text, ...)` decides the fate of the next jobs that hold that text.
 """
 
-import asyncio
-import codecs
 import itertools
-import re
-import threading
 import time
 import uuid
 from collections import Counter, deque
@@ -16,8 +12,10 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.standins.server import Server
+from tests.support.books import rot13
+
 KEY = "runpod-secret-key"
-_MARKUP = re.compile(r"(<[^<>]*>|&\w+;)")
 _WORKERS_WHEN = {
     "throttled": "throttled",
     "cold": "initializing",
@@ -25,12 +23,6 @@ _WORKERS_WHEN = {
     "no_workers": None,
     "idle": "ready",
 }
-
-
-def rot13(segment):
-    return "".join(
-        part if index % 2 else codecs.encode(part, "rot13") for index, part in enumerate(_MARKUP.split(segment))
-    )
 
 
 @dataclass
@@ -51,7 +43,7 @@ class Job:
         return self.status in ("IN_QUEUE", "IN_PROGRESS")
 
 
-class RunPod:
+class RunPod(Server):
     """Fates: "ok"; "hold" (runs until `release`); "FAILED", "CANCELLED", "TIMED_OUT" (each after running); "never_started"
     (TIMED_OUT in the queue); "lost" (404 from the start); "vanishes" (404 once seen running); "answer_lost" (accepted, but the
     connection is cut); an HTTP status for the submission; a dict, which is the whole answer; or a function from the job's input
@@ -63,10 +55,9 @@ class RunPod:
         self.jobs = {}
         self._queue = deque()
         self._running = set()
-        self._loop = asyncio.new_event_loop()
+        super().__init__()
+        self.url = f"{self.origin}/v2/stand-in"
         self.reset()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self.url = asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
 
     def reset(self):
         self.workers, self.latency = self._defaults
@@ -111,16 +102,6 @@ class RunPod:
 
     def with_text(self, text):
         return [job for job in list(self.jobs.values()) if text in _text(job.input)]
-
-    def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-
-    async def _listen(self):
-        self._runner = web.ServerRunner(web.Server(self._serve, access_log=None), shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        return f"http://127.0.0.1:{self._runner.addresses[0][1]}/v2/stand-in"
 
     async def _serve(self, request):
         operation, _, job_id = request.path.removeprefix("/v2/stand-in/").partition("/")

@@ -1,30 +1,27 @@
 """A real SMTP server on loopback, which keeps what it is sent."""
 
-import asyncio
 import email
 import email.policy
-import threading
 import uuid
 
 from aiosmtpd.smtp import SMTP
 
+from tests.standins.server import Server
 from tests.support.waiting import eventually
 
 
-class MailServer:
+class MailServer(Server):
     """`refusals[address]` is the reply that an address gets instead of 250. `options` are aiosmtpd's."""
 
     def __init__(self, implicit_tls=None, **options):
         self.received = []
         self.refusals = {}
-        self._loop = asyncio.new_event_loop()
-        listening = self._loop.create_server(
-            lambda: SMTP(self, hostname="localhost", loop=self._loop, **options), "127.0.0.1", 0, ssl=implicit_tls
-        )
-        self._server = self._loop.run_until_complete(listening)
-        self.port = self._server.sockets[0].getsockname()[1]
+        self._options = options
+        super().__init__(implicit_tls)
         self.url = f"smtp://127.0.0.1:{self.port}"
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def _protocol(self):
+        return SMTP(self, hostname="localhost", loop=self._loop, **self._options)
 
     async def handle_RCPT(self, _server, _session, envelope, address, _options):
         if address in self.refusals:
@@ -46,7 +43,3 @@ class MailServer:
 
     def wait_for(self, address, count=1):
         return eventually(lambda: len(found := self.to(address)) >= count and found, f"{count} mail(s) to {address}")
-
-    def close(self):
-        self._loop.call_soon_threadsafe(self._server.close)
-        self._loop.call_soon_threadsafe(self._loop.stop)

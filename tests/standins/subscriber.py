@@ -1,13 +1,14 @@
 """Somebody's webhook receiver, on loopback."""
 
+import asyncio
 import json
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from aiohttp import web
 from standardwebhooks import Webhook
 
+from tests.standins.server import Server
 from tests.support.waiting import eventually
 
 
@@ -25,39 +26,26 @@ class Call:
         return Webhook(secret).verify(self.body, self.headers)
 
 
-class Subscriber:
+class Subscriber(Server):
     """Answers with `status` and `headers`. While `answering` is cleared, its answer drips and never ends."""
 
     def __init__(self, tls=None):
         self.calls, self.status, self.headers = [], 204, {}
         self.answering = threading.Event()
         self.answering.set()
-        subscriber = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = self.rfile.read(int(self.headers.get("content-length", 0)))
-                status = subscriber.status
-                subscriber.calls.append(Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
-                with suppress(OSError):
-                    self.wfile.write(f"HTTP/1.0 {status} Status\r\n".encode())
-                    while not subscriber.answering.wait(0.05):
-                        self.wfile.write(b"x-wait: a little longer\r\n")
-                    self.wfile.write("".join(f"{k}: {v}\r\n" for k, v in subscriber.headers.items()).encode() + b"\r\n")
-
-            do_GET = do_POST
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}/hook"
-        threading.Thread(target=self._server.serve_forever, args=[0.1], daemon=True).start()
+        super().__init__(tls)
+        self.url = f"{self.origin}/hook"
 
     def wait_for(self, count=1):
         return eventually(lambda: len(self.calls) >= count and list(self.calls), f"{count} webhook(s)")
 
-    def close(self):
-        self.answering.set()
-        self._server.shutdown()
-        self._server.server_close()
+    async def _serve(self, request):
+        body, status, connection = await request.read(), self.status, request.transport
+        self.calls.append(Call(request.path_qs, {k.lower(): v for k, v in request.headers.items()}, body))
+        connection.write(f"HTTP/1.0 {status} Status\r\n".encode())  # by hand, since aiohttp sends its headers at once
+        while not self.answering.is_set():
+            connection.write(b"x-wait: a little longer\r\n")
+            await asyncio.sleep(0.05)
+        connection.write("".join(f"{k}: {v}\r\n" for k, v in self.headers.items()).encode() + b"\r\n")
+        connection.close()
+        return web.Response()

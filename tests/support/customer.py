@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import httpx
 
-from tests.standins.runpod import rot13
+from tests.support.books import rot13
 from tests.support.waiting import eventually
 
 _WORDS = """the a of and in was she he had with over under harbour lantern keeper evening letter window river garden winter

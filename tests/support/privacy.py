@@ -4,7 +4,7 @@ import re
 
 import psycopg
 
-from tests.standins.runpod import rot13
+from tests.support.books import rot13
 from tests.support.topics import Topic
 
 _TOPICS = ("book.commands", "book.events", "wallet.commands", "wallet.events", "dead-letters")
