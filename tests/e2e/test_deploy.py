@@ -139,7 +139,8 @@ def install(folder, values, secret_values):
             admitted = api.post(f"{core}/pods?dryRun=All", json=pod)
             assert admitted.is_success, admitted.text
             it = container(workload)
-            containers[it["name"]] = it["command"], {variable["name"]: value(variable) for variable in it["env"]}
+            assert "command" not in it, "it would replace the image's init"
+            containers[it["name"]] = it["args"], {variable["name"]: value(variable) for variable in it["env"]}
         return containers
 
 

@@ -31,7 +31,8 @@ spec:
               {{- include "octavo.selector" $it | nindent 14 }}
       containers:
         - {{ include "octavo.container" $it | indent 10 | trim }}
-          command: [octavo, serve, {{ $name }}]
+          # Not `command`, which would replace the image's init: that reaps the children of a parser that was killed.
+          args: [octavo, serve, {{ $name }}]
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:

@@ -19,4 +19,4 @@ spec:
       restartPolicy: Never
       containers:
         - {{ include "octavo.container" $it | indent 10 | trim }}
-          command: [octavo, migrate]
+          args: [octavo, migrate]
