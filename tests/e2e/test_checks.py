@@ -47,7 +47,7 @@ FAULTS = [
     (
         "page_not_billed",
         "done",
-        "1 translated page(s) were not charged their price, from page 2",
+        "The price of 1 translated page was not charged, from page 2",
         f"DELETE FROM {_CHARGE}",
     ),
     ("page_not_billed", "done", "from page 1", "UPDATE billing.entries SET amount_micros = 1 WHERE book_id = %(done)s"),
@@ -60,7 +60,7 @@ FAULTS = [
     (
         "charge_without_page",
         "done",
-        "1 charge(s)",
+        "for 1 charge,",
         f"""INSERT INTO billing.entries
                 (workspace_id, kind, from_account, to_account, amount_micros, caused_by, book_id, job_id, page)
             SELECT workspace_id, kind, from_account, to_account, amount_micros, gen_random_uuid(), book_id, job_id, page
@@ -69,7 +69,7 @@ FAULTS = [
     (
         "charge_without_page",
         "done",
-        "3 charge(s)",
+        "for 3 charges,",
         "DELETE FROM pipeline.events WHERE key = %(done)s AND type = 'PageTranslated'",
     ),
     (
@@ -122,7 +122,7 @@ FAULTS = [
         "from page 3",
         "DELETE FROM pipeline.translations WHERE (book_id, number) = (%(done)s, 3)",
     ),
-    ("page_without_text", "ready", "3 page(s)", "DELETE FROM pipeline.sources WHERE book_id = %(ready)s"),
+    ("page_without_text", "ready", "of 3 pages", "DELETE FROM pipeline.sources WHERE book_id = %(ready)s"),
     ("book_contradicts_pages", "done", "is failed", book("done", "state = 'failed'")),
     ("book_contradicts_pages", "ready", "3 pending", book("ready", "quote_micros = 1")),
     ("deleted_text_remains", "done", "still stored", book("done", "state = 'deleted'")),
@@ -151,53 +151,59 @@ FAULTS = [
         "no top_up_confirmed",
         "DELETE FROM notifier.notifications WHERE subject = %(paid)s",
     ),
-    ("top_up_stale", "open", "is pending past", top_up("open", f"review_at = {LONG_AGO}")),
-    ("top_up_in_review", "open", "needs review: odd", top_up("open", "state = 'needs_review', reason = 'odd'")),
+    ("top_up_stale", "open", "is still pending", top_up("open", f"review_at = {LONG_AGO}")),
+    ("top_up_in_review", "open", "filed as odd", top_up("open", "state = 'needs_review', reason = 'odd'")),
+    (
+        "top_up_in_review",
+        "open",
+        "A top-up of 10.00 USD needs review: Stripe has it for another amount.",
+        top_up("open", "state = 'needs_review', reason = 'amount_differs'"),
+    ),
     ("second_payment", "paid", "another payment", top_up("paid", "reason = 'paid_twice'")),
-    ("top_up_unlinked", "paid", "no reference at stripe", top_up("paid", "reference = NULL")),
-    ("top_up_miscredited", "open", "is confirmed, and 0.000000", top_up("open", "state = 'confirmed'")),
-    ("top_up_miscredited", "paid", "is expired, and 10.000000", top_up("paid", "state = 'expired'")),
+    ("top_up_unlinked", "paid", "no reference at Stripe", top_up("paid", "reference = NULL")),
+    ("top_up_miscredited", "open", "is confirmed, but 0.00 USD", top_up("open", "state = 'confirmed'")),
+    ("top_up_miscredited", "paid", "is expired, but 10.00 USD", top_up("paid", "state = 'expired'")),
     (
         "adjustment_stale",
         "refund",
-        "still requested",
+        "has not reached",
         refund("state = 'requested', created_at = now() - interval '1h'"),
     ),
-    ("adjustment_stale", "refund", "still processing", refund(f"state = 'processing', created_at = {LONG_AGO}")),
+    ("adjustment_stale", "refund", "still pending", refund(f"state = 'processing', created_at = {LONG_AGO}")),
     (
         "reversal_not_in_ledger",
         "refund",
-        "0.000000 was debited",
+        "takes 1.00 USD, but 0.00 USD was debited",
         "DELETE FROM billing.entries WHERE adjustment_id = %(refund)s",
     ),
-    ("reversal_not_in_ledger", "refund", "is failed, and 1.000000", refund("state = 'failed'")),
-    ("provider_drift", "paid", "kept 0.000000 USD of this top-up, and the ledger 9.0", poll("paid", 10**7, 10**7)),
+    ("reversal_not_in_ledger", "refund", "no money in the end, but 1.00 USD", refund("state = 'failed'")),
+    ("provider_drift", "paid", "kept 0.00 USD of this top-up, but the ledger has 9.00", poll("paid", 10**7, 10**7)),
     ("provider_drift", "open", "kept 10.0", top_up("open", "state = 'expired'") + ";" + poll("open", 10**7, 0)),
-    ("service_behind", "billing/book.events", "billing has", _LAG),
+    ("service_behind", "billing/book.events", "Billing is", _LAG),
     (
         "event_not_applicable",
         "done",
-        "billing cannot apply event 1",
+        "Billing cannot apply book event 1",
         f"""{_LAG}; INSERT INTO messaging.dead_letters
             VALUES (gen_random_uuid(), 'billing', 'book.events', '', '', '{{}}', '', NULL, %(done)s, 1, {LONG_AGO})""",
     ),
     (
         "commands_unanswered",
         "api",
-        "1 command(s) of api",
+        "1 command from the API",
         f"""INSERT INTO api.outbox (id, topic, key, value, headers, receiver, created_at)
             VALUES (gen_random_uuid(), 'book.commands', %(done)s, '', '', 'pipeline', {LONG_AGO})""",
     ),
     (
         "endpoint_unusable",
         "endpoint",
-        "translated: unreachable",
+        "cannot be reached",
         f"INSERT INTO pipeline.dispatchers VALUES (gen_random_uuid(), 'unreachable', NULL, NULL, {LONG_AGO}, 'infinity')",
     ),
     (
         "mail_not_leaving",
         "mail",
-        "1 message(s) wait",
+        "not taken 1 message,",
         f"""WITH none_left AS (DELETE FROM notifier.deliveries WHERE channel = 'email' AND state = 'delivered')
             INSERT INTO notifier.deliveries (channel, created_at) VALUES ('email', {LONG_AGO})""",
     ),

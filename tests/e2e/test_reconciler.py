@@ -63,7 +63,7 @@ def test_a_lasting_fault_is_one_finding_that_the_operator_hears_of_and_that_clos
         ]
         reconcile(stack)
         [first] = findings(stack, customer)
-        assert first["summary"] == "The balance is 100.000001 USD, and 100.000000 by the ledger."
+        assert first["summary"] == "The balance is 100.000001 USD, but the ledger adds up to 100.00 USD."
         unacknowledged = metric(stack, "octavo_findings_unacknowledged", check="balance_drift")
         once(stack.admin, f"/v1/admin/findings/{first['id']}/acknowledge", note="Looking.")
         assert metric(stack, "octavo_findings_unacknowledged", check="balance_drift") == unacknowledged - 1

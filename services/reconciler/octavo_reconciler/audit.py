@@ -41,7 +41,7 @@ def _page(
             raise
         # What could not be looked at must not pass.
         log.exception("A check failed", extra={"check": check.name})
-        summary = f"The check could not run: {logs.cause(error)}."
+        summary = f"The check {check.name} could not run, because of {logs.cause(error)}."
         return [], [Sighting(check.name, None, summary, CHECKS["check_failing"].remedy)]
 
 

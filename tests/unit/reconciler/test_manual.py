@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from octavo_reconciler.checks import CHECKS
+from octavo_reconciler.domain import wording
 
 
 def test_the_manual_has_every_check_with_its_cadence_and_whether_it_guards_a_promise():
@@ -13,3 +14,13 @@ def test_the_manual_has_every_check_with_its_cadence_and_whether_it_guards_a_pro
         for it in CHECKS.values()
         if it.name != "dead_letter_depth"
     }
+
+
+def test_every_reason_for_a_review_in_the_manual_has_its_own_words_and_remedy():
+    queue = (Path(__file__).parents[3] / "docs/payments.md").read_text().partition("| Reason | What to do |")[2]
+    reasons = re.findall(r"`(\w+)`", "".join(row.split("|")[1] for row in queue.partition("\n\n")[0].splitlines()[1:]))
+
+    assert len(reasons) > 10
+    for reason in reasons:
+        cause, remedy = wording.review(reason, "stripe")
+        assert remedy and "_" not in cause, reason

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from octavo_notifier.domain.notifications import Kind
+from octavo_payments.money import micros, usd
 
 _TITLE_CHARACTERS = 120
 
@@ -22,7 +24,7 @@ _BOOK, _WALLET = "/books/{book_id}", "/wallet"
 _WORDING = {
     Kind.BOOK_COMPLETE: Letter(
         "{book} is translated",
-        "The translation is ready. Its {pages} page(s) cost {charged} USD.",
+        "The translation is ready. Its {pages} page(s) cost {charged}.",
         "Download it",
         _BOOK,
     ),
@@ -62,40 +64,40 @@ _WORDING = {
         _BOOK,
     ),
     Kind.TOP_UP_CONFIRMED: Letter(
-        "{amount} USD was added to your wallet",
+        "{amount} was added to your wallet",
         "Thank you. Any book that was waiting for this credit goes on by itself.",
         "See your wallet",
         _WALLET,
     ),
     Kind.TOP_UP_IN_REVIEW: Letter(
-        "We are checking your top-up of {amount} USD",
+        "We are checking your top-up of {amount}",
         "The payment provider has not given us a clear answer, so a person will look at it. If you paid, do not pay again.",
         "See your wallet",
         _WALLET,
     ),
     Kind.TOP_UP_FAILED: Letter(
-        "Your top-up of {amount} USD did not go through", "No money was taken.", "Try again", _WALLET
+        "Your top-up of {amount} did not go through", "No money was taken.", "Try again", _WALLET
     ),
     Kind.REFUND_SUCCEEDED: Letter(
-        "{amount} USD is on its way back to you",
+        "{amount} is on its way back to you",
         "Your bank may take a few days to show it.",
         "See your wallet",
         _WALLET,
     ),
     Kind.REFUND_FAILED: Letter(
-        "Your refund of {amount} USD did not go through",
+        "Your refund of {amount} did not go through",
         "The credit is back in your wallet.",
         "See your wallet",
         _WALLET,
     ),
     Kind.PAYMENT_REVERSED: Letter(
-        "{amount} USD was taken from your wallet",
+        "{amount} was taken from your wallet",
         "The payment that bought this credit was refunded or disputed at its provider.",
         "See your wallet",
         _WALLET,
     ),
     Kind.PAYMENT_RESTORED: Letter(
-        "{amount} USD is back in your wallet",
+        "{amount} is back in your wallet",
         "A refund or dispute of your payment was undone.",
         "See your wallet",
         _WALLET,
@@ -121,8 +123,7 @@ def letter(kind: Kind, data: Mapping[str, object], book_id: str | None, title: s
     named = one_line(title or "")
     values = {**data, "book": f"“{named}”" if named else "Your book", "book_id": book_id}
     for money in {"amount", "charged"} & data.keys():
-        whole, _, fraction = str(data[money]).partition(".")
-        values[money] = f"{whole}.{fraction.rstrip('0'):0<2}"
+        values[money] = usd(micros(Decimal(str(data[money]))))
     it = _WORDING[kind]
     link = public_url.rstrip("/") + it.link.format_map(values)
     return Letter(it.subject.format_map(values), it.body.format_map(values), it.action, link)

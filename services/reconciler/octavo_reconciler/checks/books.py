@@ -13,6 +13,7 @@ from octavo_reconciler.checks.subjects import (
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import count, words
 from octavo_reconciler.registry import Page, Subjects, check
 
 _UNDER_WAY = Subjects("""
@@ -30,7 +31,8 @@ def endpoint_unusable(page: Page) -> Iterator[Sighting]:
     for row in page.rows(f"""
         SELECT * FROM pipeline.endpoint_view WHERE condition = 'misconfigured'
             OR condition = 'unreachable' AND since < {ago("behind_seconds")}"""):
-        yield Sighting("endpoint", None, f"Nothing can be translated: {row.code or row.condition}.", row.remedy)
+        fault = "cannot be reached" if row.condition == "unreachable" else "is not doing any work"
+        yield Sighting("endpoint", None, f"Nothing can be translated, because the GPU endpoint {fault}.", row.remedy)
 
 
 @check(
@@ -67,7 +69,7 @@ def book_stuck(page: Page) -> Iterator[Sighting]:
                             < {ago("stuck_seconds")} AS quiet) facts
         WHERE b.id = ANY(%(ids)s::uuid[])"""):
         if row.why:
-            yield Sighting(row.id, row.workspace_id, f"The book is {row.state}, but {row.why}.")
+            yield Sighting(row.id, row.workspace_id, f"The book is {words(row.state)}, but {row.why}.")
 
 
 @check(
@@ -97,7 +99,9 @@ def page_without_text(page: Page) -> Iterator[Sighting]:
             SELECT count(*) AS pages, min(number) AS first FROM pipeline.pages_view
             WHERE book_id = b.id AND (source IS NULL OR state = 'translated' AND translation IS NULL)) lost
         WHERE b.id = ANY(%(ids)s::uuid[]) AND pages > 0"""):
-        yield Sighting(row.id, row.workspace_id, f"{row.pages} page(s) lack their text, from page {row.first}.")
+        yield Sighting(
+            row.id, row.workspace_id, f"The text of {count(row.pages, 'page')} is lost, from page {row.first}."
+        )
 
 
 @check(
@@ -123,7 +127,11 @@ def book_contradicts_pages(page: Page) -> Iterator[Sighting]:
             OR b.state = 'failed' AND (p.failed = 0 OR p.pending > 0)
             OR b.state = 'ready' AND p.pending = 0)"""):
         pages = f"{row.pending} pending, {row.translated} translated, {row.failed} failed and {row.excluded} excluded"
-        yield Sighting(row.id, row.workspace_id, f"The book is {row.state}, at odds with its pages: {pages}.")
+        yield Sighting(
+            row.id,
+            row.workspace_id,
+            f"The book is {words(row.state)}, and its state or totals do not fit its pages: {pages}.",
+        )
 
 
 @check(

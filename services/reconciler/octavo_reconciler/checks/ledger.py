@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from octavo_payments.money import dollars
+from octavo_payments.money import usd
 from octavo_reconciler.checks.subjects import BOOKS, MONEY_ADDS_UP, PAY_ONCE, WALLETS, billing_has_caught_up, followed
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import count
 from octavo_reconciler.registry import Page, Subjects, check
 
 _CHARGES = "FROM billing.entries_view WHERE book_id = b.id AND kind = 'charge' AND account = 'revenue'"
@@ -36,7 +37,7 @@ def page_not_billed(page: Page) -> Iterator[Sighting]:
                       AND b.previous_book_id IS NULL AND {billing_has_caught_up("b.id")}
                     EXCEPT SELECT page {_CHARGES})) pages) free
         WHERE b.id = ANY(%(ids)s::uuid[]) AND pages > 0"""):
-        summary = f"{row.pages} translated page(s) were not charged their price, from page {row.first}."
+        summary = f"The price of {count(row.pages, 'translated page')} was not charged, from page {row.first}."
         yield Sighting(row.id, row.workspace_id, summary)
 
 
@@ -56,7 +57,7 @@ def charge_without_page(page: Page) -> Iterator[Sighting]:
                 SELECT DISTINCT (data ->> 'job_id')::uuid, (data ->> 'page')::int, (data ->> 'price_micros')::bigint
                 {_DELIVERED}) charges) wrong
         WHERE b.id = ANY(%(ids)s::uuid[]) AND charges > 0"""):
-        summary = f"{row.charges} charge(s), of {dollars(row.micros)} USD in all, match no delivered page."
+        summary = f"No delivered page accounts for {count(row.charges, 'charge')}, of {usd(row.micros)} in all."
         yield Sighting(row.id, row.workspace_id, summary)
 
 
@@ -73,7 +74,7 @@ def hold_without_job(page: Page) -> Iterator[Sighting]:
         SELECT * FROM billing.holds_view h WHERE job_id = ANY(%(ids)s::uuid[]) AND state <> 'closed'
         AND NOT EXISTS (SELECT FROM pipeline.jobs_view j WHERE j.id = h.job_id AND closed_at IS NULL OFFSET 0)
         AND {billing_has_caught_up("h.book_id")}"""):
-        summary = f"{dollars(row.remaining_micros)} USD is held for book {row.book_id}, whose job is not open."
+        summary = f"{usd(row.remaining_micros)} is held for book {row.book_id}, whose job is not open."
         yield Sighting(row.job_id, row.workspace_id, summary)
 
 
@@ -96,16 +97,16 @@ def balance_drift(page: Page) -> Iterator[Sighting]:
             FROM billing.entries_view WHERE workspace_id = w.workspace_id) l
         WHERE w.workspace_id = ANY(%(ids)s::uuid[])"""):
         if row.total:
-            summary = f"The ledger sums to {dollars(row.total)} USD and not to zero."
+            summary = f"The ledger sums to {usd(row.total)} and not to zero."
         elif row.balance_micros != row.balance:
-            summary = f"The balance is {dollars(row.balance_micros)} USD, and {dollars(row.balance)} by the ledger."
+            summary = f"The balance is {usd(row.balance_micros)}, but the ledger adds up to {usd(row.balance)}."
         elif not row.held_micros == row.held == row.holds:
             summary = (
-                f"{dollars(row.held_micros)} USD is held: {dollars(row.held)} by the ledger, "
-                f"and {dollars(row.holds)} by the holds."
+                f"The wallet shows {usd(row.held_micros)} as held, but it is {usd(row.held)} by the ledger "
+                f"and {usd(row.holds)} by the holds."
             )
         elif row.balance < row.held and not row.reversed:
-            summary = f"The wallet is overdrawn by {dollars(row.held - row.balance)} USD, with no reversal."
+            summary = f"The wallet is overdrawn by {usd(row.held - row.balance)}, and no dispute or refund explains it."
         else:
             continue
         yield Sighting(row.workspace_id, row.workspace_id, summary)

@@ -6,6 +6,7 @@ from octavo_reconciler.checks.subjects import BOOKS, NO_WEDGE, ONE_WRITER, WALLE
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import count, when, words
 from octavo_reconciler.registry import Page, Subjects, check
 
 FOLLOWERS = {
@@ -46,7 +47,8 @@ def service_behind(page: Page) -> Iterator[Sighting]:
             since=since,
         ):
             service, topic, _ = FOLLOWERS[follower]
-            summary = f"{service} has {row.events} of {topic} to apply, the oldest from {row.since:%Y-%m-%d %H:%M} UTC."
+            events = count(row.events, words(topic))
+            summary = f"{words(service).capitalize()} is {events} behind, the oldest from {when(row.since)}."
             yield Sighting(follower, None, summary)
 
 
@@ -64,7 +66,9 @@ def event_not_applicable(page: Page) -> Iterator[Sighting]:
             WHERE message_key = ANY(%(ids)s::uuid[]) AND (service, topic) = ('{service}', '{topic}')
               AND d.time < {ago("behind_seconds")} AND d.sequence > {followed(service, topic, "message_key")}
             ORDER BY d.sequence"""):
-            yield Sighting(row.key, row.workspace_id, f"{service} cannot apply event {row.sequence}, {row.type}.")
+            event = f"{words(topic)} {row.sequence} ({row.type})"
+            summary = f"{words(service).capitalize()} cannot apply {event}, and those after it wait."
+            yield Sighting(row.key, row.workspace_id, summary)
 
 
 @check(
@@ -82,7 +86,8 @@ def commands_unanswered(page: Page) -> Iterator[Sighting]:
               AND NOT EXISTS (SELECT FROM pipeline.outcomes_view o WHERE o.id = c.id OFFSET 0)
               AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id OFFSET 0)
             HAVING count(*) > 0"""):
-            summary = f"{row.commands} command(s) of {sender} wait, the oldest since {row.since:%Y-%m-%d %H:%M} UTC."
+            commands = f"{count(row.commands, 'command')} from {words(sender)}"
+            summary = f"No answer has come to {commands}, the oldest sent at {when(row.since)}."
             yield Sighting(sender, None, summary)
 
 
@@ -92,7 +97,9 @@ def _gaps(page: Page, owner: str) -> Iterator[Sighting]:
             SELECT count(*) AS events, max(sequence) AS last, min(workspace_id::text) AS workspace_id
             FROM {owner}.events_view WHERE key = s.key) e
         WHERE s.key = ANY(%(ids)s::uuid[]) AND (e.events <> s.sequence OR e.last <> s.sequence)"""):
-        yield Sighting(row.key, row.workspace_id, f"The log should have {row.sequence} events, and has {row.events}.")
+        yield Sighting(
+            row.key, row.workspace_id, f"The log should have {count(row.sequence, 'event')}, but has {row.events:,}."
+        )
 
 
 _RESTORE = "Restore the missing events from a backup. A service that has yet to follow this log waits at the gap."

@@ -6,6 +6,7 @@ from octavo_reconciler.checks.subjects import BOOKS, TOLD, WALLETS, followed
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import count, when
 from octavo_reconciler.registry import Page, Subjects, check
 
 OUTCOMES = """(VALUES
@@ -39,7 +40,9 @@ def _untold(page: Page, owner: str, topic: str) -> Iterator[Sighting]:
                 SELECT FROM notifier.notifications_view n WHERE n.kind = o.kind AND n.workspace_id = e.workspace_id
                 AND n.subject = coalesce(e.data ->> o.subject, e.key || '/' || e.sequence) OFFSET 0)
             OFFSET 0) e"""):
-        yield Sighting(row.id, row.workspace_id, f"Event {row.sequence} has no {row.kind} notification.")
+        yield Sighting(
+            row.id, row.workspace_id, f"The customer was not told: event {row.sequence} has no {row.kind} notification."
+        )
 
 
 @check(Cadence.FIVE_MINUTES, BOOKS, promise=TOLD, remedy=_REMEDY)
@@ -67,4 +70,8 @@ def mail_not_leaving(page: Page) -> Iterator[Sighting]:
         HAVING count(*) > 0 AND NOT EXISTS (
             SELECT FROM notifier.deliveries_view WHERE channel = 'email' AND state = 'delivered'
             AND created_at > {ago("stuck_seconds")})"""):
-        yield Sighting("mail", None, f"{row.waiting} message(s) wait, the oldest since {row.since:%Y-%m-%d %H:%M} UTC.")
+        yield Sighting(
+            "mail",
+            None,
+            f"The mail server has not taken {count(row.waiting, 'message')}, the oldest from {when(row.since)}.",
+        )

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from octavo_messaging.messages.wallet_commands import RequestPoll, ResumeAdjustment
-from octavo_payments.money import dollars
+from octavo_payments.money import usd
 from octavo_reconciler.checks.subjects import MONEY_ADDS_UP, PAID_IS_CREDITED
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import review, when, words
 from octavo_reconciler.registry import Page, Subjects, check
 
 _TOP_UPS = Subjects(
@@ -27,8 +28,8 @@ _RULED_ON = "EXISTS (SELECT FROM billing.top_up_history_view WHERE top_up_id = t
 def top_up_in_review(page: Page) -> Iterator[Sighting]:
     """A provider's answer about a top-up is missing, or conflicts with what was ordered."""
     for row in page.rows(f"SELECT * {_THESE} AND state = 'needs_review'"):
-        summary = f"A top-up of {dollars(row.amount_micros)} USD by {row.method} needs review: {row.reason}."
-        yield Sighting(row.id, row.workspace_id, summary)
+        cause, remedy = review(row.reason, row.provider)
+        yield Sighting(row.id, row.workspace_id, f"A top-up of {usd(row.amount_micros)} needs review: {cause}.", remedy)
 
 
 @check(
@@ -41,7 +42,7 @@ def second_payment(page: Page) -> Iterator[Sighting]:
     """A top-up that was credited has been paid a second time."""
     for row in page.rows(f"SELECT * {_THESE} AND state = 'confirmed' AND reason IS NOT NULL"):
         summary = (
-            f"A top-up of {dollars(row.amount_micros)} USD was credited once, and {row.provider} has another payment."
+            f"A top-up of {usd(row.amount_micros)} was credited once, and {words(row.provider)} has another payment."
         )
         yield Sighting(row.id, row.workspace_id, summary)
 
@@ -57,7 +58,7 @@ def top_up_stale(page: Page) -> Iterator[Sighting]:
     """A top-up is still pending, long after it should have ended or gone to review."""
     overdue = f"review_at < {ago('stale_top_up_seconds')}"
     for row in page.rows(f"SELECT * {_THESE} AND state = 'pending' AND {overdue}"):
-        summary = f"A top-up of {dollars(row.amount_micros)} USD is pending past {row.review_at:%Y-%m-%d %H:%M} UTC."
+        summary = f"A top-up of {usd(row.amount_micros)} is still pending, and was due to end by {when(row.review_at)}."
         yield Sighting(row.id, row.workspace_id, summary, repair=RequestPoll(row.id))
 
 
@@ -70,7 +71,7 @@ def top_up_stale(page: Page) -> Iterator[Sighting]:
 def top_up_unlinked(page: Page) -> Iterator[Sighting]:
     """A top-up was credited, and nothing ties it to a payment at its provider."""
     for row in page.rows(f"SELECT * {_THESE} AND state = 'confirmed' AND reference IS NULL AND NOT {_RULED_ON}"):
-        summary = f"A top-up of {dollars(row.amount_micros)} USD is confirmed, with no reference at {row.provider}."
+        summary = f"A top-up of {usd(row.amount_micros)} is confirmed, with no reference at {words(row.provider)}."
         yield Sighting(row.id, row.workspace_id, summary)
 
 
@@ -86,8 +87,8 @@ def top_up_miscredited(page: Page) -> Iterator[Sighting]:
                    WHERE top_up_id = t.id AND workspace_id = t.workspace_id AND kind = 'top_up' AND account = 'available')"""
     for row in page.rows(f"SELECT *, {credited} AS credited {_THESE}"):
         if row.credited != (row.amount_micros if row.state == "confirmed" else 0):
-            summary = f"A top-up of {dollars(row.amount_micros)} USD is {row.state}, and {dollars(row.credited)} was credited."
-            yield Sighting(row.id, row.workspace_id, summary)
+            top_up = f"A top-up of {usd(row.amount_micros)} is {words(row.state)}"
+            yield Sighting(row.id, row.workspace_id, f"{top_up}, but {usd(row.credited)} was credited.")
 
 
 @check(
@@ -100,7 +101,8 @@ def adjustment_stale(page: Page) -> Iterator[Sighting]:
     for row in page.rows(f"""
         SELECT * FROM billing.adjustments_view WHERE id = ANY(%(ids)s::uuid[]) AND created_at < CASE state
             WHEN 'requested' THEN {ago("stale_refund_seconds")} WHEN 'processing' THEN {ago("stale_processing_days")} END"""):
-        summary = f"A refund of {dollars(row.amount_micros)} USD from {row.created_at:%Y-%m-%d %H:%M} UTC is still {row.state}."
+        where = "has not reached the provider" if row.state == "requested" else "is still pending at the provider"
+        summary = f"A refund of {usd(row.amount_micros)}, asked for at {when(row.created_at)}, {where}."
         yield Sighting(row.id, row.workspace_id, summary, repair=ResumeAdjustment(row.id))
 
 
@@ -118,7 +120,8 @@ def reversal_not_in_ledger(page: Page) -> Iterator[Sighting]:
                    WHERE top_up_id = a.top_up_id AND adjustment_id = a.id AND account = 'available') AS debited
         FROM billing.adjustments_view a WHERE id = ANY(%(ids)s::uuid[])"""):
         if row.debited != (0 if row.state == "failed" else row.amount_micros):
-            summary = f"A {row.kind} of {dollars(row.amount_micros)} USD is {row.state}, and {dollars(row.debited)} was debited."
+            fate = "took no money in the end" if row.state == "failed" else f"takes {usd(row.amount_micros)}"
+            summary = f"A {words(row.kind)} {fate}, but {usd(row.debited)} was debited from the wallet."
             yield Sighting(row.id, row.workspace_id, summary)
 
 
@@ -147,6 +150,6 @@ def provider_drift(page: Page) -> Iterator[Sighting]:
               AND NOT EXISTS (SELECT FROM billing.outcomes_view o WHERE o.id = c.id OFFSET 0))"""):
         if row.theirs != row.ours:
             summary = (
-                f"{row.provider} has kept {dollars(row.theirs)} USD of this top-up, and the ledger {dollars(row.ours)}."
+                f"{words(row.provider)} has kept {usd(row.theirs)} of this top-up, but the ledger has {usd(row.ours)}."
             )
             yield Sighting(row.id, row.workspace_id, summary, repair=RequestPoll(row.id))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.wording import when
 from octavo_reconciler.registry import Page, Subjects, check
 
 
@@ -18,4 +19,6 @@ def check_failing(page: Page) -> Iterator[Sighting]:
     """A check has long been unable to run, so nobody is watching what it watches."""
     for row in page.rows(f"""SELECT * FROM checks WHERE id = ANY(%(ids)s::text[])
                             AND failing_since < {ago("stuck_seconds")}"""):
-        yield Sighting(row.id, None, f"The check has failed since {row.failing_since:%Y-%m-%d %H:%M} UTC: {row.error}.")
+        yield Sighting(
+            row.id, None, f"The check {row.id} has failed since {when(row.failing_since)}, with {row.error}."
+        )
