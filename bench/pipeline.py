@@ -26,7 +26,6 @@ ROUNDS = 3
 class Bench:
     def __init__(self, stack, endpoint):
         self.stack, self.endpoint = stack, endpoint
-        self.rate = None
 
     def books(self, count, pages):
         customers = [self.stack.customer("10000") for _ in range(min(count, 8))]
@@ -91,10 +90,8 @@ class Bench:
             sorted(4000 / seconds for seconds in side)
             for side in zip(*((run[0], peer) for run, peer in runs), strict=True)
         )
-        self.rate = statistics.median(ours)
-        print(
-            f"8 books of 500 pages: {_list(ours)} pages/s; DBOS {_list(theirs)}; {self.rate / statistics.median(theirs):.1f} times"
-        )
+        times = statistics.median(ours) / statistics.median(theirs)
+        print(f"8 books of 500 pages: {_list(ours)} pages/s; DBOS {_list(theirs)}; {times:.1f} times")
         print(f"  CPU ms a page: {_cpu(runs[-1][0][1])}")
 
     def busy(self):
@@ -121,9 +118,15 @@ class Bench:
         print(f"  Resident MB: {memory}")
 
     def many(self):
-        seconds, cpu = self.translate(self.books(1000, 20))
-        against = f", {20_000 / seconds / self.rate:.2f} times the rate for 8" if self.rate else ""
-        print(f"1,000 books of 20 pages at once: {20_000 / seconds:.0f} pages/s{against}\n  CPU ms a page: {_cpu(cpu)}")
+        """Between two runs of the first workload on either side, since a machine's speed drifts."""
+        workloads = [self.books(*size) for size in [(8, 500)] * 2 + [(1000, 20)] + [(8, 500)] * 2]
+        runs = [self.translate(books) for books in workloads]
+        seconds, cpu = runs.pop(2)
+        rate, few = 20_000 / seconds, [4000 / seconds for seconds, _ in runs]
+        print(
+            f"1,000 books of 20 pages: {rate:.0f} pages/s; 8 books {_list(few)}; {rate / statistics.median(few):.2f} times"
+        )
+        print(f"  CPU ms a page: {_cpu(cpu)}")
 
     def single(self):
         times = []

@@ -58,6 +58,13 @@ class Transaction:
                 rows=records(rows),
             )
 
+    def keep_to_indexes(self) -> None:
+        """For work on queues, whose statistics always lag: the planner takes a long one for empty, and scans all of it.
+
+        Bitmap scans go too, as they visit every dead row again until the next vacuum. So write `OR` as `UNION` from here on.
+        """
+        self.execute("SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)")
+
     def notify(self, channel: str, payload: str = "") -> None:
         self.execute("SELECT pg_notify(%(channel)s, %(payload)s)", channel=channel, payload=payload)
 

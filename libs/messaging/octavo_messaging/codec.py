@@ -5,6 +5,7 @@ Bytes are written in Avro's single-object encoding, and read in that or in Confl
 
 import importlib
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,7 @@ from octavo_messaging.envelope import Message
 
 MARKER = b"\xc3\x01"
 CONFLUENT_MARKER = b"\x00"
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 SchemaFinder = Callable[[bytes], dict[str, Any] | None]
 """Finds a schema by the 8 bytes of its fingerprint, if a later release wrote it, or by the 4 of its ID in a registry."""
 
@@ -90,11 +92,16 @@ def decode(topic: str, value: bytes, trace: str | None = None, find: SchemaFinde
         reader = kind.schema if kind and kind.fingerprint != fingerprint else None
         record: Any = fastavro.schemaless_reader(io.BytesIO(content), writer, reader)
         key = record["book_id" if topic.startswith("book.") else "workspace_id"]
-        key, workspace_id, message_id = (str(UUID(text)) for text in (key, record["workspace_id"], record["id"]))
+        key, workspace_id, message_id = map(_uuid, (key, record["workspace_id"], record["id"]))
         body = kind and kind.adapter.validate_python(record)
     except Exception:
         raise Undecodable(f"Its bytes are not a {name}.") from None
     return Message(body, key, workspace_id, record["time"], message_id, record.get("sequence", 0), trace)
+
+
+def _uuid(text: str) -> str:
+    """Parsing three IDs would cost nearly as much as reading the record, so only an unusual spelling is parsed."""
+    return text if _UUID.fullmatch(text) else str(UUID(text))
 
 
 def to_json(body: object) -> str:

@@ -15,6 +15,7 @@ from prometheus_client import Counter, Gauge
 from octavo_database import Transaction, transient
 from octavo_messaging import codec, dead_letters, kafka, registry
 from octavo_messaging.envelope import Message
+from octavo_messaging.gathering import Gathering
 from octavo_messaging.node import Node
 from octavo_runtime import faults, logs, tracing
 
@@ -24,8 +25,6 @@ LAG = Gauge("octavo_consumer_lag", "Messages waiting on this replica's partition
 
 Apply = Callable[[Transaction, list[Message[Any]]], None]
 _Record = confluent_kafka.Message
-_FLOOD_SECONDS = 0.5
-"""Messages that keep coming for this long are a flood, and no longer the few steps of one request."""
 
 
 class BatchConsumer:
@@ -36,7 +35,7 @@ class BatchConsumer:
         self._consumer: confluent_kafka.Consumer | None = None
         self._broken = False
         self._batch: list[_Record] = []
-        self._quiet_at = time.monotonic()
+        self._gathering = Gathering(node.kafka.gather_seconds)
         node.service.loop(topic, self._step, every=0, close=self._close)
 
     def _step(self) -> bool:
@@ -49,12 +48,8 @@ class BatchConsumer:
                 with suppress(KafkaException):  # the partition has moved, and its new owner will drop the repeats
                     assert self._consumer is not None
                     self._consumer.store_offsets(record)
-            # A transaction costs as much as dozens of messages, so in a flood it pays to let them gather.
-            if (
-                len(self._batch) < self._node.kafka.batch_messages
-                and time.monotonic() - self._quiet_at > _FLOOD_SECONDS
-            ):
-                self._node.service.stopping.wait(self._node.kafka.gather_seconds)
+            if len(self._batch) < self._node.kafka.batch_messages:
+                self._node.service.stopping.wait(self._gathering.rest())
             self._batch = []
         return True
 
@@ -68,8 +63,7 @@ class BatchConsumer:
             self._consumer.subscribe([kafka.topic_name(settings, self._topic)])
         asked_at = time.monotonic()
         first = self._consumer.poll(1)
-        if time.monotonic() - asked_at > self._node.kafka.gather_seconds:
-            self._quiet_at = time.monotonic()
+        self._gathering.idled(time.monotonic() - asked_at)
         if first is None:
             return []
         records = [first, *self._consumer.consume(self._node.kafka.batch_messages - 1, 0)]
@@ -111,6 +105,7 @@ class BatchConsumer:
     def _commit(self, messages: list[Message[Any]]) -> None:
         points = {f"{self._node.service.name}.{type(message.body).__name__}" for message in messages}
         with self._node.database.transaction() as tx:
+            tx.keep_to_indexes()
             self._apply(tx, messages)
             for point in points:
                 faults.point(f"{point}.before_commit")
@@ -118,7 +113,7 @@ class BatchConsumer:
             faults.point(f"{point}.after_commit")
 
     def _decode(self, record: _Record) -> Message[Any]:
-        trace = tracing.valid(_headers(record).get("traceparent"))
+        trace = tracing.valid(_text(dict(record.headers() or ()).get("traceparent")))
         return codec.decode(self._topic, record.value() or b"", trace, partial(registry.find, self._node.database))
 
     def _bury(self, record: _Record, error: Exception) -> None:

@@ -29,6 +29,7 @@ class Relay:
     def step(self) -> bool:
         schema, batch = self._database.schema, self._settings.batch_messages
         with self._database.transaction() as tx:
+            tx.keep_to_indexes()
             # Two relays at once would reorder a key. Losing this transaction only sends messages twice, so it need not
             # wait for the disk.
             tx.execute(

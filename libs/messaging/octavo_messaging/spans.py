@@ -1,6 +1,5 @@
-"""What a message leaves behind: a span for its wait in the outbox, and a span and a log line for its handling."""
+"""What a message leaves behind: a span for its wait in the outbox, and one for its handling."""
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -9,13 +8,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from octavo_messaging import journal
 from octavo_messaging.envelope import Message
 from octavo_messaging.settings import TracingSettings
 from octavo_runtime import tracing
 from octavo_runtime.service import Service
-
-log = logging.getLogger(__name__)
-_FOR_EVERY_PAGE = ("ReportPages", "PageTranslated")
 
 
 def configure(service: Service) -> None:
@@ -46,8 +43,7 @@ def sent(topic: str, headers: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def handling(topic: str, batch: list[Message[Any]]) -> Iterator[list[Message[Any]]]:
     """The batch, with each message's trace moved on to its span. Messages of one kind, key and trace share a span."""
-    for message in batch:
-        _log(topic, message)
+    journal.note("Handling", batch)
     if not tracing.enabled():
         yield batch
         return
@@ -60,20 +56,3 @@ def handling(topic: str, batch: list[Message[Any]]) -> Iterator[list[Message[Any
                 span = tracing.span(f"process {group[0]}", message.trace, "consumer", attributes)
                 parents[group] = spans.enter_context(span).traceparent
         yield [replace(message, trace=parents[group]) for group, message in zip(groups, batch, strict=True)]
-
-
-def _log(topic: str, message: Message[Any]) -> None:
-    kind = type(message.body).__name__
-    level = logging.DEBUG if kind in _FOR_EVERY_PAGE else logging.INFO
-    if log.isEnabledFor(level):
-        ids = {
-            "workspace_id": message.workspace_id,
-            "book_id": message.key if topic.startswith("book.") else None,
-            **{
-                name: value
-                for name in ("book_id", "job_id", "top_up_id")
-                if (value := getattr(message.body, name, None))
-            },
-            "trace_id": tracing.trace_id(message.trace),
-        }
-        log.log(level, "Handling %s", kind, extra={name: value for name, value in ids.items() if value})

@@ -38,7 +38,8 @@ def locked(
     wallets = {row.workspace_id: Wallet(*row) for row in rows}
     holds = tx.all(
         """SELECT workspace_id, job_id, book_id, prices_micros, state, remaining_micros, charged_micros, charged_pages
-           FROM holds WHERE job_id = ANY(%(jobs)s::uuid[]) OR state = 'waiting' AND workspace_id = ANY(%(waiting)s::uuid[])
+           FROM (SELECT * FROM holds WHERE job_id = ANY(%(jobs)s::uuid[]) UNION
+                 SELECT * FROM holds WHERE state = 'waiting' AND workspace_id = ANY(%(waiting)s::uuid[])) holds
            ORDER BY position""",
         jobs=list(jobs),
         waiting=ids if waiting is None else list(waiting),

@@ -1,22 +1,17 @@
 """The shell around the rules: load, decide, store."""
 
-import logging
 from collections import defaultdict
 
 from octavo_database import Transaction
-from octavo_messaging import outbox
+from octavo_messaging import journal, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
-from octavo_messaging.messages import book_events as events
 from octavo_pipeline import store, texts
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
 from octavo_pipeline.domain.change import Change
 from octavo_pipeline.domain.decide import decide, pages_needed
 from octavo_pipeline.domain.transitions import State
-from octavo_runtime import tracing
-
-log = logging.getLogger(__name__)
 
 REPORTS = (
     commands.FinishImport,
@@ -66,16 +61,5 @@ def handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComma
     queue.follow(tx, changed)
     texts.clear_away(tx, changed)
     outbox.publish(tx, published)
-    _log(published)
+    journal.note("Published", published)
     return refusals
-
-
-def _log(published: list[Message[object]]) -> None:
-    for event in published:
-        if not isinstance(event.body, events.PageTranslated):
-            ids = {
-                "book_id": event.key,
-                "job_id": getattr(event.body, "job_id", None),
-                "trace_id": tracing.trace_id(event.trace),
-            }
-            log.info(type(event.body).__name__, extra=ids)

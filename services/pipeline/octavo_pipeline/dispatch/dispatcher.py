@@ -114,6 +114,7 @@ class Dispatcher:
     def _exchange(self, this: _Round) -> None:
         seconds = 0 if self._closing else self._lease_seconds  # on the way out, leases go to the other replicas at once
         with self._node.database.transaction() as tx:
+            tx.keep_to_indexes()
             if this.progress:
                 this.still_ours = exchange.renew(tx, list(this.progress.values()), seconds)
             drained = bool(this.landed) and exchange.land(tx, this.landed)
