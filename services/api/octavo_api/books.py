@@ -12,7 +12,7 @@ from octavo_api.context import Api, Context
 from octavo_api.domain.status import BlockedOn, Facts, JobState, NextAction, WaitingOn, job_state, status
 from octavo_api.idempotency import Repeats
 from octavo_api.problems import Problem, not_found
-from octavo_api.shapes import TIME_AND_ID, Listing, Money, Resource, Window, identifier
+from octavo_api.shapes import Listing, Money, Resource, Window, identifier
 from octavo_database import Row, Transaction
 
 BookState = Literal[
@@ -96,16 +96,7 @@ def find(tx: Transaction, workspace_id: str, book_id: str) -> Book:
 
 
 def newest_first(tx: Transaction, workspace_id: str, window: Window) -> Listing[Book]:
-    time, last = window.after(TIME_AND_ID, (None, None))
-    rows = tx.all(
-        f"""{_SELECT} AND (%(time)s::timestamptz IS NULL OR (u.created_at, u.id) < (%(time)s, %(last)s::uuid))
-            ORDER BY u.created_at DESC, u.id DESC LIMIT %(limit)s""",
-        workspace=workspace_id,
-        time=time,
-        last=last,
-        limit=window.limit + 1,
-    )
-    return window.listing(rows, _book, lambda row: (row.created_at, row.id))
+    return window.by_time(tx, _SELECT, _book, workspace=workspace_id)
 
 
 def _book(row: Row) -> Book:

@@ -1,5 +1,7 @@
 """Glossaries and style notes. The dispatcher reads them as it sends each page, so a change applies from the next one."""
 
+from starlette.datastructures import UploadFile
+
 from octavo_api.problems import Problem
 from octavo_database import Transaction
 from octavo_documents import Unreadable
@@ -12,6 +14,15 @@ def read_csv(data: bytes, target_language: str) -> dict[str, str]:
         return glossary.read_csv(decode(data), target_language)
     except (glossary.BadGlossary, Unreadable) as error:
         raise Problem(422, "bad_glossary", str(error)) from None
+
+
+async def read_upload(sent: UploadFile | str | None, target_language: str, megabytes: int) -> dict[str, str] | None:
+    """A glossary in a form, whose own limit is that of a book."""
+    most = megabytes << 20
+    data = await sent.read(most + 1) if isinstance(sent, UploadFile) else (sent or "").encode()
+    if len(data) > most:
+        raise Problem(413, "too_large", f"The glossary is over {megabytes} MB. Send a shorter one.")
+    return read_csv(data, target_language) if data else None
 
 
 def checked(terms: dict[str, str]) -> dict[str, str]:

@@ -51,7 +51,9 @@ def test_a_bad_glossary_is_refused_with_its_cause(text, cause):
 
 def test_an_export_runs_no_formula_and_reads_back_the_same():
     terms = {"=1+1": "@home", "'=x": "-ish", 'say "hi", all': "a;b", "'tis": "+", "source": "Quelle"}
+    terms |= {"a;=1": "＝2", "b;'=1": "c; -d"}
     text = glossary.write_csv(terms)
+    assert "a;'=1,'＝2" in text
     assert "'=1+1,'@home" in text
     assert glossary.read_csv(text, "de") == terms
     assert glossary.read_csv(glossary.write_csv({}), "de") == {}

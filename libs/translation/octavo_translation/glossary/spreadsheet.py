@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from octavo_segments import NOT_IN_XML
+from octavo_segments.cells import guard, unguard
 from octavo_translation import languages
 
 MOST_TERMS = 20_000
@@ -17,7 +18,6 @@ Row = tuple[int, list[str]]
 
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
-_FORMULA = re.compile(r"'*[=+\-@]")
 _SOURCE = re.compile(r"(source|original|from)( (term|text|word|language))?|terms?|word|begriff|terme|término|quelle")
 _TARGET = re.compile(
     r"(target|translated|to)( (term|text|word|language))?|translations?|übersetzung|traduction|traducción|ziel"
@@ -47,7 +47,7 @@ def read_csv(text: str, target_language: str) -> dict[str, str]:
     rows = _table(_INVISIBLE.sub("", text.rstrip("\x1a")))
     start, source, target, headed = _layout(rows, target_language)
     pairs = [
-        (f"row {number}", _unguard(cells[source]), _unguard(cells[target]))
+        (f"row {number}", unguard(cells[source]), unguard(cells[target]))
         for number, cells in rows[start:]
         if len(cells) > max(source, target) and cells[target] and not (headed and cells == rows[start - 1][1])
     ]
@@ -62,11 +62,10 @@ def checked(terms: Mapping[str, str]) -> dict[str, str]:
 
 
 def write_csv(terms: Mapping[str, str]) -> str:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which `read_csv` takes off."""
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(("source", "target"))
-    writer.writerows(["'" + cell if _FORMULA.match(cell) else cell for cell in pair] for pair in terms.items())
+    writer.writerows(map(guard, pair) for pair in terms.items())
     return file.getvalue()
 
 
@@ -161,7 +160,3 @@ def _language(name: str) -> str | None:
 
 def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

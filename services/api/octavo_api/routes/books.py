@@ -55,22 +55,17 @@ async def upload_book(
     """Upload a book and get its exact price. Nothing is charged until you start it."""
     # Read here and not as parameters, so that a stranger's file is refused before it is received.
     async with request.form(max_files=2, max_fields=20) as form:
-        file, terms = form.get("file"), form.get("glossary")
+        file = form.get("file")
         text = {name: value for name, value in form.items() if isinstance(value, str) and value}
         if not isinstance(file, UploadFile) or "target_language" not in text:
             raise Problem(422, "invalid_request", "Send multipart/form-data with a `file` and a `target_language`.")
-        most = api.settings.body_megabytes << 20
-        csv = await terms.read(most + 1) if isinstance(terms, UploadFile) else (terms or "").encode()
-        if len(csv) > most:
-            raise Problem(
-                413, "too_large", f"The glossary is over {api.settings.body_megabytes} MB. Send a shorter one."
-            )
+        language = uploads.language(text["target_language"])
         upload = uploads.Upload(
             file.file,
             file.filename or "",
             text["target_language"],
             text.get("source_language"),
-            guides.read_csv(csv, uploads.language(text["target_language"])) if csv else None,
+            await guides.read_upload(form.get("glossary"), language, api.settings.body_megabytes),
             text.get("previous_book_id"),
         )
         book, created = await uploads.accept(api, repeats, workspace_id, upload)

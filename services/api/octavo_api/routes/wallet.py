@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -18,6 +17,7 @@ from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import RemoveCard
 from octavo_payments.money import micros
 from octavo_payments.providers import from_environment
+from octavo_segments.cells import guard
 
 router = APIRouter(prefix="/v1/wallet", tags=["Wallet"])
 _DESCRIPTIONS = {
@@ -29,8 +29,6 @@ _DESCRIPTIONS = {
     "reversal": "Payment refunded or disputed at the provider",
     "reversal_returned": "Credit back from a refund or dispute that was undone",
 }
-# Where a spreadsheet would begin a formula. One that splits at semicolons or tabs sees cells that we did not write.
-_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])')
 _STATEMENT = """
     SELECT s.*, (SELECT coalesce(title, file_name) FROM pipeline.books_view b WHERE b.id = s.book_id) AS title
     FROM billing.statement_view s WHERE workspace_id = %(id)s"""
@@ -87,7 +85,7 @@ def _as_csv(tx: Transaction, workspace_id: str) -> bytes:
     writer.writeheader()
     for row in tx.all(f"{_STATEMENT} ORDER BY created_at DESC, id DESC", id=workspace_id):
         cells = _entry(row).model_dump(mode="json")
-        writer.writerow(cells | {"description": _FORMULA.sub(r"\1'", cells["description"])})
+        writer.writerow(cells | {"description": guard(cells["description"])})
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
 
 

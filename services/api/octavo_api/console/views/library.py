@@ -33,10 +33,7 @@ async def library(anyone: Anyone, cursor: str | None = None) -> Response:
 async def posted_glossary(visit: Visit, target_language: str) -> dict[str, str] | None:
     if not (file := visit.file("glossary")):
         return None
-    megabytes = visit.api.settings.body_megabytes
-    if (file.size or 0) > megabytes << 20:
-        raise Problem(413, "too_large", f"The glossary is over {megabytes} MB. Choose a shorter one.")
-    return guides.read_csv(await file.read(), uploads.language(target_language))
+    return await guides.read_upload(file, uploads.language(target_language), visit.api.settings.body_megabytes)
 
 
 @router.post("/books")
