@@ -140,6 +140,22 @@ def test_a_fault_of_the_operators_is_named_and_books_keep_their_attempts(stack, 
     eventually(lambda: f"OCTAVO_{setting}" not in findings(stack))
 
 
+def test_a_page_that_comes_back_unchanged_is_charged_only_once_the_worker_is_seen_to_translate(customer, runpod):
+    def copy(job_input):
+        return {"status": "COMPLETED", "output": {"segments": job_input["segments"]}}
+
+    book = customer.upload(b"Ishmael\n\nQueequeg\n\nStarbuck\n\nTashtego")
+    runpod.script("", then=copy)
+    book.do("process")
+    eventually(lambda: book.status["waiting_on"] == "operator" or book.state == "complete")
+    assert Decimal(book.status["charged"]) == 0
+
+    runpod.script("", then="ok")
+    runpod.script("Queequeg", then=copy)
+    assert Decimal(book.wait_for("complete")["charged"]) > 0
+    assert attempts(book) == [0]
+
+
 def test_an_idle_endpoint_is_kept_alive_and_one_cut_to_zero_workers_is_a_finding(stack, runpod):
     def idle_for_days():
         stack.sql("UPDATE pipeline.endpoint_use SET used_at = now() - interval '2 days'")

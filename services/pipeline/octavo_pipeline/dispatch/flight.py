@@ -69,7 +69,12 @@ async def _ask(
             verdict = protocol.judge(page, settings.runpod_worker, ending.output)
             if isinstance(verdict, gate.Accepted):
                 OUTCOMES.labels("completed").inc()
-                endpoint.succeeded()
+                if verdict.segments != page.segments:
+                    endpoint.succeeded()
+                # Unchanged is right for a list of names, but it is also what a worker that only copies gives.
+                elif not await endpoint.vouch():
+                    job.changed()
+                    continue
                 return verdict
             ending = Failed(verdict.code)
         OUTCOMES.labels(type(ending).__name__.lower()).inc()
