@@ -90,10 +90,22 @@ def check(customer, books):
 
 
 def sizes(stack):
+    """Megabytes resident, megabytes of tables, and rows in queues."""
     memory = sum(psutil.Process(pid).memory_info().rss for pid in stack.info["pids"].values())
     tables = stack.sql("SELECT sum(pg_total_relation_size(relid))::bigint AS size FROM pg_stat_user_tables")[0].size
     rows = sum(stack.sql(f"SELECT count(*) AS rows FROM {table}")[0].rows for table in QUEUES)
-    return f"{memory >> 20} MB resident, {tables >> 20} MB of tables, {rows} rows in queues"
+    return memory >> 20, tables >> 20, rows
+
+
+def stays_flat(stack):
+    eventually(lambda: sizes(stack)[2] == 0, "the queues to empty")
+    samples = [sizes(stack)]
+    for _ in range(2):  # each takes in a run of the minute's checks
+        time.sleep(60)
+        samples.append(sizes(stack))
+    memory, tables, rows = zip(*samples, strict=True)
+    print(f"At rest, a minute apart: {memory} MB resident, {tables} MB of tables, {rows} rows in queues")
+    assert memory[-1] <= 1.03 * memory[0] and tables[-1] <= tables[0] + 1 and rows[-1] == 0
 
 
 def on_the_real_stack(folder, seed, count, faults, seconds_apart):
@@ -117,8 +129,8 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart):
         calm = time.monotonic()
         print(f"{faults} faults in {calm - started:.0f} s, {chaos.connections_cut} connections cut: {dict(chaos.done)}")
         books = [order.result() for order in orders]
-        for customer in customers:
-            check(customer, [book for book in books if book.customer is customer])
+        with ThreadPoolExecutor(4) as readers:
+            list(readers.map(lambda it: check(it, [book for book in books if book.customer is it]), customers))
         invariants.hold(stack)
         print(
             f"All {count} books are right and the audit is clean, {time.monotonic() - calm:.0f} s after the last fault"
@@ -132,9 +144,7 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart):
         again = sum(times - 1 for text, times in sent.items() if text[:12] in {book.mark for book in books})
         print(f"{again} of {pages} pages went to the GPU again: {again / pages:.2%}")
         assert again < 0.02 * pages
-        for pause in (10, 60):
-            time.sleep(pause)
-            print(f"At rest, {pause} s later: {sizes(stack)}")
+        stays_flat(stack)
 
 
 if __name__ == "__main__":
