@@ -43,7 +43,7 @@ class Cover:
 class Document:
     format: str
     title: str
-    language: str | None
+    language: str
     """A BCP 47 tag: as given, else as detected or declared."""
     chapters: list[str]
     """Their titles."""

@@ -75,10 +75,6 @@ class Importer:
             notes = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))) / "notes"
             document = octavo_documents.read(path, name=book.file_name, language=book.source_language, notes=notes)
             language = book.source_language or document.language
-            if language is None:
-                raise Unreadable(
-                    "language_unknown", "This book's language cannot be told. Upload it again, and name it."
-                )
             if refusal := languages.refusal(self._pairs, language, book.target_language):
                 raise Unreadable("language_pair", refusal)
             if notes.exists():
