@@ -49,7 +49,7 @@ class BatchConsumer:
                     assert self._consumer is not None
                     self._consumer.store_offsets(record)
             if len(self._batch) < self._node.kafka.batch_messages:
-                self._node.service.stopping.wait(self._gathering.rest())
+                self._node.service.stopping.wait(self._gathering.rest(len(self._batch)))
             self._batch = []
         return True
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 BURST = 5
-"""Transactions that may follow each other at once after a quiet spell: more than the steps of one request."""
+"""Large batches that may follow each other at once after a quiet spell."""
+LARGE = 10
+"""Messages in a batch. Smaller ones earn a shorter rest, so a trickle is never held up."""
 
 
 @dataclass
 class Gathering:
-    """Each transaction is paid for with so many seconds of rest, and time spent waiting for messages counts as rest."""
+    """Each batch is paid for with up to so many seconds of rest, and time spent waiting for messages counts as rest."""
 
     seconds: float
     _saved: float = float("inf")
@@ -16,8 +18,8 @@ class Gathering:
     def idled(self, seconds: float) -> None:
         self._saved += seconds
 
-    def rest(self) -> float:
-        """Seconds to wait after a transaction."""
-        left = min(self._saved, BURST * self.seconds) - self.seconds
+    def rest(self, messages: int) -> float:
+        """Seconds to wait after a batch."""
+        left = min(self._saved, BURST * self.seconds) - self.seconds * min(1, messages / LARGE)
         self._saved = max(0, left)
         return max(0, -left)

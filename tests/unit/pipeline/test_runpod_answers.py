@@ -179,9 +179,10 @@ def test_the_pace_slows_once_for_each_spell_of_refusals_and_then_lifts_entirely(
     assert pace.gap == 0
 
 
-def test_the_first_poll_comes_when_the_job_should_be_done():
+def test_a_queued_job_is_polled_in_the_middle_of_its_run_and_then_at_its_end():
     forecast = Forecast()
     forecast.learn(queued=3, ran=1, ahead=96)
 
-    assert forecast.wait(age=0, ahead=96, began=None, seen_queued=False) == pytest.approx(4, abs=0.1)
+    assert forecast.wait(age=0, ahead=96, began=None, seen_queued=False) == pytest.approx(3.5, abs=0.1)
+    assert forecast.wait(age=3.5, ahead=96, began=2.7, seen_queued=False) == pytest.approx(0.2, abs=0.02)
     assert forecast.wait(age=0, ahead=0, began=None, seen_queued=False) == pytest.approx(1, abs=0.1)

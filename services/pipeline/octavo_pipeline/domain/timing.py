@@ -24,9 +24,13 @@ class Forecast:
 
     def wait(self, *, age: float, ahead: int, began: float | None, seen_queued: bool) -> float:
         """Seconds to the next poll of a job that had `ahead` jobs before it, and `began` to run at that age."""
-        expected = (ahead * self.queue_seconds_per_job if began is None else began) + self.run_seconds
+        queued = ahead * self.queue_seconds_per_job
+        # A queue's time is a rough guess, so aim at the middle of the run: seen running, a job's end can be timed exactly.
+        start = max(0, queued - self.run_seconds / 2) if began is None else began
+        expected = start + self.run_seconds
         least = self.run_seconds * (0.75 if seen_queued else 0.1)
-        return max(expected - age + _SOONEST, least, _SOONEST, (age - expected) * 0.7)
+        overdue = (age - expected) * (2 if seen_queued else 0.7)  # one that is still queued has its whole run before it
+        return max(expected - age + _SOONEST, least, _SOONEST, overdue)
 
 
 @dataclass
