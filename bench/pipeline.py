@@ -106,14 +106,10 @@ class Bench:
 
     def long(self):
         self.translate(self.books(1, 200))  # so that the forecast of the endpoint is fresh
-        short, long = ([self.translate(self.books(1, pages)) for _ in range(ROUNDS)] for pages in (500, 5000))
-        costs = [
-            statistics.median(seconds for seconds, _ in runs) * 1000 / pages
-            for runs, pages in ((short, 500), (long, 5000))
-        ]
-        print(
-            f"One book of 500 pages: {costs[0]:.2f} ms a page; of 5,000: {costs[1]:.2f} ms, {costs[1] / costs[0]:.2f} times"
-        )
+        rounds = [[self.translate(self.books(1, n))[0] * 1000 / n for n in (500, 5000)] for _ in range(ROUNDS + 2)]
+        short, long = map(statistics.median, zip(*rounds, strict=True))
+        print(f"One book of 500 pages: {short:.2f} ms a page; of 5,000: {long:.2f} ms, {long / short:.2f} times")
+        print(f"  In each round: {', '.join(f'{long / short:.2f}' for short, long in rounds)}")
         memory = {name: psutil.Process(pid).memory_info().rss >> 20 for name, pid in self.stack.info["pids"].items()}
         print(f"  Resident MB: {memory}")
 
