@@ -14,6 +14,14 @@ from octavo_documents.model import Unreadable
 from octavo_documents.settings import DocumentSettings
 
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"}
+# The child parses a stranger's file, so it gets none of the service's secrets: only what it needs to run, and to
+# download fonts and Tesseract on first use.
+_INHERITED = {
+    *("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "TESSDATA_PREFIX"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
+    *("OCTAVO_CACHE", "XDG_CACHE_HOME", "RATTLER_CACHE_DIR"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+}
 
 
 class ChildFailed(RuntimeError):
@@ -38,7 +46,9 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
             stderr=subprocess.DEVNULL,
             pass_fds=files,
             start_new_session=True,
-            env=os.environ | _ENVIRONMENT | {"TMPDIR": scratch},
+            env={name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
+            | _ENVIRONMENT
+            | {"TMPDIR": scratch},
         ) as child:
             try:
                 status = child.wait()

@@ -85,6 +85,20 @@ def test_a_child_killed_from_outside_is_not_the_files_fault(stuck):
             reading.result()
 
 
+def test_the_child_is_given_none_of_the_services_secrets(stuck, monkeypatch):
+    for name in ("OCTAVO_ADMIN_KEY", "OCTAVO_DATABASE_URL", "AWS_SECRET_ACCESS_KEY", "AN_ENGINES_KEY"):
+        monkeypatch.setenv(name, "a secret")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(documents.read, name="book", **stuck)
+        child = reader_under(os.getpid())
+        try:
+            given = child.environ()
+        finally:
+            child.kill()
+    assert "a secret" not in given.values()
+    assert given["PATH"] == os.environ["PATH"]
+
+
 def test_a_child_that_hangs_is_given_up_to_be_tried_again(stuck, monkeypatch):
     monkeypatch.setenv("OCTAVO_DOCUMENT_WALL_SECONDS", "1")
     with pytest.raises(ChildFailed, match="WALL_SECONDS"):
