@@ -77,6 +77,21 @@ def test_a_term_is_found_as_a_reader_would_find_it(term, segment, found):
     assert bool(glossary.on_page({term: "x"}, [segment])) == found
 
 
+def test_one_glossary_serves_many_pages_and_tells_apart_terms_that_begin_alike():
+    terms = {f"The Party of the Part {number}": f"Partei {number}" for number in range(2000)} | {"λόγος": "Wort"}
+    built = glossary.Glossary(terms)
+    terms.clear()
+    assert built.on_page(["THE PARTY OF THE PART 19, not The Party of the Part 2000."]) == {
+        "The Party of the Part 19": "Partei 19"
+    }
+    text = "İ \n The  Party of\nthe Part 7s, ΛΌΓΟΣ"
+    assert [(text[start:end], term) for start, end, term in built.find(text)] == [
+        ("The  Party of\nthe Part 7s", "The Party of the Part 7"),
+        ("ΛΌΓΟΣ", "λόγος"),
+    ]
+    assert glossary.Glossary({}).find(text) == []
+
+
 def test_the_longer_of_two_overlapping_terms_counts():
     terms = {"Time": "Zeit", "Time Machine": "Chronomobil"}
     assert not glossary.missed(terms, "The Time Machine.", "Das Chronomobil.")
