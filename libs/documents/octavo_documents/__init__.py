@@ -13,7 +13,7 @@ def read(path: Path, *, name: str, language: str | None = None, notes: Path | No
     """Cut a book into pages of segments, and prove that it can be written back.
 
     `Unreadable` means that the file is at fault; any other exception, that a later try may succeed. `name` is only
-    the title of last resort. If OCR was needed, `notes` is created: keep it, and hand it to `write`.
+    the title of last resort. `notes` is created, and records how the file was read: keep it, and hand it to `write`.
     """
     from octavo_documents import sandbox  # the child imports this module too, and should not pay for settings
 
@@ -41,7 +41,10 @@ def write(
     bilingual: bool = False,
     notes: Path | None = None,
 ) -> Written:
-    """Write the book at `path` to `out`, given each page's source segments and their translation, if it has one."""
+    """Write the book at `path` to `out`, given each page's source segments and their translation, if it has one.
+
+    No translation is ever left out: if one has no place in the file, this raises `Unreadable` with the code `UNPLACED`.
+    """
     from octavo_documents import sandbox
 
     if format is not None and format not in FORMATS:

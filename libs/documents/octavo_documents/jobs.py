@@ -1,6 +1,7 @@
 """Reading and writing, as done inside the child process."""
 
 import base64
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
@@ -8,7 +9,9 @@ from octavo_documents.book import Book
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
 from octavo_documents.model import MEDIA_TYPES, NO_FONT, Unreadable
-from octavo_documents.pages import StoredPages, assign, paginate, short_title
+from octavo_documents.pages import paginate, short_title
+from octavo_documents.placement import Placement, StoredPages, assign
+from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_segments import plain
 
@@ -18,7 +21,8 @@ def _title(book: Book, name: str) -> str:
 
 
 def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: Path | None) -> dict[str, Any]:
-    book = open_book(path, limits, language, notes)
+    reading = replace(Reading.load(notes), version=NEWEST)
+    book = open_book(path, limits, language, reading)
     title = book.title = _title(book, name)
     chapters, pages = paginate(book.passages, title)
     body = [plain(segment.source) for passage in book.passages if not passage.label for segment in passage.segments]
@@ -30,6 +34,8 @@ def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: 
     language = language or detect(body, book.declared_language)
     cover = _thumbnail(book.cover(), limits)
     _prove_writable(book, language)
+    if notes:
+        reading.save(notes)
     return {
         "format": book.format,
         "title": title,
@@ -71,12 +77,12 @@ def write(
     bilingual: bool,
     notes: Path | None,
 ) -> dict[str, Any]:
-    book = open_book(path, limits, source_language, notes)
+    book, placement = _reopen(path, limits, source_language, Reading.load(notes), pages)
+    placement.require_whole()
     book.title = _title(book, name)
     book.languages = Languages(source_language.replace("_", "-"), target_language.replace("_", "-"))
-    noticed = assign(book.passages, pages)
     for passage in book.passages:
-        passage.write(bilingual=bilingual, noticed=noticed)
+        passage.write(bilingual=bilingual, noticed=placement.noticed)
     book.title = _translated_title(book)
     with out.open("wb") as file:
         try:
@@ -86,6 +92,24 @@ def write(
                 raise
             written = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
     return {"extension": written, "media_type": MEDIA_TYPES[written]}
+
+
+def _reopen(path: Path, limits: Limits, language: str, stored: Reading, pages: StoredPages) -> tuple[Book, Placement]:
+    """The book under the version that finds the stored segments and no others, or else comes nearest to that."""
+    tried: list[tuple[Book, Placement]] = []
+    refusals: list[Unreadable] = []
+    for reading in stored.candidates():
+        try:
+            book = open_book(path, replace(limits), language, reading)  # each reading has the limits to itself
+        except Unreadable as refusal:
+            refusals.append(refusal)
+            continue
+        tried.append((book, placement := assign(book.passages, pages)))
+        if not placement.unplaced and not placement.unknown:
+            break
+    if not tried:
+        raise refusals[0]
+    return min(tried, key=lambda pair: (len(pair[1].unplaced), pair[1].unknown))
 
 
 def _translated_title(book: Book) -> str | None:

@@ -13,6 +13,8 @@ MEDIA_TYPES = {
 FORMATS = tuple(MEDIA_TYPES)
 """Any book can be written in any of these."""
 NO_FONT = "no_font"
+UNPLACED = "unplaced_text"
+"""The code of an export that would have left out translated text. The fault is ours, not the file's."""
 
 
 class Unreadable(Exception):

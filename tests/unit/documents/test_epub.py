@@ -209,11 +209,11 @@ def test_a_partial_download_marks_what_is_untranslated(desk):
 
 
 def test_stored_work_finds_its_place_though_the_parser_has_changed(desk):
-    desk.read(epub("<p>Yes.</p><p>New text</p><p>It is <i>late</i></p><p>Yes.</p>"))
-    stored = [(["Yes.", "Gone text", "It is late", "Yes."], ["Ja.", "Weg", "Es ist spät", "Doch."])]
+    desk.read(epub("<p>Yes.</p><p>New text</p><p>It is <i>late</i>…</p><p>Yes.</p>"))
+    stored = [(["Yes.", "It is late...", "Yes."], ["Ja.", "Es ist spät", "Doch."])]
     assert re.findall(r"<p>(.*?)</p>", re.sub("</?span.*?>", "", body(desk.write(pages=stored)))) == [
         "Ja.",
-        "New text",
+        "[untranslated] New text",
         "Es ist spät<i/>",
         "Doch.",
     ]

@@ -8,6 +8,7 @@ from octavo_documents.sources.pdf import ocr
 from octavo_segments import plain
 from tests.support import books
 from tests.unit.documents.desk import pdf_text
+from tests.unit.documents.samples import drawn
 
 WORDS = (
     "the keeper understood that remarkable circumstances surrounded every lighthouse and his responsibility continued"
@@ -19,18 +20,6 @@ def prose(count, seed=1, most=90):
     return [
         f"{' '.join(choose.choices(WORDS.split(), k=choose.randint(25, most))).capitalize()}." for _ in range(count)
     ]
-
-
-def drawn(content, trailer=""):
-    """One page, from PDF's own operators. It has Helvetica as /F and a grey picture as /I."""
-    picture = "/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8/Length 1"
-    return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 400]/Contents 4 0 R/Resources<</XObject<</I 5 0 R>>"
-        "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"4 0 obj<</Length {len(content)}>>stream\n{content}\nendstream endobj\n"
-        f"5 0 obj<<{picture}>>stream\nz\nendstream endobj\ntrailer<</Root 1 0 R{trailer}>>\n%%EOF"
-    ).encode()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from octavo_documents import Unreadable
 from tests.support import books
-from tests.unit.documents.test_pdf import drawn
+from tests.unit.documents.samples import drawn
 
 
 def flagged_as_locked(archive):

@@ -6,6 +6,7 @@ from pathlib import Path
 from octavo_documents.book import Book
 from octavo_documents.limits import Limits, locked, too_large
 from octavo_documents.model import Unreadable
+from octavo_documents.reading import Reading
 from octavo_documents.text_encoding import decode
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
@@ -36,7 +37,7 @@ def unsupported(what: str = "not a book that can be read", remedy: str = "Conver
     )
 
 
-def open_book(path: Path, limits: Limits, language: str | None, notes: Path | None) -> Book:
+def open_book(path: Path, limits: Limits, language: str | None, reading: Reading) -> Book:
     size = path.stat().st_size
     if size > limits.max_bytes:
         raise too_large("This file takes", limits.max_bytes)
@@ -49,7 +50,7 @@ def open_book(path: Path, limits: Limits, language: str | None, notes: Path | No
     if re.match(rb"(?s).{0,1024}?%PDF-\d\.\d\s*[\r\n%]", head) or head.startswith(b"%PDF-"):
         from octavo_documents.sources.pdf.book import Pdf
 
-        return Pdf(path, limits, language, notes)
+        return Pdf(path, limits, language, reading)
     if head.startswith(b"\xd0\xcf\x11\xe0") and "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
         raise locked()
     for signature, what, remedy in _OTHER_FORMATS:

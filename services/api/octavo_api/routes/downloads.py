@@ -1,6 +1,7 @@
 """The book as a file: translated so far, or as XLIFF for an editor's own tools."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePath
@@ -22,9 +23,11 @@ from octavo_api.problems import Problem, not_found
 from octavo_api.routes.books import ACCEPTED
 from octavo_api.routes.pages import check_correction
 from octavo_database import Row, Transaction
+from octavo_documents.model import UNPLACED
 from octavo_messaging.messages.book_commands import CorrectPages
 from octavo_translation import xliff
 
+log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1/books/{book_id}", tags=["Files"])
 XLIFF = "application/xliff+xml"
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -91,7 +94,9 @@ async def download_book(
                     _write, api, book, pages, out, (format and format.lower()) or None, bilingual
                 )
             except octavo_documents.Unreadable as problem:
-                raise Problem(422, problem.code, problem.message) from None
+                if problem.code == UNPLACED:
+                    log.error("Translated text has no place in its file", extra={"book_id": book.id})
+                raise Problem(500 if problem.code == UNPLACED else 422, problem.code, problem.message) from None
             except octavo_blobs.Missing:
                 await api.run(books.find, book.workspace_id, book.id)  # a 404, if it was deleted just now
                 raise

@@ -18,6 +18,7 @@ from octavo_documents.limits import Limits, damaged, locked, protected
 from octavo_documents.lines import CHAPTER, LIST_MARKER, Joiner
 from octavo_documents.passage import Passage
 from octavo_documents.pictures import encoded
+from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.furniture import strip_furniture
 from octavo_documents.sources.pdf.page import Figure, commonest
 from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
@@ -52,11 +53,11 @@ def _open(path: Path) -> pdfium.PdfDocument:
 class Pdf(Book):
     format = "pdf"
 
-    def __init__(self, path: Path, limits: Limits, language: str | None, notes: Path | None) -> None:
+    def __init__(self, path: Path, limits: Limits, language: str | None, reading: Reading) -> None:
         self._document, self._limits = _open(path), limits
         limits.check_pages(len(self._document))
         try:
-            sheets = read_sheets(self._document, limits, language, notes)
+            sheets = read_sheets(self._document, limits, language, reading)
         except pdfium.PdfiumError:
             raise damaged("one of its pages cannot be opened") from None
         lines = [line for sheet in sheets for line in sheet.lines]

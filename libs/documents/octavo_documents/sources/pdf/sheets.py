@@ -1,9 +1,7 @@
 """Each page's lines and figures: from its text layer, or by OCR where it has no usable one, and never from both."""
 
-import json
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -14,6 +12,7 @@ from octavo_documents.inline import UNSPACED
 from octavo_documents.languages import detect
 from octavo_documents.limits import SPLIT, Limits
 from octavo_documents.model import Unreadable
+from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.artwork import Artwork, artwork
 from octavo_documents.sources.pdf.columns import grid
 from octavo_documents.sources.pdf.page import Box, Figure, Line, Sheet, Word, gathered
@@ -39,7 +38,7 @@ def rendered(page: pdfium.PdfPage, dpi: float, crop: Box | None = None, *, grey:
     return image
 
 
-def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | None, notes: Path | None) -> list[Sheet]:
+def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | None, reading: Reading) -> list[Sheet]:
     sheets, scanned = [], []
     for number in range(len(document)):
         page = document[number]
@@ -53,14 +52,10 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
             )
     if scanned == [0] and len(sheets) > 2 and sheets[0].figures:
         return sheets  # only its cover is a picture
-    known = (
-        {int(n): scan for n, scan in json.loads(notes.read_bytes() or "{}").items()} if notes and notes.exists() else {}
-    )
+    known = reading.scans
     if missing := [number for number in scanned if number not in known]:
         text = [line.text for sheet in sheets for line in sheet.lines]
         known |= _ocr(document, missing, language or (detect(text, None) if len(text) > 50 * len(scanned) else None))
-        if notes:
-            notes.write_text(json.dumps(known))
     for number in scanned:
         sheet = _from_scan(known[number], sheets[number], document.get_page_size(number)[0])
         if sum(len(line.text) for line in sheet.lines) > sum(len(line.text) for line in sheets[number].lines):
