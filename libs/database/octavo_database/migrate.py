@@ -8,6 +8,8 @@ import psycopg
 import sqlalchemy
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from octavo_database.settings import DatabaseSettings
 
@@ -31,8 +33,25 @@ def upgrade(connection: sqlalchemy.Connection, schema: str, package: str, folder
     config.set_main_option("path_separator", "newline")
     config.set_main_option("script_location", str(files(__package__) / "alembic").replace("%", "%%"))
     config.set_main_option("version_locations", str(files(package) / folder).replace("%", "%%"))
-    config.attributes.update(connection=connection, version_table=f"{package}_version", version_table_schema=schema)
-    command.upgrade(config, "heads")
+    options = {"version_table": _version_table(connection, package), "version_table_schema": schema}
+    applied = MigrationContext.configure(connection, opts=options).get_current_heads()
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    # An unknown revision is a later release's, which has run all of these too: this is a rollback.
+    if known.issuperset(applied):
+        config.attributes.update(connection=connection, **options)
+        command.upgrade(config, "heads")
+
+
+def _version_table(connection: sqlalchemy.Connection, package: str) -> str:
+    """The first release refuses to start if its table names a revision that it lacks, so that table is left as it was."""
+    first, table = f"{package}_version", f"{package}_revisions"
+    if connection.exec_driver_sql(
+        f"SELECT to_regclass('{first}') IS NOT NULL AND to_regclass('{table}') IS NULL"
+    ).scalar():
+        connection.exec_driver_sql(
+            f"CREATE TABLE {table} (LIKE {first} INCLUDING ALL); INSERT INTO {table} TABLE {first}"
+        )
+    return table
 
 
 def grant(connection: sqlalchemy.Connection, services: Sequence[str], shared: str) -> None:
