@@ -18,6 +18,9 @@ from tests.support.waiting import eventually
 
 
 class Stack:
+    python = sys.executable
+    """Another environment's makes it the stack of the release that is installed there."""
+
     def __init__(self, folder, settings, arguments=()):
         self.home, self.faults = folder / "home", folder / "faults"
         self.faults.mkdir(parents=True, exist_ok=True)
@@ -35,7 +38,7 @@ class Stack:
 
     def start(self):
         with self._output.open("a") as output:
-            command = [sys.executable, "-m", "octavo", "up", *self._arguments]
+            command = [self.python, "-m", "octavo", "up", *self._arguments]
             self.process = subprocess.Popen(
                 command, env=self.environment, stdout=output, stderr=output, stdin=subprocess.DEVNULL
             )
