@@ -2,7 +2,7 @@
 --
 --   psql "$ADMIN_URL" -v server=db.example.com:5432 -v sslmode=require -f roles.sql > database.env
 --
--- `octavo migrate` later gives each role its own schema and the other services' views, and nothing more.
+-- `octavo migrate` later gives each role its own schema and the views that it reads, and nothing more.
 \set ON_ERROR_STOP on
 \set QUIET on
 \pset tuples_only on

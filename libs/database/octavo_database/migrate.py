@@ -1,6 +1,6 @@
-"""Alembic histories, one per package, each run inside a schema; and the roles that keep a service to its own."""
+"""Alembic histories, one per package, each run inside a schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 
@@ -11,6 +11,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from octavo_database.grants import grant as grant
 from octavo_database.settings import DatabaseSettings
 
 
@@ -52,22 +53,3 @@ def _version_table(connection: sqlalchemy.Connection, package: str) -> str:
             f"CREATE TABLE {table} (LIKE {first} INCLUDING ALL); INSERT INTO {table} TABLE {first}"
         )
     return table
-
-
-def grant(connection: sqlalchemy.Connection, services: Sequence[str], shared: str) -> None:
-    """Each service's role may change its own schema and the shared one, and only read the views of the others."""
-    run = connection.exec_driver_sql
-    existing = set(run("SELECT rolname FROM pg_roles").scalars())
-    roles = {service: f"octavo_{service}" for service in services}
-    if run("SELECT rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user").scalar():
-        for role in set(roles.values()) - existing:
-            run(f"CREATE ROLE {role} NOLOGIN; GRANT {role} TO CURRENT_USER")
-            existing.add(role)
-    views = run("SELECT schemaname || '.' || viewname FROM pg_views WHERE schemaname = ANY(%(s)s)", {"s": [*services]})
-    readable = ", ".join(views.scalars())
-    for service, role in roles.items():
-        if role in existing:
-            run(f"""GRANT USAGE ON SCHEMA {", ".join([*services, shared])} TO {role};
-                    GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {service}, {shared} TO {role};
-                    GRANT USAGE ON ALL SEQUENCES IN SCHEMA {service}, {shared} TO {role};
-                    GRANT SELECT ON {readable} TO {role}""")

@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 
 from octavo_database import Transaction
-from octavo_database.migrate import grant, migrating, upgrade
+from octavo_database.grants import grant
+from octavo_database.migrate import migrating, upgrade
 from octavo_messaging import kafka, registry, schemas
 from octavo_messaging.settings import KafkaSettings
 

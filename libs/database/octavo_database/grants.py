@@ -1,0 +1,73 @@
+"""What each service's role may do. `octavo migrate` grants exactly this, and revokes all else."""
+
+from collections.abc import Sequence
+
+import sqlalchemy
+
+# A service may use all of its own schema. Of the others' it may read only the views that name it here.
+# Keep a reader for one release after its last query is gone: the old replicas run on while the new ones start.
+READERS = {
+    "analytics.figures_view": "api",
+    "api.errands_view": "notifier reconciler",
+    "api.guides_view": "pipeline",
+    "api.mail_settings_view": "notifier",
+    "api.pending_commands_view": "billing pipeline reconciler",
+    "api.webhook_endpoints_view": "notifier",
+    "billing.adjustments_view": "api reconciler",
+    "billing.cards_view": "api",
+    "billing.cursors_view": "reconciler",
+    "billing.entries_view": "reconciler",
+    "billing.events_view": "analytics notifier reconciler",
+    "billing.holds_view": "reconciler",
+    "billing.outcomes_view": "analytics api notifier pipeline reconciler",
+    "billing.pending_commands_view": "reconciler",
+    "billing.statement_view": "api",
+    "billing.streams_view": "analytics notifier reconciler",
+    "billing.top_up_history_view": "api reconciler",
+    "billing.top_ups_view": "api reconciler",
+    "billing.wallets_view": "api reconciler",
+    "notifier.channels_view": "api",
+    "notifier.cursors_view": "reconciler",
+    "notifier.deliveries_view": "api reconciler",
+    "notifier.notifications_view": "api reconciler",
+    "pipeline.books_view": "api notifier reconciler",
+    "pipeline.details_view": "api",
+    "pipeline.dispatches_view": "reconciler",
+    "pipeline.endpoint_view": "api reconciler",
+    "pipeline.events_view": "analytics api billing notifier reconciler",
+    "pipeline.jobs_view": "reconciler",
+    "pipeline.outcomes_view": "analytics api billing notifier reconciler",
+    "pipeline.pages_view": "api reconciler",
+    "pipeline.pending_commands_view": "reconciler",
+    "pipeline.streams_view": "analytics api billing notifier reconciler",
+    "reconciler.checks_view": "api",
+    "reconciler.findings_view": "api notifier",
+    "reconciler.pending_commands_view": "api billing",
+    "reconciler.polls_view": "api",
+    "reconciler.results_view": "api",
+}
+# Every service may change the tables of the shared schema, except these, which only `octavo migrate` writes.
+READ_ONLY = ("schemas", "registry_ids")
+
+
+def grant(connection: sqlalchemy.Connection, services: Sequence[str], shared: str) -> None:
+    """In the caller's transaction, so that a running service never finds a right missing for a moment."""
+    run = connection.exec_driver_sql
+    existing = set(run("SELECT rolname FROM pg_roles").scalars())
+    roles = {service: f"octavo_{service}" for service in services}
+    if run("SELECT rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user").scalar():
+        for role in set(roles.values()) - existing:
+            run(f"CREATE ROLE {role} NOLOGIN; GRANT {role} TO CURRENT_USER")
+            existing.add(role)
+    schemas = ", ".join([*services, shared])
+    for service, role in roles.items():
+        if role not in existing:
+            continue
+        run(f"""REVOKE ALL ON ALL TABLES IN SCHEMA {schemas} FROM {role};
+                GRANT USAGE ON SCHEMA {schemas} TO {role};
+                GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {service}, {shared} TO {role};
+                GRANT USAGE ON ALL SEQUENCES IN SCHEMA {service}, {shared} TO {role};
+                REVOKE INSERT, UPDATE, DELETE ON {", ".join(f"{shared}.{it}" for it in READ_ONLY)} FROM {role}""")
+        for view, readers in READERS.items():
+            if service in readers.split() and view.partition(".")[0] in services:
+                run(f"GRANT SELECT ON {view} TO {role}")
