@@ -24,9 +24,46 @@ def test_a_glossary_is_read_as_spreadsheets_save_it(text):
     assert glossary.read_csv(text, "de") == TERMS
 
 
-@pytest.mark.parametrize("first", [("English", "Englisch"), ("sea", "See"), ("term", "Frist"), ("no", "nein")])
-def test_a_first_row_of_terms_is_not_taken_for_a_header(first):
-    assert glossary.read_csv(",".join(first) + "\nwhale,Wal", "de") == dict([first, ("whale", "Wal")])
+@pytest.mark.parametrize(
+    ("text", "language", "translation"),
+    [
+        ("No.;English term;German term\n1;boat;Boot", "de", "Boot"),
+        ("ID;EN;DE\n1;boat;Boot", "de", "Boot"),
+        ("Lfd. Nr.;Vorlage;Fassung\n1;boat;Boot", "de", "Boot"),
+        ("Englisch;Deutsch\nboat;Boot", "de", "Boot"),
+        ("Allemand;Anglais\nBoot;boat", "de", "Boot"),
+        ("Name;Übersetzung\nboat;Boot", "de", "Boot"),
+        ("Figur;Übersetzung (Entwurf)\nboat;Boot", "de", "Boot"),
+        ("Deutscher Begriff;Englischer Begriff\nBoot;boat", "de", "Boot"),
+        ("Term (EN),Term (FR),Term (DE)\nboat,bateau,Boot", "de", "Boot"),
+        ("Glossary;Moby-Dick\nEnglish;Deutsch\nboat;Boot", "de", "Boot"),
+        ("English,Deutsch,日本語\nboat,Boot,舟", "ja", "舟"),
+        ("English,한국어\nboat,배", "ko", "배"),
+        ("英語,日本語\nboat,舟", "ja", "舟"),
+        ("English,Portuguese,Portuguese (Brazil)\nboat,barco,bote", "pt-BR", "bote"),
+    ],
+)
+def test_headings_are_known_in_any_language_and_numbers_are_no_terms(text, language, translation):
+    reading = glossary.read_table(text, language)
+    assert (reading.terms, reading.warning) == ({"boat": translation}, None)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        *[("English", "Englisch"), ("German", "Deutsch"), ("sea", "See"), ("term", "Frist"), ("no", "nein")],
+        *[("goal", "Ziel"), ("translation", "Übersetzung"), ("name", "Name"), ("1984", "1984"), ("Links", "Rechts")],
+    ],
+)
+def test_a_first_row_that_may_be_a_term_is_kept_and_pointed_out(first):
+    reading = glossary.read_table(",".join(first) + "\nwhale,Wal", "de")
+    assert reading.terms == dict([first, ("whale", "Wal")])
+    assert f"“{first[0]}” = “{first[1]}” was read as the first term" in reading.warning
+
+
+def test_a_term_that_looks_like_headings_drops_no_term_above_it():
+    terms = {"whale": "Wal", "word": "Ziel", "it": "de", "name": "Bedeutung"}
+    assert glossary.read_csv("\n".join(map(",".join, terms.items())), "de") == terms
 
 
 @pytest.mark.parametrize(
