@@ -43,7 +43,7 @@ class Witness:
                 self._redone[key, command.page] += 1
                 if command.discard_correction:
                     self._corrections.pop((key, command.page), None)
-            case c.CorrectPages():
+            case c.CorrectPages() | c.EditPages():
                 self._corrections.update({(key, page): message.id for page in command.pages})
             case c.ReportPages() if decision.events:
                 (report,) = command.reports

@@ -24,7 +24,7 @@ def _wish(random, pages):
         lambda: c.ProcessBook(random.random() < 0.5, random.randint(1, 3)): 6,
         lambda: c.SelectPages(random.sample(range(1, pages + 1), page)): 4,
         lambda: c.RetryBook(random.random() < 0.6): 3,
-        lambda: c.CorrectPages([page]): 3,
+        lambda: random.choice((c.CorrectPages, c.EditPages))([page]): 3,
         lambda: c.RedoPage(page, random.random() < 0.5): 2,
         c.PauseBook: 3,
         c.CancelBook: 1,

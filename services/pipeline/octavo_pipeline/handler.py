@@ -6,7 +6,7 @@ from octavo_database import Transaction
 from octavo_messaging import journal, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
-from octavo_pipeline import store, texts
+from octavo_pipeline import edits, store, texts
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
 from octavo_pipeline.domain.change import Change
@@ -27,6 +27,10 @@ REPORTS = (
 
 
 def handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookCommand]]) -> dict[str, Refusal]:
+    return {id: refusal for part in edits.split(batch) for id, refusal in _handle(rules, tx, part).items()}
+
+
+def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookCommand]]) -> dict[str, Refusal]:
     by_book = defaultdict(list)
     for message in batch:
         by_book[message.key].append(message)
@@ -43,6 +47,8 @@ def handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComma
         if isinstance(command, commands.FinishImport) and change.after.state == State.IMPORTING:
             change.after.pages = store.staged_pages(tx, message.key)
         decision = decide(change.after, message, tx.now, rules)
+        if not isinstance(decision, Refusal):
+            decision = edits.apply(tx, message) or decision
         if isinstance(decision, Refusal):
             refusals[message.id] = decision
             continue

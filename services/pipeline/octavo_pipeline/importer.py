@@ -96,8 +96,10 @@ def _earlier_pages(tx: Transaction, book: Row) -> list[editions.EarlierPage]:
     if book.previous_book_id is None:
         return []
     rows = tx.all(
-        """SELECT p.source, p.translation, p.by_hand FROM pages_view p JOIN books b ON b.id = p.book_id
-           WHERE b.id = %(id)s AND b.workspace_id = %(workspace)s AND p.translation IS NOT NULL ORDER BY p.number""",
+        """SELECT p.source, coalesce(p.translation, p.kept), p.by_hand, h.hand_segments
+           FROM pages_view p JOIN hand_segments_view h USING (book_id, number) JOIN books b ON b.id = p.book_id
+           WHERE b.id = %(id)s AND b.workspace_id = %(workspace)s AND coalesce(p.translation, p.kept) IS NOT NULL
+           ORDER BY p.number""",
         id=book.previous_book_id,
         workspace=book.workspace_id,
     )

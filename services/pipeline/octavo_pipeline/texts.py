@@ -1,4 +1,4 @@
-"""Makes the stored text follow the decisions: accepts what was staged, stores corrections, empties deleted books."""
+"""Makes the stored text follow the decisions: accepts what was staged, and empties deleted books."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,6 @@ class TextMissing(Exception):
 def store_translations(tx: Transaction, changes: Sequence[Change]) -> None:
     """Before the dispatches that hold the staged text are removed."""
     accepted = [(it.after.id, page.number, page.text_turn) for it in changes for page in it.accepted()]
-    corrected = [(it.after.id, page.number, page.correction_id) for it in changes for page in it.corrected()]
     replace = "ON CONFLICT (book_id, number) DO UPDATE SET segments = excluded.segments, flags = excluded.flags"
     stored = accepted and tx.execute(
         f"""INSERT INTO translations SELECT a.book_id, a.page, staged.*
@@ -27,14 +26,7 @@ def store_translations(tx: Transaction, changes: Sequence[Change]) -> None:
             {replace}""",
         **columns("book page turn", accepted),
     )
-    written = corrected and tx.execute(
-        f"""INSERT INTO translations SELECT c.book_id, c.page, page.value::json, '{{}}'
-            FROM api.pending_commands_view sent, jsonb_each(sent.attachment) page,
-                 unnest(%(book)s::uuid[], %(page)s::int[], %(command)s::uuid[]) c (book_id, page, command)
-            WHERE sent.id = ANY(%(command)s::uuid[]) AND sent.id = c.command AND page.key = c.page::text {replace}""",
-        **columns("book page command", corrected),
-    )
-    if (stored or 0) + (written or 0) != len(accepted) + len(corrected):
+    if (stored or 0) != len(accepted):
         raise TextMissing
 
 

@@ -33,6 +33,13 @@ class DeleteBook:
 
 
 @dataclass(frozen=True, slots=True)
+class EditPages:
+    """Merge corrections into pages, or refuse all of them on a conflict. Each is attached with its base text."""
+
+    pages: list[int]
+
+
+@dataclass(frozen=True, slots=True)
 class FinishCancel:
     """The endpoint's jobs are cancelled, or have had time enough."""
 
@@ -143,6 +150,7 @@ BookCommand = (
     | CorrectPages
     | DeferHold
     | DeleteBook
+    | EditPages
     | FinishCancel
     | FinishImport
     | GrantHold

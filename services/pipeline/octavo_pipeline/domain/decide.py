@@ -10,6 +10,7 @@ from octavo_messaging.messages import book_commands as commands
 from octavo_pipeline.domain import reports, user_commands
 from octavo_pipeline.domain.book import Book, Rules
 from octavo_pipeline.domain.decision import Decision
+from octavo_pipeline.domain.transitions import State
 
 
 def decide(book: Book, message: Message[commands.BookCommand], now: datetime, rules: Rules) -> Decision | Refusal:
@@ -52,7 +53,7 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             user_commands.retry(d, command, message.time)
         case commands.SelectPages():
             user_commands.select(d, command, message.time)
-        case commands.CorrectPages():
+        case commands.CorrectPages() | commands.EditPages():
             user_commands.correct(d, command, message.time, message.id)
         case commands.RedoPage():
             user_commands.redo(d, command, message.time)
@@ -65,9 +66,12 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
 def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] | None:
     """The pages that these commands can touch, or None for all. So a page costs the same in a book of any length."""
     numbers: set[int] = set()
+    all_translated = book.state == State.COMPLETE and not book.excluded
     for command in batch:
         if isinstance(command, commands.ReportPages):
             numbers.update(report.page for report in command.reports)
+        elif isinstance(command, commands.CorrectPages | commands.EditPages) and all_translated:
+            numbers.update(command.pages)
         elif not isinstance(command, commands.ReportCapacity | commands.DeferHold):
             return None
     may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining

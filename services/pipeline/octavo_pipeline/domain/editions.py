@@ -1,7 +1,7 @@
 """A revised edition keeps the translation of every paragraph that did not change, wherever it has moved."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from octavo_segments import plain
@@ -10,8 +10,10 @@ from octavo_segments import plain
 @dataclass(frozen=True)
 class EarlierPage:
     source: list[str]
-    translation: list[str]
+    translation: Sequence[str | None]
     by_hand: bool
+    hand_segments: Collection[int] | None = None
+    """Which paragraphs a person wrote, if not all of them."""
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,16 @@ class NewPage:
     all_characters: int
     kept: list[str | None] | None
     kept_by_hand: bool
+    kept_hand_segments: list[int] | None = None
 
 
 def carry_over(pages: Iterable[list[str]], earlier: Iterable[EarlierPage]) -> list[NewPage]:
     known: dict[str, deque[tuple[str, bool]]] = defaultdict(deque)
     for page in earlier:
-        for source, translation in zip(page.source, page.translation, strict=True):
-            known[source].append((translation, page.by_hand))
+        written = set(range(len(page.source)) if page.hand_segments is None else page.hand_segments)
+        for index, (source, translation) in enumerate(zip(page.source, page.translation, strict=True)):
+            if translation is not None:
+                known[source].append((translation, page.by_hand and index in written))
 
     def take(segment: str) -> tuple[str | None, bool]:
         # The same words may have been translated differently in different places, so they are used in order.
@@ -39,5 +44,6 @@ def carry_over(pages: Iterable[list[str]], earlier: Iterable[EarlierPage]) -> li
         kept = [translation for translation, _ in taken]
         lengths = [len(plain(segment)) for segment in segments]
         changed = sum(length for length, translation in zip(lengths, kept, strict=True) if translation is None)
-        new.append(NewPage(changed, sum(lengths), kept if any(kept) else None, any(by_hand for _, by_hand in taken)))
+        by_hand = [index for index, (_, by_hand) in enumerate(taken) if by_hand]
+        new.append(NewPage(changed, sum(lengths), kept if any(kept) else None, bool(by_hand), by_hand or None))
     return new

@@ -84,7 +84,9 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
     d.move(State.PROCESSING, events.BookStarted())
     job_id, attempt = book.job.id, page.attempts + 1
     if report.error is None:
-        d.settle(page, PageState.TRANSLATED, text_turn=page.turn, correction_id=None, by_hand=False, error=None)
+        # A page's first translation leaves in place the corrections that it kept from an earlier edition.
+        by_hand = page.by_hand and not page.has_translation
+        d.settle(page, PageState.TRANSLATED, text_turn=page.turn, correction_id=None, by_hand=by_hand, error=None)
         book.job = replace(book.job, translated=book.job.translated + 1)
         book.charged_micros += page.price_micros
         d.events.append(

@@ -44,7 +44,8 @@ def _require_start(d: Decision, asked: datetime) -> None:
 
 def _page(d: Decision, number: int) -> Page:
     if number not in d.book.pages:
-        raise Refused("no_such_page", f"There is no page {number}: this book has pages 1 to {len(d.book.pages)}.")
+        total = sum(getattr(d.book, state) for state in PageState)
+        raise Refused("no_such_page", f"There is no page {number}: this book has pages 1 to {total}.")
     return d.book.pages[number]
 
 
@@ -131,13 +132,15 @@ def select(d: Decision, command: commands.SelectPages, asked: datetime) -> None:
         d.carry_on()
 
 
-def correct(d: Decision, command: commands.CorrectPages, asked: datetime, command_id: str) -> None:
+def correct(d: Decision, command: commands.CorrectPages | commands.EditPages, asked: datetime, command_id: str) -> None:
     _require_open(d)
     pages = [_page(d, number) for number in sorted(set(command.pages))]
+    if isinstance(command, commands.CorrectPages):  # an edit is merged with later changes, so their order is no matter
+        for page in pages:
+            _require_later(asked, page.edited_at, f"change to page {page.number}")
     for page in pages:
-        _require_later(asked, page.edited_at, f"change to page {page.number}")
-    for page in pages:
-        d.settle(page, PageState.TRANSLATED, correction_id=command_id, by_hand=True, edited_at=asked, error=None)
+        latest = max(asked, page.edited_at or asked)
+        d.settle(page, PageState.TRANSLATED, correction_id=command_id, by_hand=True, edited_at=latest, error=None)
         d.events.append(events.PageCorrected(page.number))
     if any(page.state != PageState.TRANSLATED for page in pages):
         d.carry_on()
