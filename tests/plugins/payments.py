@@ -6,6 +6,8 @@ from tests.standins import coinpayments as coins
 from tests.standins import stripe as cards
 from tests.support.payments import once
 
+SUPPORT_EMAIL = "help@example.com"
+
 
 def provider_settings(stripe, coinpayments):
     return {
@@ -26,6 +28,7 @@ def stack_settings(request):
         "OCTAVO_PROVIDER_CONCURRENCY": "4",
         "OCTAVO_PROVIDER_RETRY_SECONDS": "0.1",
         "OCTAVO_POLL_SECONDS": "0.5",
+        "OCTAVO_SUPPORT_EMAIL": SUPPORT_EMAIL,
     }
 
 

@@ -82,3 +82,7 @@ class TopUp(Resource):
     amount: Decimal
     checkout_url: str | None
     error: str | None
+    outcome: str | None = None
+    """Finer than `state`: also `refunded`, `partly_refunded`, `disputed` and `not_credited`."""
+    refunded: Decimal = Decimal(0)
+    disputed: Decimal = Decimal(0)

@@ -76,7 +76,7 @@ def analytics(as_json: bool, **query: Any) -> None:
         report = api.listing("/v1/admin/analytics", query)
     groups = ("day", "workspace_id", "source_language", "target_language")
     groups_shown = [name for name in groups if any(item[name] for item in report["items"])]
-    figures = ["pages", "revenue", "gpu_cost", "margin", "completed_books", "failed_pages", "paid"]
+    figures = ["pages", "revenue", "gpu_cost", "margin", "completed_books", "failed_pages", "paid", "refunded"]
     if not as_json and groups_shown:
         report["items"].append(report["total"] | {groups_shown[0]: "total"})
     show(report, as_json=as_json, columns=groups_shown + figures)
@@ -120,7 +120,13 @@ admin = group(
         Call(
             "create-key", "POST /v1/admin/workspaces/{workspace}/keys", "Give a workspace a new key.", argument("name")
         ),
-        Call("workspaces", "GET /v1/admin/workspaces", "Every workspace.", columns="id name wallet"),
+        Call(
+            "workspaces",
+            "GET /v1/admin/workspaces",
+            "Every workspace.",
+            option("--search", "Part of a name or email address, or an ID."),
+            columns="id name email wallet",
+        ),
         Call("create-workspace", "POST /v1/admin/workspaces", "Make a workspace and its first key.", argument("name")),
         Call(
             "credit",
@@ -129,23 +135,45 @@ admin = group(
             argument("amount"),
             REASON,
             REPEAT,
+            ask="Credit cannot be taken back. Give {amount} USD?",
         ),
         Call("refund", f"POST {TOP_UP}/refunds", "Refund a top-up's unspent credit.", AMOUNT, REPEAT, confirm=REFUND),
+        Call(
+            "refunds",
+            "GET /v1/admin/refunds",
+            "Every customer's refunds and disputes.",
+            option("--since", "Only from this day on.", metavar="YYYY-MM-DD"),
+            columns="created_at kind state amount workspace_name top_up_id",
+        ),
         group(
             "reviews",
             "Top-ups that need a person's judgement.",
             [
                 Call("show", f"GET {TOP_UP}", "One, with its evidence and history."),
                 Call("ask", f"POST {TOP_UP}/poll", "Ask the provider about it now."),
-                Call("confirm", f"POST {TOP_UP}/confirm", "Credit it.", REASON, OPERATOR),
-                Call("expire", f"POST {TOP_UP}/expire", "Close it without credit.", REASON, OPERATOR),
+                Call(
+                    "confirm",
+                    f"POST {TOP_UP}/confirm",
+                    "Credit it.",
+                    REASON,
+                    OPERATOR,
+                    ask="Credit cannot be taken back. Confirm this top-up?",
+                ),
+                Call(
+                    "expire",
+                    f"POST {TOP_UP}/expire",
+                    "Close it without credit.",
+                    REASON,
+                    OPERATOR,
+                    ask="The payer will be told. Close it without credit?",
+                ),
             ],
             default=Call(
                 "list",
                 "GET /v1/admin/top-ups",
                 "The queue.",
                 option("--state", "Those in this state instead."),
-                columns="id workspace_id state method amount reason",
+                columns="id workspace_id workspace_name state method amount reason",
             ),
         ),
         group(

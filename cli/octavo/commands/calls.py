@@ -1,6 +1,7 @@
 """Turns one row of a table into a subcommand that calls one route."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -28,12 +29,21 @@ def flag(declaration: str, help: str) -> click.Parameter:
 
 REPEAT = option("--idempotency-key", "Any new text, to say that a repeat within a minute is meant.")
 
+YES = flag("-y --yes", "Do not ask first.")
+
+
+def ask_a_person(question: str, *, yes: bool) -> None:
+    """For a command that scripts run without `--yes`: only somebody at a terminal is asked."""
+    if not yes and sys.stdin.isatty():
+        click.confirm(question, abort=True, err=True)
+
 
 class Call(click.Command):
     """Each `{name}` in the route becomes an argument. `fields` go into the query of a GET, or else into a JSON body.
 
     A route with `columns` is a list. One with `media_type` takes (PUT) or gives (GET) a file of that type.
     With `nulls`, a field that was not given is sent as null rather than left out.
+    `confirm` is a question that everyone must answer, and `ask` one for `ask_a_person`.
     """
 
     def __init__(
@@ -45,6 +55,7 @@ class Call(click.Command):
         columns: str = "",
         media_type: str = "",
         confirm: str = "",
+        ask: str = "",
         admin: bool = False,
         nulls: bool = False,
     ) -> None:
@@ -52,15 +63,15 @@ class Call(click.Command):
         self.columns, self._media_type, self._confirm = columns.split(), media_type, confirm
         self._admin = admin or self.path.startswith("/v1/admin/")
         self.fields = {field.name for field in fields} - {REPEAT.name}
-        self._nulls = nulls
+        self._nulls, self._ask = nulls, ask
         self._in_path = re.findall(r"{(\w+)}", self.path)
         params = [*map(argument, self._in_path), *fields]
         if media_type and self.method != "GET":
             params.append(argument("file", type=FILE))
         if columns:
             params.append(option("--limit", "Show no more than this many.", type=click.IntRange(1)))
-        if confirm:
-            params.append(flag("-y --yes", "Do not ask first."))
+        if confirm or ask:
+            params.append(YES)
         super().__init__(name, params=params, callback=self._run, help=help, short_help=help)
         if not (media_type and self.method == "GET"):
             JSON(self)
@@ -75,6 +86,8 @@ class Call(click.Command):
         with Session(admin=self._admin) as api:
             if self._confirm and not yes:
                 click.confirm(self._confirm, abort=True, err=True)
+            if self._ask:
+                ask_a_person(self._ask.format_map(values), yes=yes)
             if file:
                 headers = {"Content-Type": self._media_type}
                 answer = api.request(self.method, path, content=file.read_bytes(), headers=headers)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from octavo.commands.calls import JSON, REPEAT, Call, group, option
+from octavo.commands.calls import JSON, REPEAT, YES, Call, ask_a_person, group, option
 from octavo.errors import OctavoError
 from octavo.output import show
 
@@ -12,16 +12,18 @@ AMOUNT = option("--amount", "In dollars. Default: all that can be refunded.")
 REFUND = "Send this money back?"
 
 
-@click.command("top-up", params=[REPEAT])
+@click.command("top-up", params=[REPEAT, YES])
 @click.argument("amount")
 @click.option("--method", type=click.Choice(["stripe", "coinpayments", "saved_card"]), default="stripe")
 @click.option("--save-card", is_flag=True, help="Keep the card for `--method saved_card`.")
 @click.option("--card", "card_id", help="Which saved card to charge.")
 @JSON
-def top_up(as_json: bool, **options: Any) -> None:
+def top_up(as_json: bool, yes: bool, **options: Any) -> None:
     """Add this many dollars. Pay at the checkout_url that is printed."""
     from octavo.client import Client
 
+    if options["method"] == "saved_card":
+        ask_a_person(f"Charge {options['amount']} USD to the saved card now?", yes=yes)
     with Client() as client:
         answer = client.top_up(**options)
     show(answer.model_dump(mode="json"), as_json=as_json)
@@ -39,10 +41,21 @@ wallet = group(
             "statement", "GET /v1/wallet/entries?format=csv", "Print the whole statement as CSV.", media_type="text/csv"
         ),
         Call("methods", "GET /v1/wallet/methods", "The ways to pay, and the limits of a top-up."),
-        Call("top-ups", "GET /v1/top-ups", "Past and pending top-ups.", columns="id state method amount refundable"),
+        Call(
+            "top-ups",
+            "GET /v1/top-ups",
+            "Past and pending top-ups.",
+            columns="id state outcome method amount refundable",
+        ),
         Call("show-top-up", "GET /v1/top-ups/{top_up}", "One top-up."),
         Call(
             "refund", "POST /v1/top-ups/{top_up}/refunds", "Take back unspent credit.", AMOUNT, REPEAT, confirm=REFUND
+        ),
+        Call(
+            "refunds",
+            "GET /v1/top-ups/{top_up}/refunds",
+            "A top-up's refunds and disputes.",
+            columns="id created_at kind state amount",
         ),
         Call("show-refund", "GET /v1/refunds/{refund}", "One refund."),
         Call("cards", "GET /v1/wallet/cards", "Saved cards.", columns="id brand last4 expires"),

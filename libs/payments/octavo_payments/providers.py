@@ -23,7 +23,7 @@ class Providers:
     def amount_problem(self, amount_micros: int) -> str | None:
         least, most = self.settings.top_up_min, self.settings.top_up_max
         if amount_micros % CENT or not micros(least) <= amount_micros <= micros(most):
-            return f"A top-up is in whole cents, from {least:.2f} to {most:.2f} USD. Nothing was charged."
+            return f"A top-up is in whole cents, from {least:,.2f} to {most:,.2f} USD. Nothing was charged."
         return None
 
     def method_problem(self, method: str) -> str | None:

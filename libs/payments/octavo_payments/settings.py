@@ -41,6 +41,8 @@ class PaymentSettings(Settings):
     """The least top-up, in USD."""
     top_up_max: Decimal = Field(Decimal("10000.00"), lt=1_000_000, decimal_places=2)
     """The largest."""
+    support_email: str | None = Field(None, pattern=r"^[^\s@<>]+@[^\s@<>]+$")
+    """Where a payer is told to write, when a review ends with no credit."""
     open_top_ups_max: int = Field(100, ge=1)
     """The most unpaid top-ups that a workspace may have, since each is polled."""
     top_up_seconds: float = Field(3600, gt=0, le=23 * 3600)

@@ -106,9 +106,7 @@ class Commands:
                 id=request.card_id,
             )
             if card is None:
-                return Refusal(
-                    "no_saved_card", "There is no such saved card. Pay once with stripe and save_card to save one."
-                )
+                return Refusal("no_saved_card", "There is no such saved card. Pay by card once, and choose to keep it.")
         provider = self.providers.by_name[PROVIDER_OF[request.method]]
         deadline = tx.now + timedelta(seconds=settings.top_up_seconds)
         top_up = TopUp(

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from octavo_api import problems, request_ids
 from octavo_api.console.rendering import STATIC, render
-from octavo_api.console.visits import SIGNED_OUT
+from octavo_api.console.visits import SIGNED_OUT, Question
 
 
 def static_files() -> StaticFiles:
@@ -27,7 +27,11 @@ async def respond(request: Request, error: Exception) -> Response:
         return await problems.respond(request, problem)
     if problem.code == SIGNED_OUT:
         return RedirectResponse(f"/sign-in?next={quote(path)}" if request.method == "GET" else "/sign-in", 303)
-    page = render(request.app.state.api, "problem", problem=problem, request_id=request_ids.current.get())
+    api = request.app.state.api
+    if isinstance(problem, Question):
+        page = render(api, "question", question=problem.detail, fields=problem.fields, back=problem.back, path=path)
+    else:
+        page = render(api, "problem", problem=problem, request_id=request_ids.current.get())
     page.status_code = problem.status_code
     page.headers.update(problem.headers or {})
     return page

@@ -32,6 +32,14 @@ _MOST_FIELDS = 50_000
 """A glossary has two for each term."""
 
 
+class Question(Problem):
+    """The form is carried out only once it is sent again, with this question in the field `confirmed`."""
+
+    def __init__(self, question: str, fields: list[tuple[str, str]], back: str) -> None:
+        super().__init__(409, "unconfirmed", question)
+        self.fields, self.back = fields, back
+
+
 @dataclass
 class Visit:
     api: Api
@@ -69,6 +77,13 @@ class Visit:
     def file(self, name: str) -> UploadFile | None:
         file = self.form.get(name)
         return file if isinstance(file, UploadFile) and file.filename else None
+
+    def ask(self, question: str, back: str) -> None:
+        """Returns only if the visitor has agreed to these very words, so a sum that has changed is asked about again."""
+        question = " ".join(NOT_IN_XML.sub("", question).split())
+        if self.field("confirmed") != question:
+            sent = [(name, value) for name in self.form if name != "confirmed" for value in self.fields(name)]
+            raise Question(question, sent, back)
 
     async def page(self, template: str, /, **context: object) -> Response:
         notice = None

@@ -9,6 +9,7 @@ from pydantic import Field
 from octavo_api import commands
 from octavo_api.auth import OPERATOR
 from octavo_api.context import Api, Context
+from octavo_api.customers import CUSTOMERS, OfCustomer
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import not_found
 from octavo_api.routes import top_ups
@@ -19,12 +20,12 @@ from octavo_messaging.envelope import new_id
 from octavo_messaging.messages.wallet_commands import RequestPoll, ResolveTopUp
 
 router = APIRouter(prefix="/v1/admin/top-ups", tags=["Operator"], dependencies=[OPERATOR])
-_TOP_UPS = """SELECT t.*, last_attempt_at, last_outcome, due_at AS next_attempt_at
-              FROM billing.top_ups_view t LEFT JOIN reconciler.polls_view ON top_up_id = id"""
+_TOP_UPS = f"""SELECT top_ups.*, workspace_name, workspace_email, last_attempt_at, last_outcome, due_at AS next_attempt_at
+               FROM {top_ups.TOP_UPS} LEFT JOIN {CUSTOMERS} USING (workspace_id)
+               LEFT JOIN reconciler.polls_view ON top_up_id = id"""
 
 
-class ReviewedTopUp(TopUp):
-    workspace_id: str
+class ReviewedTopUp(TopUp, OfCustomer):
     reason: str | None
     reference: str | None
     """The provider's ID for it."""
@@ -69,11 +70,10 @@ def _file(tx: Transaction, top_up_id: str) -> TopUpFile:
     if row is None:
         raise not_found("top-up")
     history = tx.all("SELECT * FROM billing.top_up_history_view WHERE top_up_id = %(id)s ORDER BY id", id=row.id)
-    refunds = tx.all("SELECT * FROM billing.adjustments_view WHERE top_up_id = %(id)s ORDER BY created_at", id=row.id)
     return TopUpFile(
         **dict(_show(row)),
         history=[TopUpChange(**change._mapping) for change in history],
-        refunds=[*map(top_ups.show_refund, refunds)],
+        refunds=top_ups.read_refunds(tx, row.id),
     )
 
 
@@ -120,7 +120,7 @@ async def confirm_top_up(
 async def expire_top_up(
     api: Context, top_up_id: str, ruling: Ruling, repeats: Idempotency, response: Response
 ) -> TopUpFile:
-    """End a review with no credit. If the provider confirms a matching payment after all, that is still credited."""
+    """End a review with no credit, and tell the payer. A matching payment that is confirmed later is still credited."""
     return await _resolve(api, top_up_id, False, ruling, repeats, response)
 
 

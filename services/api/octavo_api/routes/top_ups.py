@@ -1,5 +1,6 @@
 """Paying in, and being paid back."""
 
+from dataclasses import fields
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -11,25 +12,27 @@ from pydantic import Field
 from octavo_api import commands
 from octavo_api.auth import Workspace
 from octavo_api.context import Api, Context
+from octavo_api.domain.top_ups import WAITING, Facts, Outcome, describe
+from octavo_api.domain.top_ups import State as State
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import Problem, not_found
 from octavo_api.shapes import Body, Listing, Money, Paging, Resource, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import OpenTopUp, RefundTopUp
-from octavo_payments.model import AUTHENTICATION_REQUIRED
 from octavo_payments.money import micros
 from octavo_payments.providers import from_environment
 
 router = APIRouter(prefix="/v1", tags=["Wallet"])
 Method = Literal["stripe", "coinpayments", "saved_card"]
-State = Literal["pending", "confirmed", "expired", "failed", "needs_review"]
 Dollars = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=2, examples=["10.00"])]
-_FAILURES = {
-    "refused_by_provider": "The payment provider refused this top-up. Try another method, or tell the operator.",
-    "link_lost": "The provider's answer was lost, so its invoice was cancelled. Start a new top-up.",
-    AUTHENTICATION_REQUIRED: "The bank wants to confirm this payment with you. Start a new top-up with stripe.",
-}
+TAKEN_BACK = """coalesce(sum(debited_micros) FILTER (WHERE kind <> 'dispute'), 0)::bigint AS refunded_micros,
+                coalesce(sum(debited_micros) FILTER (WHERE kind = 'dispute'), 0)::bigint AS disputed_micros"""
+TOP_UPS = f"""(SELECT t.*, taken.*, state = 'expired' AND EXISTS (
+                   SELECT FROM billing.top_up_history_view WHERE top_up_id = t.id AND operator IS NOT NULL OFFSET 0
+               ) AS closed_by_operator
+               FROM billing.top_ups_view t,
+                    LATERAL (SELECT {TAKEN_BACK} FROM billing.adjustments_view WHERE top_up_id = t.id) taken) top_ups"""
 
 
 class NewTopUp(Body):
@@ -44,12 +47,20 @@ class NewTopUp(Body):
 class TopUp(Resource):
     id: str
     state: State
+    outcome: Outcome = "pending"
+    """Finer than `state`, which stays `confirmed` after a refund or dispute, and is `expired` after a review with no credit."""
+    message: str = Field(default=WAITING, examples=[WAITING])
+    """The outcome, in words for the payer."""
     amount: Money
     method: Method
     checkout_url: str | None = None
     """Where to pay, while that is possible. A saved card gets one if its bank wants the customer to authenticate."""
     error: str | None = None
-    """Why it failed or is in review, and what to do."""
+    """Why it failed, is in review or was not credited, and what to do. A failure ends with its code."""
+    refunded: Money = Field(default=0, examples=["0.000000"])
+    """Paid back, or on its way back."""
+    disputed: Money = Field(default=0, examples=["0.000000"])
+    """Taken back by a dispute that is open or lost."""
     refundable: Money = 0
     """How much of it could be refunded now."""
     created_at: datetime
@@ -72,30 +83,31 @@ class Refund(Resource):
 
 
 def show(row: Row) -> TopUp:
-    error = None
-    if row.state == "failed":
-        declined = f"The card was declined ({row.reason}). Try another, with stripe."
-        error = f"{_FAILURES.get(row.reason, declined)} Nothing was charged."
-    elif row.state == "needs_review":
-        error = "We could not confirm this payment yet, and are looking into it. If you paid, do not pay again."
+    facts = Facts(**{field.name: getattr(row, field.name) for field in fields(Facts)})
+    outcome, message = describe(facts, from_environment().settings.support_email)
+    errors = {"failed": f"{message} ({row.reason})", "needs_review": message, "not_credited": message}
     return TopUp(
         id=row.id,
         state=row.state,
         amount=row.amount_micros,
         method=row.method,
         checkout_url=row.checkout_url if row.state == "pending" else None,
-        error=error,
+        outcome=outcome,
+        message=message,
+        error=errors.get(outcome),
+        refunded=row.refunded_micros,
+        disputed=row.disputed_micros,
         refundable=row.refundable_micros,
         created_at=row.created_at,
         expires_at=row.deadline,
     )
 
 
-def _accepted(tx: Transaction, view: str, workspace_id: str, command_id: str, what: str) -> tuple[Row, Row]:
+def _accepted(tx: Transaction, source: str, workspace_id: str, command_id: str, what: str) -> tuple[Row, Row]:
     """Billing's row, or else the command that is still on its way there. In this order, it is always in one of them."""
     values = {"id": command_id, "workspace": workspace_id}
     sent = tx.first("SELECT * FROM pending_commands_view WHERE id = %(id)s AND key = %(workspace)s", **values)
-    row = tx.first(f"SELECT * FROM billing.{view} WHERE id = %(id)s AND workspace_id = %(workspace)s", **values)
+    row = tx.first(f"SELECT * FROM {source} WHERE id = %(id)s AND workspace_id = %(workspace)s", **values)
     if row is None:
         outcome = tx.first("SELECT * FROM billing.outcomes_view WHERE id = %(id)s AND key = %(workspace)s", **values)
         if outcome and outcome.refusal:
@@ -106,7 +118,7 @@ def _accepted(tx: Transaction, view: str, workspace_id: str, command_id: str, wh
 
 
 def read_top_up(tx: Transaction, workspace_id: str, top_up_id: str) -> TopUp:
-    row, sent = _accepted(tx, "top_ups_view", workspace_id, identifier(top_up_id, "top-up"), "top-up")
+    row, sent = _accepted(tx, TOP_UPS, workspace_id, identifier(top_up_id, "top-up"), "top-up")
     return (
         show(row)
         if row
@@ -118,8 +130,13 @@ def show_refund(row: Row) -> Refund:
     return Refund(**row._mapping, amount=row.amount_micros)
 
 
+def read_refunds(tx: Transaction, top_up_id: str) -> list[Refund]:
+    query = "SELECT * FROM billing.adjustments_view WHERE top_up_id = %(id)s ORDER BY created_at"
+    return [show_refund(row) for row in tx.all(query, id=top_up_id)]
+
+
 def _read_refund(tx: Transaction, workspace_id: str, refund_id: str) -> Refund:
-    row, sent = _accepted(tx, "adjustments_view", workspace_id, identifier(refund_id, "refund"), "refund")
+    row, sent = _accepted(tx, "billing.adjustments_view", workspace_id, identifier(refund_id, "refund"), "refund")
     return show_refund(row) if row else Refund(id=sent.id, created_at=sent.created_at, **sent.attachment["refund"])
 
 
@@ -171,7 +188,7 @@ async def create_top_up(
 @router.get("/top-ups")
 async def list_top_ups(api: Context, workspace_id: Workspace, window: Paging) -> Listing[TopUp]:
     """Newest first."""
-    query = "SELECT * FROM billing.top_ups_view WHERE workspace_id = %(id)s"
+    query = f"SELECT * FROM {TOP_UPS} WHERE workspace_id = %(id)s"
     return await api.run(window.by_time, query, show, id=workspace_id)
 
 

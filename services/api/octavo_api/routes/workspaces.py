@@ -10,6 +10,7 @@ from pydantic import Field
 from octavo_api import commands, keys
 from octavo_api.auth import OPERATOR
 from octavo_api.context import Context
+from octavo_api.customers import CUSTOMERS
 from octavo_api.idempotency import Idempotency
 from octavo_api.problems import not_found
 from octavo_api.routes.wallet import Wallet, read_wallet, show_wallet
@@ -49,6 +50,8 @@ async def create_workspace(api: Context, workspace: NewWorkspace, repeats: Idemp
 class WorkspaceSummary(Resource):
     id: str
     name: str
+    email: str | None
+    """The address that signs in, or else the one that gets its mail."""
     created_at: datetime
     wallet: Wallet
 
@@ -59,11 +62,14 @@ def _summary(row: Row) -> WorkspaceSummary:
 
 @router.get("")
 async def list_workspaces(
-    api: Context, window: Paging, search: Annotated[Text, Query(description="Part of a name, or an ID.")] = ""
+    api: Context,
+    window: Paging,
+    search: Annotated[Text, Query(description="Part of a name or email address, or an ID.")] = "",
 ) -> Listing[WorkspaceSummary]:
     """Newest first."""
-    query = """SELECT w.*, balance_micros, held_micros FROM workspaces w LEFT JOIN billing.wallets_view ON workspace_id = id
-               WHERE strpos(lower(name), lower(%(search)s)) > 0 OR id::text = %(search)s"""
+    query = f"""SELECT w.*, workspace_email AS email, balance_micros, held_micros
+                FROM {CUSTOMERS} JOIN workspaces w ON id = workspace_id LEFT JOIN billing.wallets_view USING (workspace_id)
+                WHERE strpos(lower(concat_ws(' ', name, workspace_email)), lower(%(search)s)) > 0 OR id::text = %(search)s"""
     return await api.run(window.by_time, query, _summary, search=search)
 
 

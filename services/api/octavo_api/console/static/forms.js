@@ -10,9 +10,10 @@ function complain(form, text) {
 }
 
 // XMLHttpRequest, because fetch cannot report how far an upload is.
-function post(form, submitter) {
+function post(form, submitter, confirmed) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest(), bar = form.querySelector("progress"), data = new FormData(form, submitter);
+    if (confirmed) data.set("confirmed", confirmed);
     request.open("POST", submitter?.getAttribute("formaction") ?? form.getAttribute("action"));
     request.setRequestHeader("Octavo-Script", "1");
     request.responseType = "json";
@@ -25,7 +26,7 @@ function post(form, submitter) {
       if (bar) bar.hidden = true;
       resolve(request.response ?? { detail: "Octavo cannot be reached just now. Check your connection and try again." });
     };
-    request.send(form.enctype === "multipart/form-data" ? data : new URLSearchParams(data));
+    request.send(form.getAttribute("enctype") === "multipart/form-data" ? data : new URLSearchParams(data));
   });
 }
 
@@ -33,7 +34,8 @@ async function send(form, submitter) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   complain(form, null);
-  const answer = await post(form, submitter);
+  let answer = await post(form, submitter);
+  while (answer.code === "unconfirmed") answer = confirm(answer.detail) ? await post(form, submitter, answer.detail) : {};
   if (answer.location) {
     for (const unsaved of [form, ...form.querySelectorAll("[data-unsaved]")]) delete unsaved.dataset.unsaved;
     return location.assign(answer.location);
@@ -63,7 +65,8 @@ async function sendChanges(form) {
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (event.defaultPrevented || form.method !== "post") return;
+  // Attributes, since a field named `method` or `action` hides the form's property of that name.
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
   if ("plain" in form.dataset) return;
   event.preventDefault();

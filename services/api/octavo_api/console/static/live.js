@@ -22,10 +22,13 @@ const live = (() => {
 
   function replace(part, fresh) {
     const focused = part.contains(document.activeElement) && document.activeElement;
-    const opened = [...part.querySelectorAll("details")].map((details) => details.open);
+    const named = (root) => [...root.querySelectorAll("details")].map((details, index) => [details.id || index, details]);
+    const before = new Map(named(part));
+    const typed = [...part.querySelectorAll("input[id], textarea[id]")].filter((it) => it.value !== it.defaultValue);
     served.set(part.id, fresh.innerHTML);
     part.replaceChildren(...fresh.childNodes);
-    part.querySelectorAll("details").forEach((details, index) => (details.open = Boolean(opened[index])));
+    for (const [name, details] of named(part)) details.open = Boolean(before.get(name)?.open);
+    for (const field of typed) document.getElementById(field.id)?.replaceWith(field);
     if (focused) {
       const twin = [...part.querySelectorAll("a, button, summary")].find((it) => it.textContent === focused.textContent);
       (document.getElementById(focused.id) ?? twin)?.focus({ preventScroll: true });

@@ -5,15 +5,17 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from octavo_api.console.views.wallet import amount
+from octavo_api import customers
+from octavo_api.console.amounts import typed_micros
 from octavo_api.console.visits import Operator
 from octavo_api.domain.chart import ceiling
-from octavo_api.routes import admin_payments, dead_letters, findings, keys, workspaces
+from octavo_api.routes import admin_payments, dead_letters, findings, keys, refunds, workspaces
 from octavo_api.routes.analytics import get_analytics
-from octavo_api.shapes import Window
+from octavo_api.shapes import Window, identifier
+from octavo_payments.money import dollars, usd
 
 router = APIRouter(prefix="/operator")
-_ROWS = 50
+_ROWS, _RECENT = 50, 5
 
 
 @router.get("")
@@ -24,11 +26,21 @@ async def overview(visit: Operator, cursor: str | None = None) -> Response:
     series = {
         name: {day: getattr(found[day], name) if day in found else 0 for day in days} for name in ("pages", "revenue")
     }
+    open_findings = await findings.list_findings(visit.api, Window(cursor, _ROWS))
     return await visit.page(
         "operator/overview",
         figures=figures,
         charts=[(name, values, ceiling(max(values.values()))) for name, values in series.items()],
-        findings=await findings.list_findings(visit.api, Window(cursor, _ROWS)),
+        findings=open_findings,
+        customers=await visit.api.run(customers.by_id, [it.workspace_id for it in open_findings.items]),
+        refunds=await refunds.list_all_refunds(visit.api, Window(limit=_RECENT), figures.since),
+    )
+
+
+@router.get("/refunds")
+async def refunds_page(visit: Operator, cursor: str | None = None) -> Response:
+    return await visit.page(
+        "operator/refunds", refunds=await refunds.list_all_refunds(visit.api, Window(cursor, _ROWS))
     )
 
 
@@ -59,6 +71,14 @@ async def ask_provider(visit: Operator, top_up_id: str, outcome: Response) -> Re
 @router.post("/reviews/{top_up_id}/rule/{verdict}")
 async def rule(visit: Operator, top_up_id: str, verdict: Literal["confirm", "expire"], outcome: Response) -> Response:
     ruling = admin_payments.Ruling(reason=visit.field("reason"), operator=visit.field("operator"))
+    top_up = await admin_payments.get_top_up_file(visit.api, top_up_id)
+    if top_up.state == "needs_review":  # otherwise no ruling moves money
+        amount, customer = usd(top_up.amount), f"“{top_up.workspace_name}”"
+        questions = {
+            "confirm": f"Credit {amount} to {customer}? Credit cannot be taken back.",
+            "expire": f"Close this top-up of {amount} with no credit? {customer} will be told so.",
+        }
+        visit.ask(questions[verdict], f"/operator/reviews/{top_up.id}")
     decide = admin_payments.confirm_top_up if verdict == "confirm" else admin_payments.expire_top_up
     top_up = await decide(visit.api, top_up_id, ruling, visit.repeats, outcome)
     return visit.go_after(outcome, f"/operator/reviews/{top_up.id}", "The review is closed.")
@@ -115,8 +135,10 @@ async def create_key(visit: Operator, workspace_id: str) -> Response:
 
 @router.post("/workspaces/{workspace_id}/credits")
 async def grant(visit: Operator, workspace_id: str, outcome: Response) -> Response:
-    credit = workspaces.Credit.model_validate(
-        {"amount": amount(visit.field("amount")), "reason": visit.field("reason")}
-    )
-    await workspaces.grant_credit(visit.api, workspace_id, credit, visit.repeats, outcome)
-    return visit.go_after(outcome, "/operator/workspaces", f"${credit.amount} is credited.")
+    amount, known = typed_micros(visit.field("amount")), identifier(workspace_id, "workspace")
+    credit = workspaces.Credit.model_validate({"amount": dollars(amount), "reason": visit.field("reason")})
+    if customer := (await visit.api.run(customers.by_id, [known])).get(known):
+        question = f"Give {usd(amount)} to “{customer.workspace_name}”? Credit cannot be taken back."
+        visit.ask(question, "/operator/workspaces")
+    await workspaces.grant_credit(visit.api, known, credit, visit.repeats, outcome)
+    return visit.go_after(outcome, "/operator/workspaces", f"{usd(amount)} is credited.")
