@@ -22,7 +22,8 @@ _LISTS = (
 _OBJECTS = ("wallet", "glossaries/de", "notification-settings")
 _LISTS_OF_A_BOOK = ("pages", "chapters", "events", "terms")
 _OBJECTS_OF_A_BOOK = ("glossary", "style", "pages/1")
-_CHANGE_BY_THEMSELVES = ("last_used_at",)
+# Among them, which of a running book's pages are at the engine and which wait for it.
+_CHANGE_BY_THEMSELVES = ("last_used_at", "seconds_left", "pending", "processing")
 
 
 def take(customer):
@@ -50,7 +51,7 @@ def differences(earlier, later, path=""):
     elif isinstance(earlier, list) and isinstance(later, list) and len(earlier) == len(later):
         for index, pair in enumerate(zip(earlier, later, strict=True)):
             yield from differences(*pair, f"{path}[{index}]")
-    elif earlier != later:
+    elif earlier != later and (earlier, later) not in (("pending", "processing"), ("processing", "pending")):
         yield f"{path} was {earlier!r:.300} and is {later!r:.300}"
 
 

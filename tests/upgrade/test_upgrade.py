@@ -221,10 +221,14 @@ def test_each_service_of_the_last_release_works_among_todays_and_its_stack_start
         assert list(snapshot.differences(snapshot.take(workspace.customer), before)) == []
         assert list(snapshot.differences(snapshot.downloads(books), files)) == []
         workspace.finish()
+        workspace = new_workspace()
+        workspace.fill(small_books(), small_books())
         before = at_rest(own, workspace)
 
     with running(own):
         assert list(snapshot.differences(before, at_rest(own, workspace))) == []
+        workspace.finish()
+        invariants.hold(own)
         assert replicas.failed_statements(own) == []
         # Today's code will be rolled back to in its turn.
         assert own.sql("UPDATE billing.octavo_billing_revisions SET version_num = version_num || '_next'")

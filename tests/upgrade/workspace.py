@@ -62,7 +62,8 @@ class Workspace:
         for book in self.finished.values():
             book.do("process")
         for book in self.half_run.values():
-            book.do("process", batch_size=book.status["pages"]["total"] // 2, auto_advance=False)
+            if half := book.status["pages"]["total"] // 2:
+                book.do("process", batch_size=half, auto_advance=False)
         for book in self.finished.values():
             self._wait_for_end(book, "complete")
             first, *rest = self.customer.get(f"{book.path}/pages/1").json()["translation"]
@@ -70,11 +71,12 @@ class Workspace:
         for book in self.half_run.values():
             self._wait_for_end(book, "ready")
         self._other_books()
+        self._revise()
 
         self._runpod.script("", then="hold")
         for book in self.half_run.values():
             book.do("process")
-            book.wait_for("processing", pending=0)
+            eventually(lambda book=book: book.status["active_job"]["state"] == "running", "the hold")
         self.pending_top_up = TopUp(self.customer)
         assert self.pending_top_up.reference and self.customer.wallet["held"] > 0
         eventually(lambda: not self.customer.items("/v1/deliveries", state="pending"), "the deliveries")
@@ -118,6 +120,20 @@ class Workspace:
         self.failed.wait_for("failed")
         cancelled.wait_for("cancelled")
 
+    def _revise(self):
+        """A revised edition, which keeps a correction of its first edition and outlives that."""
+        first = self.customer.book(2)
+        first.correct(1, CORRECTION)
+        first.translate()
+        first.do("pages/2/redo", note="Louder.")
+        first.wait_for("complete", active_job=None)
+        text = "\n\n".join([*first.paragraphs, "The keeper added a last line."])
+        self.revised = self.customer.upload(text.encode(), previous_book_id=first.id)
+        self._quotes[self.revised.id] = Decimal(self.revised.status["quote"])
+        self._quotes[first.id] = 2 * first.prices[1]
+        self.customer.http.delete(first.path).raise_for_status()
+        eventually(lambda: self.customer.http.get(first.path).status_code == 404, "the deletion")
+
     @staticmethod
     def _wait_for_end(book, state):
         """Longer than `wait_for` does, since a corpus takes minutes."""
@@ -141,10 +157,12 @@ class Workspace:
         self._runpod.script("", then=any_script)
         assert httpx.post(self.pending_top_up.first["checkout_url"]).status_code == 303
         self.failed.do("retry", reset_attempts=True)
-        for book in (*self.finished.values(), *self.half_run.values()):
+        self.revised.do("process")
+        for book in (*self.finished.values(), *self.half_run.values(), self.revised):
             assert Decimal(self._wait_for_end(book, "complete")["charged"]) == self._quotes[book.id]
         self.failed.wait_for("complete")
         assert self.failed.delivered() == [1, 2]
+        assert self.revised.download().decode().startswith(CORRECTION)
         left = 1019 - sum(self._quotes.values()) - sum(self.failed.prices)
         eventually(lambda: self.customer.wallet == {"balance": left, "held": 0, "available": left}, f"${left}")
         assert self.pending_top_up.credits == [10_000_000]
