@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from octavo.client import POLL_SECONDS, Book, Client
+from octavo.commands.editing import say_glossary
 from octavo.destinations import Destination, destinations
 from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
 from octavo.local.borrow import local_stack
@@ -71,6 +72,8 @@ class Order:
 
     def _translate(self, client: Client, places: dict[Path, Destination]) -> None:
         items, running = [], []
+        if self.glossary:
+            say_glossary(client, self.glossary, self.target)
         for file, destination in places.items():
             if file not in self._exit_codes:
                 with self._alone(file):

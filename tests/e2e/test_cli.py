@@ -148,7 +148,10 @@ def test_a_book_can_be_steered_and_proofread_step_by_step(octavo):
     paragraphs = write_book("book.txt")
     book = octavo("books", "upload", "book.txt", "--from", "en", "--to", "de", "--json")["id"]
     Path("terms.csv").write_text("no such word,kein Wort\n")
-    octavo("books", "set-glossary", book, "terms.csv")
+    empty = octavo("books", "glossary", book)[1].split()[1].rstrip(".")
+    assert "was read as the first term" in octavo("books", "set-glossary", book, "terms.csv")[1]
+    Path("terms.csv").write_text("no such word,nichts\n")
+    assert "stored: kein Wort" in octavo("books", "set-glossary", book, "terms.csv", "--if-match", empty, expect=5)[1]
     assert "kein Wort" in octavo("books", "glossary", book)[0]
     octavo("books", "select", book, "--pages", "1-2")
     octavo("books", "process", book)
@@ -157,7 +160,12 @@ def test_a_book_can_be_steered_and_proofread_step_by_step(octavo):
     Path("page.json").write_text(
         json.dumps(octavo("books", "page", book, 2, "--json") | {"translation": ["Von Hand."]})
     )
+    exported = octavo("books", "export-xliff", book)[0]
     octavo("books", "correct", book, 2, "page.json")
+    Path("page.json").write_text(Path("page.json").read_text().replace("Von Hand.", "Anders."))
+    assert "stored: Von Hand." in octavo("books", "correct", book, 2, "page.json", expect=5)[1]
+    Path("old.xlf").write_text(exported.replace(rot13(paragraphs[1]), "Anders."))
+    assert "Page 2, paragraph 1" in octavo("books", "import-xliff", book, "old.xlf", expect=5)[1]
     eventually(lambda: "Von Hand." in octavo("books", "export-xliff", book)[0], "the correction")
     assert translated(octavo("books", "download", book, "--json")["path"], paragraphs) == [1]
     assert [line.split()[2] for line in octavo("books", "pages", book)[0].splitlines()] == [

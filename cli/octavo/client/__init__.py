@@ -7,24 +7,23 @@ from decimal import Decimal
 from email.message import Message
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 from uuid import uuid4
 
 import httpx
 
+from octavo.client.editing import POLL_SECONDS, Editing, if_match
+from octavo.client.editing import book_path as _book
 from octavo.client.models import Book, Event, Page, PageText, TopUp, Wallet
-from octavo.client.session import Session
-from octavo.errors import OctavoError, Problem, Rejected, Unreachable
+from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import FORMATS
 
 __all__ = [
-    "Book", "Client", "Event", "OctavoError", "Page", "PageText", "Problem", "Rejected", "TopUp", "Unreachable", "Wallet"
+    "POLL_SECONDS", "Book", "Client", "EditConflict", "Event", "OctavoError", "Page", "PageText", "Problem",
+    "Rejected", "TopUp", "Unreachable", "Wallet"
 ]  # fmt: skip
 
-POLL_SECONDS = 0.25
 
-
-class Client(Session):
+class Client(Editing):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -68,8 +67,10 @@ class Client(Session):
     def events(self, book_id: str) -> Iterator[Event]:
         return (Event(**item) for item in self.items(f"{_book(book_id)}/events"))
 
-    def correct(self, book_id: str, number: int, translation: Sequence[str]) -> PageText:
-        return PageText(**self._command("PUT", f"{_book(book_id)}/pages/{number}", translation=list(translation)))
+    def correct(self, book_id: str, number: int, translation: Sequence[str], *, version: str | None = None) -> PageText:
+        """With the `version` of the page that you edited, changes made since are kept, or raise `EditConflict`."""
+        path, body = f"{_book(book_id)}/pages/{number}", {"translation": list(translation)}
+        return PageText(**self.until_done("PUT", path, json=body, headers=if_match(version)))
 
     def select(self, book_id: str, pages: Iterable[int]) -> Book:
         return Book(**self._command("PUT", f"{_book(book_id)}/selection", pages=sorted(set(pages))))
@@ -145,17 +146,4 @@ class Client(Session):
         return top_up
 
     def _command(self, method: str, path: str, **fields: object) -> dict[str, Any]:
-        """Asks under one key until the outcome is known, so that the answer shows the command's effect."""
-        body, key = {name: value for name, value in fields.items() if value is not None}, str(uuid4())
-        deadline = time.monotonic() + self._patience_seconds
-        while (response := self.send(method, path, json=body, idempotency_key=key)).status_code == httpx.codes.ACCEPTED:
-            if time.monotonic() > deadline:
-                raise Unreachable(
-                    "The service has accepted this and will carry it out, but is delayed. Look again later."
-                )
-            time.sleep(POLL_SECONDS)
-        return dict(response.json())
-
-
-def _book(book_id: str) -> str:
-    return f"/v1/books/{quote(book_id, safe='')}"
+        return self.until_done(method, path, json={name: value for name, value in fields.items() if value is not None})

@@ -60,6 +60,10 @@ class Page(Resource):
 class PageText(Resource):
     source: list[str]
     translation: list[str] | None
+    kept: list[str | None] | None = None
+    hand_segments: list[int] | None = None
+    version: str | None = None
+    """Pass it to `correct`."""
 
 
 class Event(Resource):

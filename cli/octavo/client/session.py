@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import httpx
 
-from octavo.errors import OctavoError, Problem, Unreachable
+from octavo.errors import EditConflict, OctavoError, Problem, Unreachable
 from octavo.local.home import Home
 from octavo.settings import CommandSettings
 
@@ -125,7 +125,8 @@ class Session:
 def _problem(response: httpx.Response) -> Problem:
     response.read()
     try:
-        return Problem(response.status_code, dict(response.json()))
+        kind = EditConflict if response.status_code == httpx.codes.PRECONDITION_FAILED else Problem
+        return kind(response.status_code, dict(response.json()))
     except (ValueError, TypeError):
         detail = f"{response.url} answered {response.status_code} {response.reason_phrase}. Check OCTAVO_URL."
         return Problem(response.status_code, {"detail": detail})

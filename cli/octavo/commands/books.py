@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
-from octavo.commands.calls import FILE, JSON, Call, argument, flag, group, option
+from octavo.commands.calls import FILE, JSON, Call, flag, group, option
+from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.errors import NeedsCredit, OctavoError
 from octavo.output import show
 from octavo.page_ranges import PageRanges
@@ -28,6 +29,8 @@ def upload(as_json: bool, **options: Any) -> None:
     from octavo.client import Client
 
     with Client() as client:
+        if options["glossary"]:
+            say_glossary(client, options["glossary"], options["to"])
         show(client.request("GET", BOOK.format(book=client.upload(**options).id)), as_json=as_json)
 
 
@@ -62,14 +65,6 @@ def download(book: str, output: Path, format: str | None, bilingual: bool, as_js
     click.echo(json.dumps({"path": str(path)}) if as_json else path)
 
 
-def _segments(_context: click.Context, _parameter: click.Parameter, file: IO[bytes]) -> object:
-    try:
-        content = json.load(file)
-    except (ValueError, RecursionError) as error:
-        raise click.BadParameter(f"It is not JSON ({error}). Edit what `octavo books page --json` prints.") from None
-    return content.get("translation") if isinstance(content, dict) else content
-
-
 books = group(
     "books",
     "Upload, steer, proofread and download books.",
@@ -95,12 +90,7 @@ books = group(
         ),
         Call("cover", f"GET {BOOK}/cover", "Print its cover image, to redirect to a file.", media_type="image/*"),
         Call("page", f"GET {BOOK}/pages/{{page}}", "One page's source and translation."),
-        Call(
-            "correct",
-            f"PUT {BOOK}/pages/{{page}}",
-            "Store your own translation of a page: an edited `page --json`.",
-            argument("translation", type=click.File("rb"), callback=_segments, metavar="FILE"),
-        ),
+        correct,
         Call(
             "redo",
             f"POST {BOOK}/pages/{{page}}/redo",
@@ -133,10 +123,12 @@ books = group(
         Call("delete", f"DELETE {BOOK}", "Remove its text and files.", confirm="Delete the book and its translation?"),
         Call("events", f"GET {BOOK}/events", "All that has happened to it.", columns="sequence time type data"),
         Call("terms", f"GET {BOOK}/terms", "Its recurring names, for a glossary.", columns="count term"),
-        Call("glossary", f"GET {BOOK}/glossary", "Print its glossary as CSV.", media_type="text/csv"),
-        Call("set-glossary", f"PUT {BOOK}/glossary", "Replace its glossary with a CSV file.", media_type="text/csv"),
-        Call("style", f"GET {BOOK}/style", "The note that goes to the model with each page."),
-        Call(
+        Versioned("glossary", f"GET {BOOK}/glossary", "Print its glossary as CSV.", media_type="text/csv"),
+        Versioned(
+            "set-glossary", f"PUT {BOOK}/glossary", "Replace its glossary with a CSV file.", media_type="text/csv"
+        ),
+        Versioned("style", f"GET {BOOK}/style", "The note that goes to the model with each page."),
+        Versioned(
             "set-style",
             f"PUT {BOOK}/style",
             "Replace that note.",
@@ -144,7 +136,7 @@ books = group(
             option("--formality", "How people are addressed.", type=click.Choice(["formal", "informal"])),
         ),
         Call("export-xliff", f"GET {BOOK}/xliff", "Print source and translation as XLIFF 2.", media_type=XLIFF),
-        Call("import-xliff", f"PUT {BOOK}/xliff", "Store an edited XLIFF file as corrections.", media_type=XLIFF),
+        import_xliff,
     ],
     default=Call(
         "list", "GET /v1/books", "The workspace's books.", columns="id state target_language quote charged title"

@@ -3,6 +3,7 @@
 import click
 
 from octavo.commands.calls import REPEAT, Call, argument, flag, group, option
+from octavo.commands.editing import Versioned
 
 GLOSSARY = "/v1/glossaries/{language}"
 WEBHOOK = "/v1/webhook-endpoints/{webhook}"
@@ -91,8 +92,8 @@ commands = [
         "glossary",
         "Terms for all of the workspace's books into one language.",
         [
-            Call("show", f"GET {GLOSSARY}", "Print them as CSV.", media_type="text/csv"),
-            Call("set", f"PUT {GLOSSARY}", "Replace them with a CSV file.", media_type="text/csv"),
+            Versioned("show", f"GET {GLOSSARY}", "Print them as CSV.", media_type="text/csv"),
+            Versioned("set", f"PUT {GLOSSARY}", "Replace them with a CSV file.", media_type="text/csv"),
         ],
     ),
 ]

@@ -29,6 +29,8 @@ class ChildFailed(RuntimeError):
 
 
 def run(job: str, **arguments: object) -> dict[str, Any]:
+    """`job` is "read", "write", or the `module:function` of other work on a customer's file."""
+    module = "function_child" if ":" in job else "child"
     limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
     # Nothing of the book is left behind: the files have no names, and whichever process outlives the other removes the folder.
     with (
@@ -40,7 +42,7 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
         request.seek(0)
         files = (request.fileno(), reply.fileno())
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "octavo_documents.child", *map(str, files), scratch],
+            [sys.executable, "-P", "-m", f"octavo_documents.{module}", *map(str, files), scratch],
             stdin=subprocess.PIPE,  # never written to: the child ends when it closes
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from lxml import etree
@@ -20,12 +21,18 @@ class BadXliff(ValueError):
     pass
 
 
+class Edit(NamedTuple):
+    target: str
+    stamp: str | None
+    """That of the target which was exported, if the unit has one."""
+
+
 def export(
     *,
     book_id: object,
     source_language: str,
     target_language: str,
-    pages: Iterable[tuple[int, list[str], list[str] | None]],
+    pages: Iterable[tuple[int, list[str], Sequence[str | None] | None]],
 ) -> bytes:
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
@@ -36,10 +43,11 @@ def export(
     for number, sources, targets in pages:
         lines.append(f'<group id="p{number}" name="Page {number}">')
         for index, source in enumerate(sources):
-            target = f"<target>{_inline(targets[index])}</target>" if targets else ""
-            stamp = f' type="{_stamp(targets[index])}"' if targets else ""
+            text = targets[index] if targets else None
+            target = f"<target>{_inline(text)}</target>" if text else ""
+            kind = f' type="{stamp(text)}"' if text else ""
             lines.append(
-                f'<unit id="p{number}-s{index}"{stamp}><segment state="{"translated" if targets else "initial"}">'
+                f'<unit id="p{number}-s{index}"{kind}><segment state="{"translated" if text else "initial"}">'
                 f"<source>{_inline(source)}</source>{target}</segment></unit>"
             )
         lines.append("</group>")
@@ -47,9 +55,14 @@ def export(
 
 
 def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
+    edits = read_edits(data, book_id=book_id)
+    return {number: {index: edit.target for index, edit in page.items()} for number, page in edits.items()}
+
+
+def read_edits(data: bytes, *, book_id: object) -> dict[int, dict[int, Edit]]:
     """The edited targets, by page number and segment index from 0. The caller checks their tags.
 
-    A target that is still as it was exported is left out, so an old file undoes nothing that was corrected since.
+    A target that is still as it was exported is left out. The stamps tell whether the book has changed under the others.
     """
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
@@ -67,18 +80,19 @@ def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
     files = [file for file in root.iter(_named("file")) if file.get("id") == str(book_id)]
     if not files:
         raise BadXliff(f"This file was exported from another book. {_AGAIN}")
-    pages: dict[int, dict[int, str]] = {}
+    pages: dict[int, dict[int, Edit]] = {}
     for unit in (unit for file in files for unit in file.iter(_named("unit"))):
         if not (address := _UNIT_ID.fullmatch(unit.get("id", ""))):
             raise BadXliff(f"The unit at line {unit.sourceline} has an ID that Octavo did not give it. {_AGAIN}")
-        if (target := _target(unit)) is not None and _stamp(target) != unit.get("type"):
+        if (target := _target(unit)) is not None and stamp(target) != (kind := unit.get("type", "")):
+            edit = Edit(target, kind if kind.startswith("octavo:") else None)
             page = pages.setdefault(int(address[1]), {})
-            if page.setdefault(int(address[2]), target) != target:
+            if page.setdefault(int(address[2]), edit).target != target:
                 raise BadXliff(f"The unit {address[0]} is there twice. Keep one of them.")
     return pages
 
 
-def _stamp(target: str) -> str:
+def stamp(target: str) -> str:
     return f"octavo:{hashlib.sha256(target.encode()).hexdigest()[:16]}"
 
 

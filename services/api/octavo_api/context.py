@@ -16,6 +16,7 @@ from octavo_api.oidc import Issuer
 from octavo_api.problems import unavailable
 from octavo_api.rate_limits import RateLimits
 from octavo_api.settings import ApiSettings, ConsoleSettings, GatewaySettings
+from octavo_api.turns import Turns
 from octavo_database import Row, Transaction, transient
 from octavo_messaging.node import Node
 from octavo_translation.settings import LanguageSettings
@@ -32,6 +33,9 @@ class Api:
         self.blobs = octavo_blobs.connect()
         self.changes = Changes()
         self.exports = asyncio.Semaphore(self.settings.export_concurrency)
+        self.export_turns = Turns(max(1, self.settings.export_concurrency - 1))
+        self.turns = Turns(1)
+        """For work on a whole glossary, and the like."""
         self.console = ConsoleSettings.load()
         self.gateway = GatewaySettings.load()
         self.public_url = node.service.settings.public_url.rstrip("/")

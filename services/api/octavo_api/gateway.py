@@ -19,7 +19,15 @@ SECONDS = Histogram(
     "octavo_http_answer_seconds", "Time until an answer begins", ["route"], buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 )
 _UNTRACED = ("/healthz", "/readyz", "/metrics", "/static/")
-_EXPOSED = ["Content-Disposition", "Location", "Octavo-Untranslated-Pages", "Retry-After", "X-Request-ID"]
+_EXPOSED = [
+    "Content-Disposition",
+    "ETag",
+    "Location",
+    "Octavo-Glossary-Headings",
+    "Octavo-Untranslated-Pages",
+    "Retry-After",
+    "X-Request-ID",
+]
 
 
 def wrap(app: ASGIApp, api: Api) -> ASGIApp:

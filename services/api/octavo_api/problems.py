@@ -4,11 +4,13 @@ import logging
 import math
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_jsonable_python
 from starlette.exceptions import HTTPException as StarletteException
 from starlette.requests import ClientDisconnect
 
@@ -39,10 +41,35 @@ class ProblemBody(BaseModel):
         return cls(type=kind, title=title, status=status, code=code, detail=detail, request_id=request_id)
 
 
+class Conflict(BaseModel):
+    """One place that two people changed differently. Null stands for no entry."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    key: int | str
+    """A segment's index from 0, a term, or a field's name."""
+    yours: Any
+    theirs: Any
+    """What is stored now."""
+
+
+class ConflictBody(ProblemBody):
+    """To keep your own text, send `merged` with `If-Match` set to `version`."""
+
+    model_config = ConfigDict(title="ConflictProblem")
+
+    conflicts: list[Conflict] = []
+    merged: list[Any] | dict[str, Any] | None = None
+    """Your changes, and all others that do not meet them."""
+    version: str | None = None
+
+
 class Problem(HTTPException):
     def __init__(self, status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(status, detail, headers)
         self.code = code
+        self.members: dict[str, object] = {}
+        """What the answer holds besides the usual members."""
 
 
 def not_found(what: str) -> Problem:
@@ -86,7 +113,8 @@ async def respond(_request: Request, error: Exception) -> JSONResponse:
     problem = as_problem(error)
     status, detail = problem.status_code, problem.detail.encode(errors="replace").decode()
     body = ProblemBody.of(status, problem.code, detail, request_ids.current.get())
-    return JSONResponse(body.model_dump(), status, problem.headers, media_type="application/problem+json")
+    content = body.model_dump() | to_jsonable_python(problem.members)
+    return JSONResponse(content, status, problem.headers, media_type="application/problem+json")
 
 
 def install(app: FastAPI, respond: Callable[[Request, Exception], Awaitable[Response]]) -> None:

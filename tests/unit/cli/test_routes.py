@@ -11,6 +11,9 @@ from octavo_api.app import routed
 WRITTEN_OUT = {
     "POST /v1/books",
     "GET /v1/books/{}/download",
+    "PUT /v1/books/{}/pages/{}",
+    "PUT /v1/books/{}/xliff",
+    "POST /v1/glossaries/{}/preview",
     "POST /v1/top-ups",
     "GET /v1/admin/analytics",
     "POST /v1/admin/audit",

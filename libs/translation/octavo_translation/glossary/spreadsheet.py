@@ -16,6 +16,7 @@ from octavo_translation.glossary.layout import NoColumn, Row, layout
 
 MOST_TERMS = 20_000
 LONGEST_TERM = 200
+TOO_MANY_TERMS = f"A glossary holds at most {MOST_TERMS:,} terms. Keep those that this book needs."
 
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
@@ -102,7 +103,7 @@ def _collect(pairs: Iterable[tuple[str, str, str]]) -> dict[str, str]:
         if terms.setdefault(term, translation) != translation:
             raise BadGlossary(f"The glossary's {where} gives {term!r} a second translation. Keep one of them.")
         if len(terms) > MOST_TERMS:
-            raise BadGlossary(f"A glossary holds at most {MOST_TERMS:,} terms. Keep those that this book needs.")
+            raise BadGlossary(TOO_MANY_TERMS)
     return terms
 
 

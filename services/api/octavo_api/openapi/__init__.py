@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from octavo_api.openapi.examples import example
-from octavo_api.problems import ProblemBody
+from octavo_api.problems import ConflictBody, ProblemBody
 
 Json = dict[str, Any]
 
@@ -17,6 +17,7 @@ Upload a book, see its exact price, pay from a wallet and download the translati
 - A list has `items` and a `next_cursor`. Pass that as `?cursor=` for the next page, until it is null.
 - A command answers 200 or 201 with the resource, 202 if its outcome is still on its way, and 409 if it is refused.
 - Repeating an upload, a start or a top-up does no harm. To say that a repeat is meant, send a new `Idempotency-Key`.
+- A page, glossary or style has an `ETag`. Send it as `If-Match`, and your edit is merged with those made since.
 - An error is an RFC 9457 problem, with a stable `code` and a `detail` that names the remedy.
 - Every answer has an `X-Request-ID`: yours, if you sent one.
 """
@@ -37,6 +38,11 @@ _PROBLEMS = {
     403: ("Forbidden", "forbidden", "The key or token is good, but not for this."),
     404: ("NotFound", "not_found", "There is no such thing in this workspace."),
     409: ("Refused", "book_cancelled", "It cannot be done in the present state."),
+    412: (
+        "Conflict",
+        "edit_conflict",
+        "It has changed since the version in `If-Match`, in a place that you changed too.",
+    ),
     413: ("TooLarge", "too_large", "The body is over the limit."),
     422: ("Invalid", "invalid_request", "A value is missing or wrong."),
     429: ("RateLimited", "rate_limited", "Too many requests. Wait as `Retry-After` says."),
@@ -56,6 +62,8 @@ def complete(document: Json) -> Json:
     for name in ("HTTPValidationError", "ValidationError", "ProblemBody"):
         schemas.pop(name, None)
     schemas["Problem"] = ProblemBody.model_json_schema()
+    schemas["ConflictProblem"] = ConflictBody.model_json_schema(ref_template="#/components/schemas/{model}")
+    schemas |= schemas["ConflictProblem"].pop("$defs")
     document["components"]["responses"] = {name: _problem(status) for status, (name, _, _) in _PROBLEMS.items()}
     for method, path, operation in operations(document):
         operation["summary"] = operation["summary"].capitalize().replace("top up", "top-up").replace("xliff", "XLIFF")
@@ -81,6 +89,7 @@ def _problems_of(method: str, path: str, operation: Json) -> list[int]:
         403: secured,
         404: "{" in path or writes,
         409: writes or path.endswith(("/download", "/xliff", "_id}")),
+        412: any(it["name"] == "If-Match" for it in operation.get("parameters", ())),
         413: writes,
         422: writes or "parameters" in operation,
         429: secured,
@@ -92,7 +101,8 @@ def _problems_of(method: str, path: str, operation: Json) -> list[int]:
 def _problem(status: int) -> Json:
     _, code, description = _PROBLEMS[status]
     shown = ProblemBody.of(status, code, description.replace("`", ""), "5f0c2b7e91d44a03b6c8e1aa").model_dump()
-    media = {"schema": {"$ref": "#/components/schemas/Problem"}, "example": shown}
+    schema = "ConflictProblem" if status == 412 else "Problem"
+    media = {"schema": {"$ref": f"#/components/schemas/{schema}"}, "example": shown}
     response: Json = {"description": description, "content": {"application/problem+json": media}}
     if status in (429, 503):
         response["headers"] = {"Retry-After": {"description": "In seconds.", "schema": {"type": "integer"}}}

@@ -58,7 +58,15 @@ _BY_SCHEMA: dict[str, dict[str, Any]] = {
         "expires_at": None,
     },
     "Page": {"state": "translated", "attempts": 0},
-    "PageText": {"state": "translated", "attempts": 0},
+    "PageText": {
+        "state": "translated",
+        "attempts": 0,
+        "kept": None,
+        "hand_segments": [],
+        "version": "9f2c41d07ab35e68c1d4",
+    },
+    "GlossaryPreview": {"first_terms": {"boat": "Boot"}, "headings": ["English", "Deutsch"], "warning": None},
+    "SkippedEdit": {"yours": "Der Kahn lag still.", "theirs": "Das Boot lag still."},
     "PageRun": {"state": "translated"},
     "Chapter": {"title": "The Harbour", "translated": 12, "excluded": 0, "price": "0.216000"},
     "Event": {"type": "page_translated", "data": {"page": 1, "price": "0.018000"}},
@@ -103,7 +111,7 @@ def example(schema: dict[str, Any], schemas: dict[str, Any], field: str = "") ->
         return example(schema["anyOf"][0], schemas, field)
     match schema.get("type"):
         case "object":
-            own = _BY_SCHEMA.get(schema.get("title", ""), {})
+            own = _BY_SCHEMA.get(schema.get("title", "").removeprefix("Imported"), {})
             fields = schema.get("properties", {}).items()
             return {name: own[name] if name in own else example(it, schemas, name) for name, it in fields}
         case "array":

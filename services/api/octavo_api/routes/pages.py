@@ -6,16 +6,18 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import Field, StrictBool
 
-import octavo_segments
-from octavo_api import books
+from octavo_api import books, versions
 from octavo_api.books import Book, OwnBook
-from octavo_api.context import Context
-from octavo_api.idempotency import Idempotency
-from octavo_api.problems import Problem, not_found
+from octavo_api.context import Api, Context
+from octavo_api.domain import corrections
+from octavo_api.idempotency import Idempotency, Repeats
+from octavo_api.problems import Conflict, Problem, not_found
 from octavo_api.routes.books import ACCEPTED
 from octavo_api.shapes import NUMBER, Body, Listing, Money, Paging, Resource, Text
+from octavo_api.versions import EditConflict, IfMatch
 from octavo_database import Row, Transaction
-from octavo_messaging.messages.book_commands import CorrectPages, RedoPage
+from octavo_messaging.messages.book_commands import CorrectPages, EditPages, RedoPage
+from octavo_segments.versions import merge_segments, version
 from octavo_translation import gate
 
 router = APIRouter(prefix="/v1/books/{book_id}", tags=["Pages"])
@@ -49,7 +51,18 @@ class Page(Resource):
 class PageText(Page):
     source: list[str]
     translation: list[str] | None
+    kept: list[str | None] | None
+    """Until a revised edition's page is translated: what it keeps from the earlier one, and null for each new segment."""
+    hand_segments: list[int]
+    """The indexes, from 0, of the segments that a person wrote."""
+    version: str
+    """As in the `ETag`."""
     redo_price: Money
+
+    @property
+    def segments(self) -> list[str | None]:
+        """What a person who edits the page starts from."""
+        return [*(self.translation or self.kept or [None] * len(self.source))]
 
 
 class Chapter(Resource):
@@ -110,37 +123,73 @@ async def list_chapters(api: Context, book: OwnBook) -> Listing[Chapter]:
 
 def read_page(tx: Transaction, book: Book, number: int) -> PageText:
     row = 0 < number <= book.pages.total and tx.first(
-        """SELECT p.*, (SELECT character_price_micros FROM pipeline.books_view WHERE id = book_id)
-           FROM pipeline.pages_view p WHERE book_id = %(id)s AND number = %(number)s""",
+        """SELECT p.*, h.hand_segments, (SELECT character_price_micros FROM pipeline.books_view WHERE id = book_id)
+           FROM pipeline.pages_view p JOIN pipeline.hand_segments_view h USING (book_id, number)
+           WHERE book_id = %(id)s AND number = %(number)s""",
         id=book.id,
         number=number,
     )
     if not row:
         raise not_found("page")
-    redo_price = math.ceil(row.all_characters * row.character_price_micros)
-    return PageText(**dict(_page(row)), source=row.source, translation=row.translation, redo_price=redo_price)
+    return PageText(
+        **dict(_page(row)),
+        source=row.source,
+        translation=row.translation,
+        kept=None if row.translation else row.kept,
+        hand_segments=row.hand_segments,
+        version=version(row.translation or row.kept or [None] * len(row.source)),
+        redo_price=math.ceil(row.all_characters * row.character_price_micros),
+    )
+
+
+def segments_at(tx: Transaction, book: Book, page: PageText, seen: str) -> list[str | None] | None:
+    """The page's translation as it was at that version, or None if that is no longer known."""
+    if seen == page.version:
+        return page.segments
+    earlier = tx.values(
+        """SELECT segments FROM pipeline.earlier_translations_view WHERE book_id = %(id)s AND number = %(number)s
+           UNION ALL SELECT kept FROM pipeline.pages_view WHERE book_id = %(id)s AND number = %(number)s AND kept IS NOT NULL""",
+        id=book.id,
+        number=page.number,
+    )
+    known: list[list[str | None]] = [*earlier, [None] * len(page.source)]
+    return next((segments for segments in known if version(segments) == seen), None)
 
 
 @router.get("/pages/{number}")
-async def get_page(api: Context, book: OwnBook, number: int) -> PageText:
+async def get_page(api: Context, book: OwnBook, number: int, response: Response) -> PageText:
     """Its source and its translation, segment by segment."""
-    return await api.run(read_page, book, number)
+    page = await api.run(read_page, book, number)
+    versions.tag(response, page.version)
+    return page
 
 
 def check_correction(number: int, source: list[str], translation: list[str]) -> None:
-    if len(translation) != len(source):
-        detail = (
-            f"Page {number} has {len(source)} segments, and this has {len(translation)}. Send one for each, in order."
-        )
-        raise Problem(422, "bad_correction", detail)
-    for index, (original, segment) in enumerate(zip(source, translation, strict=True), 1):
-        fault = octavo_segments.fault(original, segment)
-        if not octavo_segments.plain(segment).strip():
-            fault = "it is empty"
-        if fault:
-            raise Problem(
-                422, "bad_correction", f"Segment {index} of page {number} cannot be stored: {fault}. Mend it."
-            )
+    if fault := corrections.fault(number, source, translation):
+        raise Problem(422, "bad_correction", fault)
+
+
+def _refuse_conflicts(page: PageText, base: list[str | None] | None, yours: list[str]) -> None:
+    theirs = page.segments
+    merged, indexes = merge_segments(base, yours, theirs)
+    if indexes:
+        conflicts = [Conflict(key=index, yours=yours[index], theirs=theirs[index]) for index in indexes]
+        raise EditConflict(f"Page {page.number}", conflicts, merged, page.version)
+
+
+async def _edit(
+    api: Api, repeats: Repeats, response: Response, book: Book, page: PageText, yours: list[str], seen: str
+) -> None:
+    """The pipeline has the last word, since the page may change while the command is on its way."""
+    base = await api.run(segments_at, book, page, seen)
+    _refuse_conflicts(page, base, yours)
+    edit = {"base": base or page.segments, "translation": yours}
+    try:
+        await books.command(api, repeats, response, book, EditPages([page.number]), {str(page.number): edit})
+    except Problem as refusal:
+        if refusal.code == "edit_conflict":
+            _refuse_conflicts(await api.run(read_page, book, page.number), base, yours)
+        raise
 
 
 class Correction(Body):
@@ -149,15 +198,25 @@ class Correction(Body):
 
 @router.put("/pages/{number}", responses={202: {"model": PageText, "description": "Accepted, and not yet stored."}})
 async def correct_page(
-    api: Context, book: OwnBook, number: int, correction: Correction, repeats: Idempotency, response: Response
+    api: Context,
+    book: OwnBook,
+    number: int,
+    correction: Correction,
+    repeats: Idempotency,
+    response: Response,
+    seen: IfMatch = None,
 ) -> PageText:
-    """Write the page's translation by hand. It is free, and nothing overwrites it."""
+    """Write the page's translation by hand, for free. With `If-Match`, other people's changes to it are kept."""
     page = await api.run(read_page, book, number)
     check_correction(number, page.source, correction.translation)
-    await books.command(api, repeats, response, book, CorrectPages([number]), {str(number): correction.translation})
+    if seen is None:
+        attachment = {str(number): correction.translation}
+        await books.command(api, repeats, response, book, CorrectPages([number]), attachment)
+    else:
+        await _edit(api, repeats, response, book, page, correction.translation, seen)
     if response.status_code == 202:
         return page.model_copy(update={"translation": correction.translation})
-    return await api.run(read_page, book, number)
+    return await get_page(api, book, number, response)
 
 
 class Redo(Body):
@@ -169,11 +228,22 @@ class Redo(Body):
 
 @router.post("/pages/{number}/redo", responses=ACCEPTED)
 async def redo_page(
-    api: Context, book: OwnBook, number: int, repeats: Idempotency, response: Response, redo: Redo | None = None
+    api: Context,
+    book: OwnBook,
+    number: int,
+    repeats: Idempotency,
+    response: Response,
+    redo: Redo | None = None,
+    seen: IfMatch = None,
 ) -> Book:
     """Translate the page again, for its `redo_price`. Its present translation stays until the new one is accepted."""
-    await api.run(read_page, book, number)
+    page = await api.run(read_page, book, number)
     redo = redo or Redo()
-    return await books.command(
-        api, repeats, response, book, RedoPage(number, redo.discard_correction), {"note": redo.note}
-    )
+    changed = Problem(412, "edit_conflict", f"Page {number} has changed since you read it. Read it again, then decide.")
+    if seen is not None and seen != page.version and not repeats.key:  # under a key, this redo may have changed it
+        raise changed
+    attachment = {"note": redo.note} | ({} if seen is None else {"version": seen})
+    try:
+        return await books.command(api, repeats, response, book, RedoPage(number, redo.discard_correction), attachment)
+    except Problem as refusal:
+        raise (changed if refusal.code == changed.code else refusal) from None

@@ -92,5 +92,4 @@
     },
     { capture: true },
   );
-  addEventListener("beforeunload", (event) => document.querySelector(".proof[data-unsaved]") && event.preventDefault());
 })();

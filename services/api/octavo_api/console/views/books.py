@@ -11,7 +11,7 @@ from octavo_api.console.visits import Customer, Visit
 from octavo_api.domain.page_map import cells
 from octavo_api.problems import Problem
 from octavo_api.routes import books as operations
-from octavo_api.routes import downloads, events, pages
+from octavo_api.routes import downloads, events, pages, xliff
 from octavo_api.routes.page_map import PageRun, get_page_map
 from octavo_api.shapes import Window
 from octavo_documents import FORMATS
@@ -67,7 +67,7 @@ async def cover(visit: Customer, book: OwnBook) -> Response:
 @router.get("/download")
 async def download(visit: Customer, book: OwnBook, format: str | None = None, bilingual: bool = False) -> Response:
     if format == "xliff":
-        return await downloads.export_xliff(visit.api, book)
+        return await xliff.export_xliff(visit.api, book)
     return await downloads.download_book(visit.api, book, format, bilingual)
 
 
@@ -120,11 +120,3 @@ async def cancel(visit: Customer, book: OwnBook, outcome: Response) -> Response:
 async def delete(visit: Customer, book: OwnBook, outcome: Response) -> Response:
     await operations.delete_book(visit.api, book, outcome)
     return visit.go("/", "The book is deleted, with all its text and files.")
-
-
-@router.post("/xliff")
-async def take_edits(visit: Customer, book: OwnBook, outcome: Response) -> Response:
-    if not (file := visit.file("file")):
-        raise Problem(422, "invalid_request", "Choose the edited XLIFF file first.")
-    await downloads.correct_from_xliff(visit.api, book, await file.read(), visit.repeats, outcome)
-    return back(visit, book, outcome, "The edits in that file are stored.")

@@ -1,38 +1,136 @@
-"""A book's names and terms, and the note on its style."""
+"""A book's names and terms, and the note on its style.
 
-from fastapi import APIRouter, Response
+The form carries the entries that it showed, so a save changes only what the person changed.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
 from octavo_api import guides
+from octavo_api.books import Book
+from octavo_api.console import drafts
 from octavo_api.console.views.books import OwnBook
 from octavo_api.console.views.library import posted_glossary
-from octavo_api.console.visits import Customer
-from octavo_api.routes.guides import Style, get_style, list_terms, set_style
+from octavo_api.console.visits import Customer, Visit
+from octavo_api.guides import Entries, Part
+from octavo_api.problems import Conflict, Problem
+from octavo_api.routes.guides import Style, list_terms
+from octavo_api.shapes import Text
+from octavo_database import Transaction
+from octavo_segments.versions import merge
 from octavo_translation import glossary
 
 router = APIRouter(prefix="/books/{book_id}")
 _MOST_PROPOSALS = 30
+_TERMS_SHOWN = 200
+
+
+class Draft(BaseModel):
+    """The entries of each part of the guide, by the part's name in `_parts`."""
+
+    terms: dict[str, str] = {}
+    style: dict[str, str] = {}
+
+
+def _parts(book: Book) -> dict[str, Part]:
+    return {
+        "terms": guides.glossary_part(book.id, book.target_language, of_book=True),
+        "style": guides.style_part(book.id),
+    }
+
+
+def _read(tx: Transaction, book: Book) -> dict[str, Entries]:
+    return {name: part.read(tx) for name, part in _parts(book).items()}
 
 
 @router.get("/glossary")
-async def glossary_page(visit: Customer, book: OwnBook) -> Response:
-    api = visit.api
-    terms = await api.run(guides.get_glossary, book.id, book.target_language)
-    proposed = [it for it in (await list_terms(api, book)).items if it.term not in terms][:_MOST_PROPOSALS]
-    return await visit.page("glossary", book=book, terms=terms, proposed=proposed, style=await get_style(api, book))
+async def glossary_page(
+    visit: Customer, book: OwnBook, find: Text = "", start: Annotated[int, Query(ge=0, lt=2**31)] = 0
+) -> Response:
+    async with visit.api.turns.of(book.workspace_id):
+        stored = await visit.api.run(_read, book)
+    terms, wanted = stored["terms"], find.strip().casefold()
+    found = [pair for pair in terms.items() if wanted in " ".join(pair).casefold()] if wanted else terms.items()
+    shown = Draft(**stored | {"terms": dict(islice(found, start, start + _TERMS_SHOWN))})
+    proposed = [it for it in (await list_terms(visit.api, book)).items if it.term not in terms and not wanted]
+    return await visit.page(
+        "glossary",
+        book=book,
+        draft=shown,
+        shown=shown,
+        conflicts={},
+        proposed=proposed[:_MOST_PROPOSALS],
+        paging={"total": len(terms), "found": len(found), "find": find, "start": start, "size": _TERMS_SHOWN},
+    )
 
 
 @router.get("/glossary.csv")
 async def glossary_file(visit: Customer, book: OwnBook) -> Response:
-    text = glossary.write_csv(await visit.api.run(guides.get_glossary, book.id, book.target_language))
+    async with visit.api.turns.of(book.workspace_id):
+        terms = await visit.api.run(guides.get_glossary, book.id, book.target_language)
+        text = await asyncio.to_thread(glossary.write_csv, terms)
     return Response(text, headers={"Content-Disposition": 'attachment; filename="glossary.csv"'}, media_type="text/csv")
+
+
+@dataclass
+class _Unsaved:
+    """The form as it is shown again: what was typed, over what is stored now."""
+
+    draft: dict[str, Entries] = field(default_factory=dict)
+    shown: dict[str, Entries] = field(default_factory=dict)
+    conflicts: dict[str, dict[str, Conflict]] = field(default_factory=dict)
+
+
+def _save(tx: Transaction, book: Book, typed: Draft, shown: Draft, from_file: dict[str, str]) -> _Unsaved | None:
+    """All parts, or on a conflict none."""
+    parts, unsaved, merged = _parts(book), _Unsaved(), {}
+    for name, part in parts.items():
+        yours, base, stored = getattr(typed, name), getattr(shown, name), part.lock(tx)
+        merged[name], keys = merge(base, yours, stored)
+        on_form = {**base, **yours, **(stored if len(stored) <= _TERMS_SHOWN else {})}
+        unsaved.draft[name] = {key: merged[name].get(key, "") for key in on_form if key in merged[name] or key in keys}
+        unsaved.shown[name] = {key: stored[key] for key in on_form if key in stored}
+        unsaved.conflicts[name] = {key: Conflict(key=key, yours=yours.get(key), theirs=stored.get(key)) for key in keys}
+    if any(unsaved.conflicts.values()):
+        return unsaved
+    merged["terms"] |= from_file
+    for name, part in parts.items():
+        part.save(tx, merged[name], None)
+    return None
+
+
+def _typed(visit: Visit, shown: Draft) -> Draft:
+    rows = zip(visit.fields("term"), visit.fields("translation"), strict=False)
+    terms: dict[str, str] = {}
+    for term, translation in (map(str.strip, row) for row in rows):
+        if term and translation and terms.setdefault(term, translation) != translation:
+            raise Problem(422, "bad_glossary", f"“{term[:200]}” has two translations here. Keep one of them.")
+    note = drafts.as_shown(visit.field("style").replace("\r\n", "\n"), shown.style.get("style"))
+    style = Style.model_validate({"style": note or None, "formality": visit.field("formality") or None})
+    return Draft(terms=guides.checked(terms), style=style.model_dump(exclude_none=True))
 
 
 @router.post("/glossary")
 async def save_glossary(visit: Customer, book: OwnBook) -> Response:
-    rows = zip(visit.fields("term"), visit.fields("translation"), strict=False)
-    typed = {term: translation for term, translation in rows if term.strip() and translation.strip()}
-    terms = guides.checked(guides.checked(typed) | (await posted_glossary(visit, book.target_language) or {}))
-    style = Style.model_validate({name: visit.field(name) or None for name in ("style", "formality")})
-    await visit.api.run(guides.set_glossary, book.id, book.target_language, terms, of_book=True)
-    await set_style(visit.api, book, style)
-    return visit.go(f"/books/{book.id}", "The glossary and style are saved. They apply to every page from now on.")
+    shown = Draft.model_validate_json(visit.field("shown") or "{}")
+    async with visit.api.turns.of(book.workspace_id):
+        typed = await asyncio.to_thread(_typed, visit, shown)
+        from_file = await posted_glossary(visit, book.target_language) or {}
+        unsaved = await visit.api.run(_save, book, typed, shown, from_file)
+    if not unsaved:
+        return visit.go(f"/books/{book.id}", "The glossary and style are saved. They apply to every page from now on.")
+    page = await visit.page(
+        "glossary",
+        book=book,
+        draft=Draft(**unsaved.draft),
+        shown=Draft(**unsaved.shown),
+        conflicts=unsaved.conflicts,
+        proposed=[],
+        paging=None,
+    )
+    return drafts.show_again(visit, page, 412)

@@ -4,10 +4,13 @@ from fastapi import APIRouter, Response
 
 from octavo_api import books
 from octavo_api.books import Book
+from octavo_api.console import drafts
 from octavo_api.console.views.books import OwnBook, back, look
 from octavo_api.console.visits import Customer, Visit
+from octavo_api.problems import RETRY_SOON, Problem
 from octavo_api.routes import pages
 from octavo_api.routes.page_map import get_page_map
+from octavo_api.versions import EditConflict
 from octavo_translation import gate
 
 router = APIRouter(prefix="/books/{book_id}")
@@ -26,25 +29,48 @@ async def proofread(visit: Customer, book: OwnBook, number: int | None = None) -
     return visit.go(f"/books/{book.id}/pages/{first[0]}")
 
 
-@router.get("/pages/{number}")
-async def page(visit: Customer, book: OwnBook, number: int) -> Response:
-    text = await pages.get_page(visit.api, book, number)
+async def _show(visit: Visit, book: Book, number: int, unsaved: EditConflict | None = None) -> Response:
+    text = await visit.api.run(pages.read_page, book, number)
     chapters = (await pages.list_chapters(visit.api, book)).items
     return await visit.page(
         "page",
         book=book,
         page=text,
+        segments=unsaved.merged if unsaved else text.segments,
+        version=unsaved.version if unsaved else text.version,
+        conflicts={it.key: it.theirs for it in unsaved.conflicts} if unsaved else {},
         chapter=next(chapter for chapter in chapters if chapter.number == text.chapter),
         doubtful=await _pages_that_look(visit, book, "failed", "flagged"),
         reasons=[gate.REASONS.get(flag, flag) for flag in text.flags],
     )
 
 
+@router.get("/pages/{number}")
+async def page(visit: Customer, book: OwnBook, number: int) -> Response:
+    return await _show(visit, book, number)
+
+
+async def _typed(visit: Visit, book: Book, number: int, seen: str | None) -> pages.Correction:
+    segments = [" ".join(segment.splitlines()) for segment in visit.fields("segment")]
+    text = await visit.api.run(pages.read_page, book, number)
+    shown = await visit.api.run(pages.segments_at, book, text, seen or text.version) or text.segments
+    if len(shown) == len(segments):
+        segments = list(map(drafts.as_shown, segments, shown))
+    return pages.Correction(translation=segments)
+
+
 @router.post("/pages/{number}")
 async def correct(visit: Customer, book: OwnBook, number: int, outcome: Response) -> Response:
-    segments = [" ".join(segment.splitlines()) for segment in visit.fields("segment")]
+    seen = visit.field("version") or None
+    typed = await _typed(visit, book, number, seen)
     doubtful = await _pages_that_look(visit, book, "failed", "flagged")
-    await pages.correct_page(visit.api, book, number, pages.Correction(translation=segments), visit.repeats, outcome)
+    try:
+        await pages.correct_page(visit.api, book, number, typed, visit.repeats, outcome, seen)
+    except EditConflict as conflict:
+        return drafts.show_again(visit, await _show(visit, book, number, conflict), 412)
+    if outcome.status_code == 202:  # it may yet meet a conflict, and then this form has the only copy
+        detail = "Saving is taking longer than usual. Keep this page open, and save again in a moment to be sure."
+        raise Problem(503, "unconfirmed_save", detail, RETRY_SOON)
     if number in doubtful and len(doubtful) > 1:
         following = doubtful[(doubtful.index(number) + 1) % len(doubtful)]
         return back(
@@ -56,5 +82,5 @@ async def correct(visit: Customer, book: OwnBook, number: int, outcome: Response
 @router.post("/pages/{number}/redo")
 async def redo(visit: Customer, book: OwnBook, number: int, outcome: Response) -> Response:
     how = pages.Redo(note=visit.field("note") or None, discard_correction=bool(visit.field("discard_correction")))
-    await pages.redo_page(visit.api, book, number, visit.repeats, outcome, how)
+    await pages.redo_page(visit.api, book, number, visit.repeats, outcome, how, visit.field("version") or None)
     return back(visit, book, outcome, to=f"/pages/{number}")
