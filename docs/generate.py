@@ -12,7 +12,7 @@ from octavo_pipeline.domain.transitions import TRANSITIONS, State
 from octavo_runtime.settings import PREFIX, Settings
 
 DOCS = Path(__file__).parent
-_PACKAGES = ("cli/*", "libs/runtime/*", "services/pipeline/*", "services/*/*", "libs/*/*")
+_PACKAGES = ("cli/*", "libs/runtime/*", "services/pipeline/*", "services/*/*", "services/*/*/*", "libs/*/*")
 
 
 def states() -> Iterator[str]:
@@ -26,7 +26,7 @@ def settings() -> Iterator[str]:
     """A variable that several packages read is listed with the first."""
     paths = (path for place in _PACKAGES for path in sorted(DOCS.parent.glob(f"{place}/settings.py")))
     listed: set[str] = set()
-    for module in dict.fromkeys(importlib.import_module(f"{path.parent.name}.settings") for path in paths):
+    for module in dict.fromkeys(importlib.import_module(_module(path)) for path in paths):
         for kind in (it for it in Settings.__subclasses__() if it.__module__ == module.__name__):
             yield from (f"## {kind.__doc__}", "", "| Variable | Default | Meaning |", "|---|---|---|")
             for name, field in kind.model_fields.items():
@@ -36,6 +36,11 @@ def settings() -> Iterator[str]:
                     yield f"| `{PREFIX}{name.upper()}` | {_default(field)} | {meaning} |"
             listed.update(kind.model_fields)
             yield ""
+
+
+def _module(path: Path) -> str:
+    packages = [folder.name for folder in reversed(path.parents) if (folder / "__init__.py").exists()]
+    return ".".join([*packages, path.stem])
 
 
 def _default(field: FieldInfo) -> str:

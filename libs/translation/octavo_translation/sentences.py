@@ -6,8 +6,12 @@ from itertools import pairwise
 
 from octavo_translation.markup import Span
 
-_CLOSERS = "\"'”’»«)\\]」』"
-_END = re.compile(rf"(?<![.!?…])[.!?…]+[{_CLOSERS}]*\s+(?=[\"'“‘«„(\[¿¡_—]*(\w))|[。！？][{_CLOSERS}]*")
+_CLOSERS = "\"'”’»«›‹)\\]」』"
+# “ and ‘ close a quotation in German, and French sets a no-break space inside its marks.
+_END = re.compile(
+    rf"(?<![.!?…])[.!?…]+(?:[{_CLOSERS}“‘]|[\u00a0\u202f][»›])*\s+(?=(?:[\"'“‘«»„‚(\[¿¡_—]|(?<=«)\s)*(\w))"
+    rf"|[。！？।॥۔؟։။][{_CLOSERS}]*"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Mrs?|Ms|Messrs|Dr|Prof|Rev|Hon|St|Mt|Sr|Jr|Capt|Col|Gen|Gov|Lt|Sgt|Sen|Rep|Fig|Vol|vol|Ch|pp?|vs|cf|viz)"
     r"|(?<![\w'’])[A-HJ-Z]|\.\w|^\W*[\dIVX]{1,4})$"

@@ -1,7 +1,9 @@
-"""Gets the small model ready, before the worker starts or while its image is built."""
+"""Gets the worker's models ready, before the worker starts or while its image is built."""
 
+import importlib
 import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from octavo_programs import DownloadFailed, cached
@@ -9,7 +11,36 @@ from octavo_runtime.settings import BadSetting
 from octavo_worker.settings import LlmSettings, SmallModelSettings
 
 TOKENIZER = "spiece.model"
-_RECIPE = "int8, aligned on the last layer but one"
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    setting: str
+    family: str
+    tokenizer: str
+    """The name of its SentencePiece file."""
+    converter: str
+    """The module whose `convert` makes the CTranslate2 folder. It is slow to import."""
+    recipe: str
+    """Part of the cache's key: change it when the converter's output changes."""
+    alternative: str = ""
+
+
+TRANSLATOR = ModelKind(
+    "OCTAVO_MODEL",
+    "T5-family model",
+    TOKENIZER,
+    "octavo_worker.small_model.conversion",
+    "int8, aligned on the last layer but one",
+    " Or set OCTAVO_LLM_URL to translate with an LLM.",
+)
+ENCODER = ModelKind(
+    "OCTAVO_MEANING_MODEL",
+    "BERT sentence-embedding model",
+    "sentencepiece.bpe.model",
+    "octavo_worker.meaning.conversion",
+    "int8 encoder",
+)
 
 
 class ModelUnavailable(DownloadFailed):
@@ -21,27 +52,33 @@ def prepare() -> None:
         model_folder(SmallModelSettings.load().model)
 
 
-def model_folder(model: str) -> Path:
+def model_folder(model: str, kind: ModelKind = TRANSLATOR) -> Path:
     """The model as a CTranslate2 folder. Once it is cached, this needs no network."""
     given = Path(model).expanduser()
     if not given.is_dir():
-        return cached("model", f"{model} {_RECIPE}", lambda folder: _convert(model, _download(model), folder))
-    if not (given / TOKENIZER).exists():
-        raise ModelUnavailable(f"OCTAVO_MODEL: {given} has no {TOKENIZER}. Copy it there from the original model.")
+        return cached(
+            "model", f"{model} {kind.recipe}", lambda folder: _convert(model, kind, _download(model, kind), folder)
+        )
+    if not (given / kind.tokenizer).exists():
+        raise ModelUnavailable(
+            f"{kind.setting}: {given} has no {kind.tokenizer}. Copy it there from the original model."
+        )
     if (given / "model.bin").exists():
         return given
     changed = max(file.stat().st_mtime_ns for file in given.iterdir())
-    return cached("model", f"{given.resolve()} {changed} {_RECIPE}", lambda folder: _convert(model, given, folder))
+    return cached(
+        "model", f"{given.resolve()} {changed} {kind.recipe}", lambda folder: _convert(model, kind, given, folder)
+    )
 
 
-def _download(model: str) -> Path:
+def _download(model: str, kind: ModelKind) -> Path:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     print(f"Downloading the model {model} from Hugging Face (first use only)", file=sys.stderr, flush=True)
     try:
         config = Path(hf_hub_download(model, "config.json"))
-        hf_hub_download(model, TOKENIZER)
+        hf_hub_download(model, kind.tokenizer)
         try:
             hf_hub_download(model, "model.safetensors")
         except RemoteEntryNotFoundError:
@@ -51,21 +88,19 @@ def _download(model: str) -> Path:
     except Exception as error:
         raise ModelUnavailable(
             f"Could not download the model {model} ({type(error).__name__}). Check the network (and HTTPS_PROXY, if "
-            f"you need one), the free disk space, and that OCTAVO_MODEL names a folder or a T5-family model with "
-            f"{TOKENIZER} and safetensors weights. Or set OCTAVO_LLM_URL to translate with an LLM."
+            f"you need one), the free disk space, and that {kind.setting} names a folder or a {kind.family} with "
+            f"{kind.tokenizer} and safetensors weights.{kind.alternative}"
         ) from error
     return config.parent
 
 
-def _convert(model: str, source: Path, folder: Path) -> None:
-    from octavo_worker.small_model.conversion import convert
-
+def _convert(model: str, kind: ModelKind, source: Path, folder: Path) -> None:
     print(f"Converting {model} for CTranslate2", file=sys.stderr, flush=True)
     try:
-        convert(source, folder)
+        importlib.import_module(kind.converter).convert(source, folder)
     except Exception as error:
         raise ModelUnavailable(
-            f"Could not convert {model} ({type(error).__name__}: {error}). OCTAVO_MODEL must name a T5-family model "
+            f"Could not convert {model} ({type(error).__name__}: {error}). {kind.setting} must name a {kind.family} "
             "with float32 or float16 safetensors weights, or a folder made by ct2-transformers-converter."
         ) from error
 

@@ -1,24 +1,21 @@
 """Turns a T5 checkpoint into a CTranslate2 model. CTranslate2's own converter would need PyTorch."""
 
-import json
-import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
-from safetensors.numpy import load_file
 from sentencepiece import SentencePieceProcessor
 
+from octavo_worker import checkpoints
+from octavo_worker.checkpoints import Weights
 from octavo_worker.prepare import TOKENIZER
 
-Weights = dict[str, Any]
 _ACTIVATIONS = {"relu": Activation.RELU, "gated-gelu": Activation.GELUTanh, "gated-silu": Activation.SWISH}
 
 
 def convert(source: Path, folder: Path) -> None:
-    config = json.loads((source / "config.json").read_text())
-    weights: Weights = {name: array for file in source.glob("*.safetensors") for name, array in load_file(file).items()}
+    config, weights = checkpoints.load(source)
     feed_forward = config.get("feed_forward_proj", "relu")
     decoder_layers = config.get("num_decoder_layers") or config["num_layers"]
     spec = TransformerSpec.from_config(
@@ -51,10 +48,7 @@ def convert(source: Path, folder: Path) -> None:
     spec.register_target_vocabulary(vocabulary)
     spec.config.bos_token = spec.config.decoder_start_token = vocabulary[config["decoder_start_token_id"]]
     spec.config.layer_norm_epsilon = config["layer_norm_epsilon"]
-    spec.validate()
-    spec.optimize(quantization="int8")
-    spec.save(str(folder))
-    shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+    checkpoints.save(spec, source / TOKENIZER, folder)
 
 
 def _fill_stack(stack: Any, side: str, weights: Weights, most_distance: int) -> None:
