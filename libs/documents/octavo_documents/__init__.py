@@ -4,20 +4,42 @@ import base64
 from collections.abc import Sequence
 from pathlib import Path
 
-from octavo_documents.model import FORMATS, Cover, Document, Page, Unreadable, Written
+from octavo_documents.model import (
+    FORMATS,
+    MEDIA_TYPES,
+    Cover,
+    Document,
+    Page,
+    Report,
+    Unreadable,
+    Written,
+    unknown_format,
+)
+from octavo_documents.omissions import Omission
 
-__all__ = ["FORMATS", "Cover", "Document", "Page", "Unreadable", "Written", "read", "write"]
+__all__ = ["FORMATS", "Cover", "Document", "Page", "Report", "Unreadable", "Written", "read", "write"]
 
 
-def read(path: Path, *, name: str, language: str | None = None, notes: Path | None = None) -> Document:
+def read(
+    path: Path,
+    *,
+    name: str,
+    language: str | None = None,
+    notes: Path | None = None,
+    encoding: str | None = None,
+    include: Sequence[str] = (),
+) -> Document:
     """Cut a book into pages of segments, and prove that it can be written back.
 
     `Unreadable` means that the file is at fault; any other exception, that a later try may succeed. `name` is only
     the title of last resort. `notes` is created, and records how the file was read: keep it, and hand it to `write`.
+    `encoding` is that of a text file. `include` names kinds of omission to translate after all.
     """
     from octavo_documents import sandbox  # the child imports this module too, and should not pay for settings
 
-    found = sandbox.run("read", path=path, name=name, language=language, notes=notes)
+    found = sandbox.run(
+        "read", path=path, name=name, language=language, notes=notes, encoding=encoding, include=list(include)
+    )
     cover = found["cover"]
     return Document(
         format=found["format"],
@@ -26,6 +48,9 @@ def read(path: Path, *, name: str, language: str | None = None, notes: Path | No
         chapters=found["chapters"],
         pages=[Page(chapter, segments) for chapter, segments in found["pages"]],
         cover=Cover(cover[0], base64.b64decode(cover[1])) if cover else None,
+        report=Report(
+            **found["report"] | {"left_out": [Omission(**omission) for omission in found["report"]["left_out"]]}
+        ),
     )
 
 
@@ -47,8 +72,8 @@ def write(
     """
     from octavo_documents import sandbox
 
-    if format is not None and format not in FORMATS:
-        raise Unreadable("unknown_format", f"That format is not on offer. Choose one of {', '.join(FORMATS)}.")
+    if format is not None and format not in MEDIA_TYPES:
+        raise unknown_format()
     written = sandbox.run(
         "write",
         path=path,
@@ -61,4 +86,6 @@ def write(
         bilingual=bilingual,
         notes=notes,
     )
-    return Written(written["extension"], written["media_type"])
+    return Written(
+        written["extension"], written["media_type"], [Omission(**omission) for omission in written["left_out"]]
+    )

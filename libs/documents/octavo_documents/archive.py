@@ -43,8 +43,10 @@ def _loose(name: str) -> str:
 
 
 class Archive:
-    def __init__(self, path: Path, limits: Limits) -> None:
+    def __init__(self, path: Path | BinaryIO, limits: Limits) -> None:
         self._limits = limits
+        self.changed: dict[str, bytes] = {}
+        """Members that now read otherwise."""
         with _unpacking():
             self._zip = zipfile.ZipFile(path)
         members = [member for member in self._zip.infolist() if not member.filename.endswith("/")]
@@ -74,6 +76,8 @@ class Archive:
         return None
 
     def read(self, name: str) -> bytes:
+        if name in self.changed:
+            return self.changed[name]
         member = self.members[name]
         with _unpacking(), self._zip.open(member) as file:
             return file.read(member.file_size + 1)

@@ -2,11 +2,15 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.languages import Languages
+from octavo_documents.markup import Element
+from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
+from octavo_documents.reading import Reading
+from octavo_documents.text_encoding import Encoding
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
@@ -24,13 +28,27 @@ class Book(ABC):
     """A parsed file. Its passages write their translations straight into it."""
 
     format: str
+    reading: Reading
     passages: list[Passage]
     """In reading order, with the title and the contents last."""
     title: str | None = None
     author: str | None = None
     declared_language: str | None = None
+    encoding: Encoding | None = None
+    """Of a file that is text."""
+    source: bytes | None = None
+    """What was read, if that is not the uploaded file itself."""
+    left_out: Sequence[Finding] = ()
+    """What the reader knows that it has not read."""
+    letters: int | None = None
+    """How many its pages show, in a format that has no markup to count them in."""
+    has_side_text = False
+    """Whether it may have text, such as comments, for which other formats have no place."""
     languages: Languages
-    """Set before any passage is written."""
+    """Set by `set_languages`, before any passage is written."""
+
+    def set_languages(self, languages: Languages) -> None:
+        self.languages = languages
 
     def cover(self) -> bytes | None:
         return None
@@ -43,6 +61,15 @@ class Book(ABC):
     def blocks(self) -> list["Block"]:
         """What it now says, for setting in another format."""
 
-    def rehearse(self) -> None:
-        """Does the work of `save`, only to see that it can."""
-        self.save(io.BytesIO())
+    def rehearse(self) -> bytes:
+        """Does the work of `save`, only to see that it can and what it would write."""
+        self.save(out := io.BytesIO())
+        return out.getvalue()
+
+    def rendered(self) -> Element | None:
+        """What it now shows, as HTML, in a format whose file also holds syntax."""
+        return None
+
+    def kept_texts(self) -> dict[str, str]:
+        """The kind of omission for each text that is kept on purpose, where only styles say so. Empty if it is none."""
+        return {}

@@ -37,6 +37,8 @@ class Span:
     """An address, or # and the name of an anchor."""
     anchor: str | None = None
     picture: Picture | None = None
+    note: tuple["Block", ...] = ()
+    """The footnote that belongs here, once a writer has asked for notes in their places."""
 
 
 @dataclass(slots=True)
@@ -57,6 +59,8 @@ class Block:
     centred: bool = False
     original: bool = False
     """The source half of a pair, in a bilingual edition."""
+    footnote: str = ""
+    """If it is part of a footnote, a name that the note's blocks share."""
 
     @property
     def text(self) -> str:

@@ -1,31 +1,47 @@
 """Reading and writing, as done inside the child process."""
 
 import base64
-from dataclasses import replace
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 from octavo_documents.book import Book
+from octavo_documents.inspection import inspect
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
-from octavo_documents.model import MEDIA_TYPES, NO_FONT, Unreadable
+from octavo_documents.model import FORMATS, MEDIA_TYPES, NO_FONT, Report, Unreadable, unknown_format
+from octavo_documents.omissions import Finding, count_words, summarised
 from octavo_documents.pages import paginate, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
 from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_segments import plain
 
+_LONGEST_LINE = 160
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
+
 
 def _title(book: Book, name: str) -> str:
     return short_title(book.title or "") or short_title(PurePosixPath(name.replace("\\", "/")).stem) or "Untitled"
 
 
-def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: Path | None) -> dict[str, Any]:
-    reading = replace(Reading.load(notes), version=NEWEST)
+def read(
+    limits: Limits,
+    *,
+    path: Path,
+    name: str,
+    language: str | None,
+    notes: Path | None,
+    encoding: str | None = None,
+    include: Sequence[str] = (),
+) -> dict[str, Any]:
+    reading = replace(Reading.load(notes), version=NEWEST, imported=False, encoding=encoding, include=list(include))
     book = open_book(path, limits, language, reading)
     title = book.title = _title(book, name)
     chapters, pages = paginate(book.passages, title)
-    body = [plain(segment.source) for passage in book.passages if not passage.label for segment in passage.segments]
+    body = [plain(segment.source) for p in book.passages if p.drawn or not p.label for segment in p.segments]
     if not body:
         raise Unreadable(
             "no_text", "This file has no text to translate. If its pages are pictures, upload them as a PDF."
@@ -33,7 +49,15 @@ def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: 
     limits.check_pages(len(pages))
     language = language or detect(body, book.declared_language)
     cover = _thumbnail(book.cover(), limits)
-    _prove_writable(book, language)
+    report = Report(
+        reader=reading.version,
+        words=sum(count_words(plain(segment)) for page in pages for segment in page.segments),
+        first_lines=_first_lines(body),
+        encoding=book.encoding and book.encoding.name,
+        encoding_doubtful=bool(book.encoding and book.encoding.doubtful),
+        include=reading.include,
+        left_out=summarised(inspect(book, book.source or path, limits, language, chapters, pages)),
+    )
     if notes:
         reading.save(notes)
     return {
@@ -43,7 +67,17 @@ def read(limits: Limits, *, path: Path, name: str, language: str | None, notes: 
         "chapters": chapters,
         "pages": [(page.chapter, page.segments) for page in pages],
         "cover": cover and ("image/jpeg", base64.b64encode(cover).decode()),
+        "report": asdict(report),
     }
+
+
+def _first_lines(body: list[str]) -> list[str]:
+    """With the first that would show a wrong encoding, if these do not."""
+    lines = [line[:_LONGEST_LINE] for line in body[:3]]
+    if all(map(str.isascii, lines)) and (found := next(filter(None, map(_BEYOND_ASCII.search, body)), None)):
+        start = max(0, found.start() - _LONGEST_LINE // 2)
+        lines.append(found.string[start : start + _LONGEST_LINE])
+    return lines
 
 
 def _thumbnail(cover: bytes | None, limits: Limits) -> bytes | None:
@@ -52,16 +86,6 @@ def _thumbnail(cover: bytes | None, limits: Limits) -> bytes | None:
     from octavo_documents.pictures import thumbnail
 
     return thumbnail(cover, limits)
-
-
-def _prove_writable(book: Book, language: str) -> None:
-    """Writes the whole book with every segment changed, so that nobody pays for a file that cannot be delivered."""
-    book.languages = Languages(language, language)
-    for passage in book.passages:
-        for segment in passage.segments:
-            segment.translation = segment.source + "."
-        passage.write(bilingual=False, noticed=set())
-    book.rehearse()
 
 
 def write(
@@ -80,18 +104,18 @@ def write(
     book, placement = _reopen(path, limits, source_language, Reading.load(notes), pages)
     placement.require_whole()
     book.title = _title(book, name)
-    book.languages = Languages(source_language.replace("_", "-"), target_language.replace("_", "-"))
+    book.set_languages(Languages(source_language.replace("_", "-"), target_language.replace("_", "-")))
     for passage in book.passages:
         passage.write(bilingual=bilingual, noticed=placement.noticed)
     book.title = _translated_title(book)
     with out.open("wb") as file:
         try:
-            written = _save(book, format or book.format, file, limits)
+            written, lost = _save(book, format or book.format, file, limits)
         except Unreadable as error:
             if format or error.code != NO_FONT:
                 raise
-            written = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
-    return {"extension": written, "media_type": MEDIA_TYPES[written]}
+            written, lost = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
+    return {"extension": written, "media_type": MEDIA_TYPES[written], "left_out": list(map(asdict, summarised(lost)))}
 
 
 def _reopen(path: Path, limits: Limits, language: str, stored: Reading, pages: StoredPages) -> tuple[Book, Placement]:
@@ -120,11 +144,16 @@ def _translated_title(book: Book) -> str | None:
     return book.title
 
 
-def _save(book: Book, format: str, out: BinaryIO, limits: Limits) -> str:
+def _save(book: Book, format: str, out: BinaryIO, limits: Limits) -> tuple[str, list[Finding]]:
     if format == book.format:
         book.save(out)
-    else:
-        from octavo_documents.editions.edition import Edition
+        return format, []
+    if format not in FORMATS:
+        raise unknown_format()
+    from octavo_documents.editions.edition import Edition
+    from octavo_documents.editions.losses import losses
 
-        Edition(book, limits).write(format, out)
-    return format
+    edition = Edition(book, limits)
+    lost = list(losses(book, edition, format))
+    edition.write(format, out)
+    return format, lost

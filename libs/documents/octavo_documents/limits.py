@@ -22,6 +22,7 @@ class Limits:
     wall_seconds: int
     characters_seen: int = 0
     markup_seen: int = 0
+    embedded_seen: int = 0
 
     def check_pages(self, count: int) -> None:
         if count > self.max_pages:
@@ -36,6 +37,12 @@ class Limits:
         self.markup_seen += size
         if self.markup_seen > self.max_markup_bytes:
             raise too_large("This book's text and markup take", self.max_markup_bytes)
+
+    def count_embedded(self, size: int) -> None:
+        """A file inside the book may hold more files, even itself."""
+        self.embedded_seen += size
+        if self.embedded_seen > self.max_unpacked_bytes:
+            raise too_large("This book unpacks to", self.max_unpacked_bytes)
 
     def too_deep(self) -> Unreadable:
         return Unreadable(

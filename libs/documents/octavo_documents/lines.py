@@ -22,6 +22,14 @@ _ENOUGH_TO_TELL = 20_000
 _CUT_IN_TEXT = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-\u2010\u00ad][ \t]*\n\s*([^\W\d_]+)")
 _CUT_WORD = re.compile(r"([^\W\d_]+)[-\u2010\u00ad]$")
 _WORD = re.compile(r"[^\W\d_]+")
+CODE_SIGNS = re.compile(r"[{}=<>$#|\\/]|\w[(_.]\w|\(\)")
+_PUNCTUATED = re.compile(r"[^\W\d][.!?…,][\"'”’»«“)_*]*(?:\s|$)|[。！？、，؟।]")
+
+
+def is_prose(text: str) -> bool:
+    """Whether text that is set like code is made of sentences."""
+    words = len(text.split()) + len(_UNSPACED.findall(text)) / 2
+    return bool(_PUNCTUATED.search(text)) and len(CODE_SIGNS.findall(text)) <= words / 12
 
 
 class Joiner:

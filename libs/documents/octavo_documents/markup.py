@@ -54,9 +54,13 @@ class Tree:
         return head.encode() + b"".join(etree.tostring(node, encoding="utf-8") for node in (*before, self.root))
 
 
-def markup_text(data: bytes) -> str:
+def declared_encoding(data: bytes) -> str | None:
     declared = _DECLARED.search(data[:2048])
-    return decode(data, (declared[1] or declared[2]).decode() if declared else None)
+    return (declared[1] or declared[2]).decode() if declared else None
+
+
+def markup_text(data: bytes) -> str:
+    return decode(data, declared_encoding(data))
 
 
 def parse_xml(data: bytes, limits: Limits, *, forgiving: bool = True) -> Tree:
@@ -138,7 +142,7 @@ def _check(root: Element, limits: Limits) -> None:
 def _copy_as_xhtml(soup: Element, copy: Element, namespace: str) -> None:
     for name, value in soup.items():
         prefix, _, rest = name.rpartition(":")
-        if _NAME.fullmatch(rest) and name != "xmlns" and (not prefix or prefix in _PREFIXES):
+        if _NAME.fullmatch(rest) and name not in ("xmlns", f":{rest}") and (not prefix or prefix in _PREFIXES):
             key = f"{{{_PREFIXES[prefix]}}}{rest}" if prefix else _MIXED_CASE.get(name, name)
             copy.set(key, NOT_IN_XML.sub("", value))
     copy.text = NOT_IN_XML.sub("", soup.text or "") or None

@@ -1,6 +1,8 @@
 """What the rest of Octavo knows of a book's file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from octavo_documents.omissions import Omission
 
 MEDIA_TYPES = {
     "epub": "application/epub+zip",
@@ -12,6 +14,14 @@ MEDIA_TYPES = {
 }
 FORMATS = tuple(MEDIA_TYPES)
 """Any book can be written in any of these."""
+OWN_FORMATS = {
+    "odt": "application/vnd.oasis.opendocument.text",
+    "fb2": "application/x-fictionbook+xml",
+    "srt": "application/x-subrip; charset=utf-8",
+    "vtt": "text/vtt; charset=utf-8",
+}
+"""Only a book that came in one of these can be written in it."""
+MEDIA_TYPES |= OWN_FORMATS
 NO_FONT = "no_font"
 UNPLACED = "unplaced_text"
 """The code of an export that would have left out translated text. The fault is ours, not the file's."""
@@ -28,6 +38,11 @@ class Unreadable(Exception):
         return self.message
 
 
+def unknown_format() -> Unreadable:
+    choices = ", ".join(FORMATS)
+    return Unreadable("unknown_format", f"That format is not on offer. Choose one of {choices}, or the book's own.")
+
+
 @dataclass(frozen=True, slots=True)
 class Page:
     chapter: int
@@ -42,6 +57,20 @@ class Cover:
 
 
 @dataclass(frozen=True, slots=True)
+class Report:
+    """How a file was read, for its owner to see before paying."""
+
+    reader: int
+    """The version of the rules."""
+    words: int
+    first_lines: list[str]
+    encoding: str | None
+    encoding_doubtful: bool
+    include: list[str]
+    left_out: list[Omission]
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     format: str
     title: str
@@ -51,6 +80,7 @@ class Document:
     """Their titles."""
     pages: list[Page]
     cover: Cover | None = None
+    report: Report | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,3 +88,5 @@ class Written:
     extension: str
     """Without the dot."""
     media_type: str
+    left_out: list[Omission] = field(default_factory=list)
+    """What its format could not carry."""

@@ -27,6 +27,8 @@ class Passage:
     label: bool = False
     """A title, a contents entry, alt text: it takes no additions, and shares the translation of the same words."""
     heading: bool = False
+    drawn: bool = False
+    """A label that is the text of its page, as in a picture book."""
     chapter: str | None = None
     """The title of the chapter that starts here."""
     page: int | None = None

@@ -10,13 +10,22 @@ from pathlib import Path
 from typing import Any
 
 NEWEST = 2
+_STORED = ("version", "encoding", "include", "converted")
 
 
 @dataclass(slots=True)
 class Reading:
     version: int = NEWEST
+    encoding: str | None = None
+    """Of a text file: if its uploader named one."""
+    include: list[str] = field(default_factory=list)
+    """Kinds of text to translate that are otherwise left alone."""
+    converted: str | None = None
+    """What a converter made of the file, in base 64. Another release of it would make something else."""
     scans: dict[int, Any] = field(default_factory=dict)
     """What OCR read, by page."""
+    imported: bool = False
+    """Whether this is the record of a finished import, to which nothing may be added."""
 
     def since(self, version: int) -> bool:
         return self.version >= version
@@ -26,12 +35,18 @@ class Reading:
         versions = sorted(range(1, NEWEST + 1), key=lambda version: version != self.version)
         return [replace(self, version=version) for version in versions]
 
+    def includes(self, kind: str) -> bool:
+        return kind in self.include
+
     @classmethod
     def load(cls, notes: Path | None) -> "Reading":
         """Version 1 stored nothing but its scans."""
         stored = json.loads(notes.read_bytes() or "{}") if notes and notes.exists() else {}
         own = stored.pop("reading", {})
-        return cls(own.get("version", 1), {int(page): scan for page, scan in stored.items()})
+        scans = {int(page): scan for page, scan in stored.items()}
+        return (
+            cls(**{n: own[n] for n in _STORED if n in own}, scans=scans, imported=True) if own else cls(1, scans=scans)
+        )
 
     def save(self, notes: Path) -> None:
-        notes.write_text(json.dumps({"reading": {"version": self.version}, **self.scans}))
+        notes.write_text(json.dumps({"reading": {name: getattr(self, name) for name in _STORED}, **self.scans}))

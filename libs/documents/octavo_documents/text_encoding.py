@@ -3,6 +3,8 @@
 import codecs
 import re
 import unicodedata
+from contextlib import suppress
+from typing import NamedTuple
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -41,30 +43,69 @@ _ALPHABETS = {
     "cp1254": ("çğıöşüâî",),
     "mac_roman": ("àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíñóúü¿¡"),
 }
+_MORE_SINGLE_BYTE = {
+    "iso8859_5": "оеаинтсрвл",
+    "mac_cyrillic": "оеаинтсрвл",
+    "koi8_u": "оеаинтсрвлі",
+    "iso8859_6": "اليمونرتبه",
+    "cp874": "านรอกเงม่้ยัวด",
+}
+_SIGN_IN_WORD = re.compile("[a-z][½©§°•¢£¥¤][a-z]")
+_WESTERN_ALPHABETS, _CENTRAL_ALPHABETS = _ALPHABETS["cp1252"], _ALPHABETS["cp1250"]
+_BALTIC_ALPHABETS = ("ąčęėįšųūž", "āčēģīķļņšūž", "äöõüšž")
+_MORE_ALPHABETS = {
+    "cp1257": _BALTIC_ALPHABETS,
+    "iso8859_2": _CENTRAL_ALPHABETS,
+    "iso8859_15": _WESTERN_ALPHABETS,
+    "iso8859_4": _BALTIC_ALPHABETS,
+    "cp1258": ("àáâăđèéêíóôơùúư\u0300\u0301\u0303\u0309\u0323",),
+    "cp850": _WESTERN_ALPHABETS,
+    "cp852": _CENTRAL_ALPHABETS,
+    "mac_latin2": _CENTRAL_ALPHABETS,
+    "iso8859_3": ("ĉĝĥĵŝŭ", "ċġħżàèìòù"),
+}
+
+
+class Encoding(NamedTuple):
+    name: str
+    doubtful: bool = False
+    """It is a guess, and either fits badly or has a rival."""
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Never fails: bytes that fit no encoding become U+FFFD. `declared` is what the file says of itself."""
+    return data.decode(detect(data, declared).name, "replace").lstrip("\ufeff")
+
+
+def named(name: str) -> str | None:
+    """Python's name for a character encoding, if this is one."""
+    try:
+        b"0000".decode(name, "replace")
+        found = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        return None
+    return None if "escape" in found or found in ("punycode", "utf-7", "charmap") else found
+
+
+def detect(data: bytes, declared: str | None = None, *, rare: bool = False) -> Encoding:
+    """With `rare`, it also tries the encodings that the first version of the readers did not."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
-            return data.decode(encoding, "replace").lstrip("\ufeff")
+            return Encoding(encoding)
     if wide := _unmarked_utf16(data[:_SAMPLE_BYTES]):
-        return data.decode(wide, "replace")
+        return Encoding(wide)
     if b"\x1b$B" in data and data.isascii():
-        return data.decode("iso2022_jp", "replace")
+        return Encoding("iso2022_jp")
     text = data.decode("utf-8", "replace")
     broken = text.count("\ufffd") - data.count("\ufffd".encode())
-    if not broken:
-        return text
-    if len(text) - len(text.encode("ascii", "ignore")) > 5 * broken:
-        return text  # UTF-8 with a few stray bytes
-    try:
+    if not broken or len(text) - len(text.encode("ascii", "ignore")) > 5 * broken:
+        return Encoding("utf-8", doubtful=bool(broken))  # perhaps with a few stray bytes
+    with suppress(LookupError, ValueError):
         name = codecs.lookup(declared or "utf-8").name
         if not name.startswith("utf"):
-            return data.decode(_SUPERSETS.get(name, name))
-    except (LookupError, ValueError):
-        pass
-    return data.decode(_guess(data), "replace")
+            data.decode(name := _SUPERSETS.get(name, name))
+            return Encoding(name)
+    return _guess(data, rare)
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:
@@ -74,7 +115,7 @@ def _unmarked_utf16(sample: bytes) -> str | None:
     return None
 
 
-def _guess(data: bytes) -> str:
+def _guess(data: bytes, rare: bool) -> Encoding:
     """charset-normalizer comes last, since in a short text it mistakes French, Polish and EUC-JP for others."""
     first = re.search(rb"[\x80-\xff]", data)
     start = max(0, first.start() - 100) if first else 0
@@ -83,7 +124,7 @@ def _guess(data: bytes) -> str:
         if _WESTERN.fullmatch(
             codecs.getincrementaldecoder(encoding)("replace").decode(sample, len(sample) < _SAMPLE_BYTES)
         ):
-            return encoding
+            return Encoding(encoding)
     high = sum(byte > 127 for byte in sample) or 1
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}|(?:[\x81-\x9f][\x40-\xfc]){3,}", sample))) / high
     if in_runs > 0.3:
@@ -92,11 +133,25 @@ def _guess(data: bytes) -> str:
             text = sample.decode(encoding, "replace")
             if text.count("\ufffd") <= 1 + high / 200:
                 scores[encoding] = 3 * len(re.findall(common, text)) / (high / 2)
-        for encoding, letters in _SINGLE_BYTE.items():
+        for encoding, letters in (_SINGLE_BYTE | _MORE_SINGLE_BYTE if rare else _SINGLE_BYTE).items():
             scores[encoding] = sum(map(sample.decode(encoding, "replace").count, letters)) / high
-        best = max(scores, key=scores.__getitem__)
-        return best if scores[best] > 0.3 else _ask_library(sample)
-    return max(_ALPHABETS, key=lambda encoding: _fit(sample.decode(encoding, "replace"), _ALPHABETS[encoding]))
+        if max(scores.values()) > 0.3:
+            return _best(sample, scores, enough=0.45)
+        if not rare:
+            return Encoding(_ask_library(sample), doubtful=True)
+    alphabets = _ALPHABETS | _MORE_ALPHABETS if rare else _ALPHABETS
+    fits = {name: _fit(sample.decode(name, "replace"), letters) / high for name, letters in alphabets.items()}
+    for name in fits if rare else ():
+        fits[name] -= len(_SIGN_IN_WORD.findall(sample.decode(name, "replace"))) / high
+    if in_runs > 0.3 and max(fits.values()) < 0.9:
+        return Encoding(_ask_library(sample), doubtful=True)
+    return _best(sample, fits, enough=0.9)
+
+
+def _best(sample: bytes, scores: dict[str, float], enough: float) -> Encoding:
+    best = max(scores, key=scores.__getitem__)
+    texts = {sample.decode(name, "replace") for name, score in scores.items() if score >= 0.98 * scores[best]}
+    return Encoding(best, doubtful=scores[best] < enough or len(texts) > 1)
 
 
 def _fit(text: str, alphabets: tuple[str, ...]) -> int:

@@ -22,13 +22,23 @@ class Desk:
             name.removeprefix("document_"): field.default for name, field in DocumentSettings.model_fields.items()
         }
 
-    def read(self, data, language=None, **limits):
+    def read(self, data, language=None, encoding=None, include=(), **limits):
         self.path.write_bytes(data.encode() if isinstance(data, str) else data)
         self.notes.unlink(missing_ok=True)
         self.book = jobs.read(
-            Limits(**self.limits | limits), path=self.path, name="book.bin", language=language, notes=self.notes
+            Limits(**self.limits | limits),
+            path=self.path,
+            name="book.bin",
+            language=language,
+            notes=self.notes,
+            encoding=encoding,
+            include=include,
         )
         self.pages = [segments for _, segments in self.book["pages"]]
+        self.report = self.book["report"]
+        self.left_out = {
+            omission["kind"]: [text for _, text in omission["places"]] for omission in self.report["left_out"]
+        }
         return [segment for page in self.pages for segment in page]
 
     def write(self, translate=rot13, to="de", format=None, bilingual=False, skip=(), pages=None):

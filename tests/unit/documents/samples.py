@@ -1,6 +1,8 @@
 """Ordinary files that the first version of the readers skipped text in, or damaged."""
 
+import base64
 import io
+import struct
 
 import pypdfium2
 
@@ -89,6 +91,60 @@ def described(description):
     return books.zipped(files | {"book/package.opf": files["book/package.opf"].replace(b"</metadata>", element)})
 
 
+def odt(body, styles="", files=None):
+    """`body` is the inside of `office:text`. It has the text styles I (italic), Up (raised) and Typed (which looks plain)."""
+    urn = "urn:oasis:names:tc:opendocument:xmlns"
+    names = " ".join(f'xmlns:{name}="{urn}:{name}:1.0"' for name in ("office", "text", "style", "table"))
+    names += f' xmlns:fo="{urn}:xsl-fo-compatible:1.0" xmlns:xlink="http://www.w3.org/1999/xlink" office:version="1.2"'
+    looks = {"I": 'fo:font-style="italic"', "Up": 'style:text-position="super 58%"', "Typed": 'fo:language="en"'}
+    styles += "".join(
+        f'<style:style style:name="{name}" style:family="text"><style:text-properties {look}/></style:style>'
+        for name, look in looks.items()
+    )
+    kind = "application/vnd.oasis.opendocument.text"
+    entries = "".join(
+        f'<m:file-entry m:full-path="{path}" m:media-type="{media}"/>'
+        for path, media in (("/", kind), ("content.xml", "text/xml"))
+    )
+    members = {
+        "mimetype": kind,
+        "META-INF/manifest.xml": f'<m:manifest xmlns:m="{urn}:manifest:1.0" m:version="1.2">{entries}</m:manifest>',
+        "content.xml": f"<office:document-content {names}><office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:text>{body}</office:text></office:body></office:document-content>",
+    }
+    return books.zipped(members | (files or {}))
+
+
+def odt_note(text):
+    body = f"<text:note-body><text:p>{text}</text:p></text:note-body>"
+    return f'<text:note text:note-class="footnote"><text:note-citation>1</text:note-citation>{body}</text:note>'
+
+
+def fb2(body, notes="", encoding="utf-8"):
+    return (
+        f'<?xml version="1.0" encoding="{encoding}"?><FictionBook xmlns="http://www.gribuser.ru/xml/fictionbook/2.0" '
+        'xmlns:l="http://www.w3.org/1999/xlink"><description><title-info><genre>prose</genre><author><first-name>Anon'
+        '</first-name></author><book-title>The Lamp</book-title><coverpage><image l:href="#c"/></coverpage><lang>en</lang>'
+        f'</title-info></description><body><section>{body}</section></body><body name="notes">{notes}</body>'
+        f'<binary id="c" content-type="image/png">{base64.b64encode(books.PIXEL).decode()}</binary></FictionBook>'
+    ).encode(encoding)
+
+
+def mobi(body, encryption=0):
+    """The old Kindle format, with one record of text that is not compressed."""
+    text, title = f"<html><head></head><body>{body}</body></html>".encode(), b"The Lamp"
+    header = bytearray(struct.pack(">HHIHHHH", 1, 0, len(text), 1, 4096, encryption, 0))
+    header += (
+        struct.pack(">4s5I", b"MOBI", 232, 2, 65001, 1, 6) + b"\xff" * 40 + struct.pack(">7I", 2, 248, 8, 9, 0, 0, 6)
+    )
+    header = (header + b"\xff" * 4).ljust(164, b"\0") + b"\xff" * 8
+    header = header.ljust(244, b"\0") + b"\xff" * 4 + title + bytes(4)
+    records, start = [bytes(header), text, b"\xe9\x8e\r\n"], 78 + 3 * 8 + 2
+    places = [start + sum(map(len, records[:index])) for index in range(3)]
+    index = b"".join(struct.pack(">II", place, 2 * number) for number, place in enumerate(places))
+    return title.ljust(60, b"\0") + b"BOOKMOBI" + struct.pack(">IIH", 5, 0, 3) + index + bytes(2) + b"".join(records)
+
+
 CHART = (
     f'<c:chartSpace xmlns:c="{DRAWING}/chart" xmlns:a="{DRAWING}/main"><c:title><a:p><a:r><a:t>Ships by </a:t></a:r>'
     '<a:r><a:rPr b="1"/><a:t>night</a:t></a:r></a:p></c:title><c:ser><c:tx><c:strCache><c:pt><c:v>Steamers</c:v></c:pt>'
@@ -107,6 +163,7 @@ SUBTITLES = (
     "2\n00:00:03,200 --> 00:00:05,000\nand lit <i>the lamp</i>.\n\n"
     "3\n00:00:09,000 --> 00:00:11,000\n- Who is there?\n- Only me.\n"
 )
+ANSWERS = (("steamers", 4), ("barges", 31), ("yachts", 17), ("ferries", 9))
 LITHUANIAN = "Švyturio sargas užlipo laiptais ir uždegė lempą, o laivai tamsoje plaukė į uostą."
 
 SAMPLES = {
@@ -187,7 +244,7 @@ SAMPLES = {
     "answers": bound(
         *(
             drawn(lines([f"Count the {ships} that came by in the night."]) + line(f"The answer is {count}.", 50, 30))
-            for ships, count in (("steamers", 4), ("barges", 31), ("yachts", 17), ("ferries", 9))
+            for ships, count in ANSWERS
         )
     ),
     "sideways table": drawn(

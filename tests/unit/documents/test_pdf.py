@@ -48,7 +48,8 @@ def test_a_paragraph_goes_on_past_its_footnote_which_stays_linked(desk):
     found = desk.read(books.pdf(source), "en")
     assert found == [f"{first}<m1/> Then more.", f"{second[:1500].strip()} end.", "Or so he said."]
     html = desk.write(format="html").decode()
-    assert '<a href="#a1"><sup>1</sup></a>' in html and re.search('id="a1"></span><sup>1</sup> ?Be fb', html)
+    assert '<a href="#a1" role="doc-noteref"><sup>1</sup></a>' in html
+    assert re.search('<aside id="a1" role="doc-footnote"><p class="note"><sup>1</sup> ?Be fb', html)
 
 
 def test_headings_emphasis_lists_verse_tables_links_and_figures_are_kept(desk):

@@ -6,7 +6,7 @@ import pytest
 
 from octavo_documents import Unreadable
 from tests.support import books
-from tests.unit.documents.samples import drawn
+from tests.unit.documents.samples import drawn, mobi, odt
 
 
 def flagged_as_locked(archive):
@@ -22,7 +22,14 @@ BAD = {
     "blank pdf": (drawn(""), "no_text"),
     "noise": (random.Random(1).randbytes(5000), "unsupported"),
     "picture": (books.PIXEL, "unsupported"),
-    "kindle": (bytes(60) + b"BOOKMOBI", "unsupported"),
+    "kfx": (b"\xeaDRMION" + bytes(60), "unsupported"),
+    "drm kindle": (mobi("Dusk", encryption=2), "drm"),
+    "locked doc": (
+        b"\xd0\xcf\x11\xe0".ljust(512) + b"\xec\xa5\xc1\0".ljust(11) + b"\1 " + "WordDocument".encode("utf-16-le"),
+        "password",
+    ),
+    "locked odt": (odt("", files={"META-INF/manifest.xml": "<m:encryption-data/>"}), "password"),
+    "spreadsheet": (books.zipped({"content.xml": "<o:body><o:spreadsheet/></o:body>"}), "unsupported"),
     "other archive": (books.zipped({"a.txt": "Dusk"}), "unsupported"),
     "cut epub": (books.epub()[:900], "damaged"),
     "cut pdf": (books.pdf()[:900], "damaged"),

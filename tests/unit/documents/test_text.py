@@ -162,7 +162,8 @@ def test_a_chapters_number_and_name_are_one_title(desk):
 
 def test_markdown_notes_are_translated_and_linked_in_other_formats(desk):
     result = desk.translate("# Dusk\n\nIt fell.[^a]\n\n[^a]: Slowly.\n", format="html").decode()
-    assert '<a href="#a2"><sup>a</sup></a>' in result and '<span id="a2"></span><a href="#a1">a.</a> Fybjyl.' in result
+    assert '<a href="#a2" role="doc-noteref"><sup>a</sup></a>' in result
+    assert '<aside id="a2" role="doc-footnote"><p class="note"><a href="#a1">a.</a> Fybjyl.' in result
 
 
 def test_markdown_signs_that_start_a_line_keep_their_lines(desk):

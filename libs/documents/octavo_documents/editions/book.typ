@@ -33,6 +33,7 @@
 #let span(it) = {
   if type(it) == str { return it }
   if "anchor" in it { return metadata(it.anchor) }
+  if "note" in it { return footnote(it.note.map(spans => spans.map(span).join()).join(parbreak())) }
   if "picture" in it {
     return box(layout(room => image(it.picture, width: calc.min(it.width * 1pt, room.width), alt: it.description)))
   }
@@ -78,6 +79,7 @@
 #if "blocks" in book {
   set page(numbering: "1")
   counter(page).update(book.first_page)
+  counter(footnote).update(book.notes)
   for it in book.blocks { set-block(it) }
 } else {
   page(align(center + horizon, {

@@ -29,6 +29,11 @@ _RUN_STYLES = {
     "sup": '<w:vertAlign w:val="superscript"/>',
     "sub": '<w:vertAlign w:val="subscript"/>',
 }
+_PARTS = [(f"{_RELATIONSHIPS}/{kind}", f"{kind}.xml") for kind in ("styles", "footnotes", "settings")]
+_SEPARATORS = "".join(
+    f'<w:footnote w:type="{kind}" w:id="{number}"><w:p><w:r><w:{kind}/></w:r></w:p></w:footnote>'
+    for number, kind in enumerate(("separator", "continuationSeparator"), -1)
+)
 _STYLE_IDS = {
     Kind.QUOTE: "Quote",
     Kind.ITEM: "ListParagraph",
@@ -83,10 +88,11 @@ def _relationships(targets: list[tuple[str, str]]) -> str:
 
 class _Body:
     def __init__(self, edition: Edition) -> None:
-        self.related = {(f"{_RELATIONSHIPS}/styles", "styles.xml"): 0}
+        self.related: dict[tuple[str, str], int] = {}
         self.media: dict[str, bytes] = {}
         self._edition = edition
         self._last_id = 0
+        self.notes: list[str] = []
 
     def _relate(self, kind: str, target: str) -> str:
         return f"r{self.related.setdefault((f'{_RELATIONSHIPS}/{kind}', target), len(self.related))}"
@@ -132,6 +138,8 @@ class _Body:
             return f'<w:bookmarkStart w:id="{self._last_id}" w:name="{span.anchor}"/><w:bookmarkEnd w:id="{self._last_id}"/>'
         if span.picture:
             return self._picture(span.picture, width)
+        if span.note:
+            return self._footnote(span.note)
         styles = span.styles - ({"sub"} if "sup" in span.styles else set()) | ({"original"} if original else set())
         untranslated = original or "pending" in styles
         language = self._edition.languages.source if untranslated else self._edition.languages.target
@@ -146,6 +154,15 @@ class _Body:
             f'w:anchor="{span.link[1:]}"' if span.link[0] == "#" else f'r:id="{self._relate("hyperlink", span.link)}"'
         )
         return f"<w:hyperlink {target}>{run}</w:hyperlink>"
+
+    def _footnote(self, blocks: tuple[Block, ...]) -> str:
+        run = f"<w:r><w:rPr>{_RUN_STYLES['sup']}</w:rPr>"
+        sign = f'</w:pPr>{run}<w:footnoteRef/></w:r><w:r><w:t xml:space="preserve"> </w:t></w:r>'
+        number = len(self.notes) + 1
+        self.notes.append(
+            f'<w:footnote w:id="{number}">{self.blocks(list(blocks)).replace("</w:pPr>", sign, 1)}</w:footnote>'
+        )
+        return f'{run}<w:footnoteReference w:id="{number}"/></w:r>'
 
     def _picture(self, picture: Picture, room: float) -> str:
         if not (found := self._edition.picture(picture)):
@@ -170,6 +187,7 @@ class _Body:
 
 
 def write(edition: Edition, out: BinaryIO) -> None:
+    edition.lift_footnotes()
     body = _Body(edition)
     page = '<w:pgSz w:w="11906" w:h="16838"/><w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" '
     page += 'w:header="720" w:footer="720" w:gutter="0"/>'
@@ -181,6 +199,8 @@ def write(edition: Edition, out: BinaryIO) -> None:
         '<Default Extension="png" ContentType="image/png"/><Default Extension="jpeg" ContentType="image/jpeg"/>'
         f'<Override PartName="/word/document.xml" ContentType="{_WORD_TYPE}.document.main+xml"/>'
         f'<Override PartName="/word/styles.xml" ContentType="{_WORD_TYPE}.styles+xml"/>'
+        f'<Override PartName="/word/footnotes.xml" ContentType="{_WORD_TYPE}.footnotes+xml"/>'
+        f'<Override PartName="/word/settings.xml" ContentType="{_WORD_TYPE}.settings+xml"/>'
         f'<Override PartName="/docProps/core.xml" ContentType="{package}.core-properties+xml"/></Types>',
         "_rels/.rels": _relationships(
             [
@@ -189,7 +209,11 @@ def write(edition: Edition, out: BinaryIO) -> None:
             ]
         ),
         "word/document.xml": f"<w:document {_NAMESPACES}><w:body>{content}</w:body></w:document>",
-        "word/_rels/document.xml.rels": _relationships(list(body.related)),
+        "word/_rels/document.xml.rels": _relationships([*body.related, *_PARTS]),
+        "word/footnotes.xml": f"<w:footnotes {_NAMESPACES}>{_SEPARATORS}{''.join(body.notes)}</w:footnotes>",
+        "word/_rels/footnotes.xml.rels": _relationships(list(body.related)),
+        "word/settings.xml": f'<w:settings {_NAMESPACES}><w:footnotePr><w:footnote w:id="-1"/><w:footnote w:id="0"/>'
+        "</w:footnotePr></w:settings>",
         "word/styles.xml": _styles(edition.languages.target),
         "docProps/core.xml": f'<cp:coreProperties xmlns:cp="{_OPEN_XML}/package/2006/metadata/core-properties" '
         f'xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{escape(edition.title)}</dc:title>'

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
 
 from octavo_documents.book import Book, chapter_level
+from octavo_documents.editions import footnotes
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span, every_block
 from octavo_documents.limits import Limits
 from octavo_documents.pages import short_title
@@ -45,6 +46,11 @@ class Edition:
             heading.spans.insert(0, Span(anchor=f"h{number}"))
         self.chapter_level = chapter_level(heading.level for heading in self.headings)
         self.contents = [heading for heading in self.headings if heading.level < self.chapter_level + _CONTENTS_DEPTH]
+        self.footnotes = footnotes.referenced(self.blocks)
+
+    def lift_footnotes(self) -> None:
+        """For a format that sets its own: each note moves into the span that refers to it."""
+        self.blocks = footnotes.lifted(self.blocks, self.footnotes)
 
     def write(self, format: str, out: BinaryIO) -> None:
         import_module(f"octavo_documents.editions.{_WRITERS.get(format, format)}").write(self, out)
@@ -70,7 +76,7 @@ class Edition:
                 kept += self._table(block)
             elif block.text.strip() or any(span.picture for span in spans):
                 spans, self._waiting = self._waiting + (spans if block.kind is Kind.CODE else _spaced(spans)), []
-                if block.kind is Kind.HEADING and (in_table or not block.text.strip()):
+                if block.kind is Kind.HEADING and (in_table or block.footnote or not block.text.strip()):
                     block = replace(block, kind=Kind.PARAGRAPH)
                 # A chapter's number and its name are often two headings.
                 if block.kind is Kind.HEADING and kept and _is_number_of(kept[-1], block):

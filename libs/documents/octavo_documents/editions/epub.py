@@ -88,7 +88,7 @@ def write(edition: Edition, out: BinaryIO) -> None:
         files[name] = raster.content
         return name
 
-    markup = Markup(edition, keep, lambda link: homes.get(link, "") + link)
+    markup = Markup(edition, keep, lambda link: homes.get(link, "") + link, for_epub=True)
     head = '<link rel="stylesheet" type="text/css" href="style.css"/>'
     for name, blocks in chapters.items():
         title = title_of(blocks[0]) if blocks[0].kind is Kind.HEADING else edition.title

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.editions.edition import Edition
@@ -36,6 +37,7 @@ class Markup:
     edition: Edition
     picture_address: Callable[[str, "Raster"], str]
     link_address: Callable[[str], str]
+    for_epub: bool = False
 
     def page(self, title: str, head: str, body: str) -> str:
         language = escape(self.edition.languages.target)
@@ -46,7 +48,20 @@ class Markup:
         )
 
     def blocks(self, blocks: list[Block]) -> str:
-        return "".join(f"{self._block(block)}\n" for block in blocks).replace("</ul>\n<ul>", "\n")
+        parts = []
+        for _, group in groupby(blocks, key=lambda block: block.footnote):
+            run = list(group)
+            markup = "".join(f"{self._block(block)}\n" for block in run).replace("</ul>\n<ul>", "\n")
+            anchors = (span.anchor for block in run for span in block.spans)
+            if note := next((anchor for anchor in anchors if f"#{anchor}" in self.edition.footnotes), None):
+                inside = markup.replace(f'<span id="{note}"></span>', "")
+                markup = f'<aside id="{note}"{self._role("footnote")}>{inside}</aside>\n'
+            parts.append(markup)
+        return "".join(parts)
+
+    def _role(self, name: str) -> str:
+        """By these, reading apps show a note where it is referred to."""
+        return f' role="doc-{name}"' + f' xmlns:epub="http://www.idpf.org/2007/ops" epub:type="{name}"' * self.for_epub
 
     def _source_language(self) -> str:
         language = escape(self.edition.languages.source)
@@ -89,7 +104,8 @@ class Markup:
             markup = f"<{tag}>{markup}</{tag}>" if style in span.styles else markup
         if "pending" in span.styles:
             markup = f'<span class="pending"{self._source_language()}>{markup}</span>'
-        return f'<a href="{escape(self.link_address(span.link))}">{markup}</a>' if span.link else markup
+        role = self._role("noteref") if span.link in self.edition.footnotes else ""
+        return f'<a href="{escape(self.link_address(span.link))}"{role}>{markup}</a>' if span.link else markup
 
 
 def data_address(_name: str, raster: "Raster") -> str:

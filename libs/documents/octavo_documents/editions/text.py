@@ -4,6 +4,7 @@ from typing import BinaryIO
 
 from octavo_documents.editions.edition import Edition
 from octavo_documents.flow import Block, Kind, Span
+from octavo_documents.formulas import as_plain_text
 from octavo_documents.markdown_syntax import emphasised
 
 
@@ -12,7 +13,7 @@ def _span(span: Span) -> str:
         return span.picture.description and f"[{span.picture.description}]"
     if "sup" in span.styles and span.link:
         return f"[{span.text.strip('[]')}]"
-    return emphasised(span.text, "_") if "italic" in span.styles else span.text
+    return emphasised(as_plain_text(span), "_") if "italic" in span.styles else as_plain_text(span)
 
 
 def _block(block: Block) -> str:

@@ -3,21 +3,27 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 from lxml import etree
 
 from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book, chapter_level
-from octavo_documents.inline import Mark, Node, Role, text_of
-from octavo_documents.languages import right_to_left
+from octavo_documents.inline import Node, Role, text_of
+from octavo_documents.languages import Languages, right_to_left
 from octavo_documents.limits import Limits, damaged
 from octavo_documents.lines import CHAPTER, LONGEST_HEADING
 from octavo_documents.markup import Element, Tree, parse_xml
-from octavo_documents.passage import Passage, label
+from octavo_documents.model import Unreadable
+from octavo_documents.omissions import Finding
+from octavo_documents.passage import Passage
+from octavo_documents.reading import Reading
+from octavo_documents.sources.docx_embedded import Embedded
+from octavo_documents.sources.docx_labels import drawing_labels, field_labels, number_label, story_labels, text_label
 from octavo_documents.sources.docx_paragraph import Paragraph
-from octavo_documents.wordml import FALLBACK, VAL, XML_SPACE, W, drop, properties_of, put, set_language, value
+from octavo_documents.sources.docx_styles import Styles
+from octavo_documents.wordml import FALLBACK, VAL, R, W, drop, properties_of, put, set_language, value
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
@@ -41,9 +47,10 @@ def relationships(archive: Archive, part: str, limits: Limits) -> dict[str, tupl
 
 class Docx(Book):
     format = "docx"
+    has_side_text = True
 
-    def __init__(self, archive: Archive, limits: Limits, main: str) -> None:
-        self.archive, self.limits, self.main = archive, limits, main
+    def __init__(self, archive: Archive, limits: Limits, reading: Reading, main: str) -> None:
+        self.archive, self.limits, self.reading, self.main = archive, limits, reading, main
         self._related = sorted(
             {*relationships(archive, main, limits).values(), *relationships(archive, "", limits).values()}
         )
@@ -53,10 +60,9 @@ class Docx(Book):
         self.root = self._parse(main)
         if self.root.find(f"{W}body") is None:
             raise damaged("it has no body")
-        self._styles = {
-            s.get(f"{W}styleId"): s for root in self.parts("styles").values() for s in root.iter(f"{W}style")
-        }
-        self.lineage = cache(self._lineage)
+        self.styles = Styles(self.parts("styles").values())
+        self._kept = partial(self.styles.role_if_kept, reading)
+        self.embedded = self._open_embedded() if reading.since(2) else {}
         self._typed_headings = self._find_typed_headings()
         self.passages = self._body()
         for kind, title in _NOTES.items():
@@ -76,13 +82,32 @@ class Docx(Book):
     def parts(self, *kinds: str) -> dict[str, Element]:
         return {name: self._parse(name) for kind, name in self._related if kind in kinds}
 
-    def _lineage(self, style_id: str | None) -> list[Element]:
-        """A style, and those that it is based on."""
-        styles: list[Element] = []
-        while style_id and (style := self._styles.get(style_id)) is not None and style not in styles:
-            styles.append(style)
-            style_id = value(style, "basedOn")
-        return styles
+    def _open_embedded(self) -> dict[Element, tuple[str, Embedded]]:
+        related, opened = relationships(self.archive, self.main, self.limits), {}
+        for element in self.root.iter(f"{W}altChunk"):
+            kind, name = related.pop(element.get(f"{R}id", ""), ("", ""))
+            try:
+                if kind.lower() == "afchunk":
+                    opened[element] = name, Embedded(self.archive.read(name), self.limits, self.reading)
+            except Unreadable as error:
+                if error.code not in ("unsupported", "damaged"):
+                    raise
+        unopened = (element for element in self.root.iter(f"{W}altChunk") if element not in opened)
+        self.left_out = [Finding("embedded", "A file that was inserted into the text") for _ in unopened]
+        return opened
+
+    def kept_texts(self) -> dict[str, str]:
+        runs = ((run, role) for root in self._stories() for run in root.iter(f"{W}r") if (role := self._kept(run)))
+        return {
+            text.text or "": "hidden" if role is Role.ANCHOR else "code" if self.styles.is_code(run) else ""
+            for run, role in runs
+            for text in run.iter(f"{W}t")
+        }
+
+    def set_languages(self, languages: Languages) -> None:
+        super().set_languages(languages)
+        for _, part in self.embedded.values():
+            part.book.set_languages(languages)
 
     def _find_typed_headings(self) -> set[Element]:
         """Many manuscripts use no styles, and just say "Chapter 1"."""
@@ -96,7 +121,7 @@ class Docx(Book):
         return self._styled_level(paragraph) or (1 if paragraph in self._typed_headings else None)
 
     def _styled_level(self, paragraph: Element) -> int | None:
-        for holder in (paragraph, *self.lineage(value(paragraph, "pPr/pStyle"))):
+        for holder in (paragraph, *self.styles.lineage(value(paragraph, "pPr/pStyle"))):
             if named := re.fullmatch(r"heading ([1-9])|title", value(holder, "name") or "", re.I):
                 return int(named[1] or 1)
             if level := value(holder, "pPr/outlineLvl"):
@@ -124,14 +149,17 @@ class Docx(Book):
         # A text box is stored twice, for old programs and for new. As a label, the second is not charged.
         repeats = {paragraph for fallback in root.iter(FALLBACK) for paragraph in fallback.iter(f"{W}p")}
         drop_cap = None
-        for element in root.iter(f"{W}p"):
+        for element in root.iter(f"{W}p", f"{W}altChunk"):
+            if element.tag == f"{W}altChunk":
+                yield from self.embedded[element][1].book.passages if element in self.embedded else ()
+                continue
             frame = element.find(f"{W}pPr/{W}framePr")
             if frame is not None and frame.get(f"{W}dropCap", "none") != "none":
                 texts = list(element.iter(f"{W}t"))
                 if len(texts) == 1:
                     drop_cap = texts[0]
                     continue
-            paragraph, drop_cap = Paragraph(element, drop_cap), None
+            paragraph, drop_cap = Paragraph(element, drop_cap, self._kept), None
             level = self.heading_level(element)
             place = partial(self._place, paragraph)
             passage = Passage(paragraph.nodes, place, label=labels or element in repeats, heading=level is not None)
@@ -146,23 +174,18 @@ class Docx(Book):
     def _labels(self) -> Iterator[Passage]:
         for root in self.parts("core-properties").values():
             self.title, self.author = root.findtext("{*}title") or self.title, root.findtext("{*}creator")
-            yield from (_label(title) for title in root.iterchildren("{*}title", "{*}subject", "{*}description"))
+            yield from (text_label(title) for title in root.iterchildren("{*}title", "{*}subject", "{*}description"))
         for root in self.parts("header", "footer").values():
             yield from self._passages(root, labels=True)
         for root in self._stories():
-            for picture in root.iter("{*}docPr"):
-                yield from (label(picture.get(key, ""), partial(picture.set, key)) for key in ("title", "descr"))
-            for art in root.iter("{*}textpath"):
-                yield label(art.get("string", ""), partial(art.set, "string"))
-            for deleted in root.iter(f"{W}del", f"{W}moveFrom"):
-                if texts := list(deleted.iter(f"{W}delText", f"{W}t")):
-                    yield label("".join(text.text or "" for text in texts), partial(_replace_deleted, texts))
+            yield from story_labels(root)
+            yield from field_labels(root) if self.reading.since(2) else ()
         for root in self.parts("numbering").values():
             yield from map(
-                _number_label, root.xpath("*/*[*[local-name()='numFmt'][@*!='bullet']]/*[local-name()='lvlText']")
+                number_label, root.xpath("*/*[*[local-name()='numFmt'][@*!='bullet']]/*[local-name()='lvlText']")
             )
         for root in self.parts(*_DRAWINGS).values():
-            yield from (_label(text) for text in root.iterfind(".//{*}r/{*}t"))
+            yield from drawing_labels(root) if self.reading.since(2) else map(text_label, root.iterfind(".//{*}r/{*}t"))
 
     def _stories(self) -> list[Element]:
         return [self.root, *self.parts(*_NOTES, "header", "footer").values()]
@@ -176,6 +199,7 @@ class Docx(Book):
         self._relabel()
         if self.languages.turns:
             self._turn(right_to_left(self.languages.target))
+        self.archive.changed |= {name: part.content() for name, part in self.embedded.values()}
         pack(out, ((name, self._content(name)) for name in self.archive.members))
 
     def _content(self, name: str) -> bytes:
@@ -215,25 +239,3 @@ class Docx(Book):
                 for name in ("b", "i", "sz"):
                     if (setting := properties.find(W + name)) is not None:
                         put(properties, f"{name}Cs", val=setting.get(VAL, "1"))
-
-
-def _label(element: Element) -> Passage:
-    return label(element.text or "", partial(setattr, element, "text"))
-
-
-def _number_label(pattern: Element) -> Passage:
-    """The words around an automatic number, as in "Chapter %1"."""
-
-    def spelled(nodes: list[Node]) -> str:
-        return "".join(node if isinstance(node, str) else node.what for node in nodes)
-
-    parts = re.split(r"(%\d)", pattern.get(VAL, ""))
-    nodes: list[Node] = [Mark(Role.WORD, part) if index % 2 else part for index, part in enumerate(parts) if part]
-    return Passage(nodes, lambda nodes: pattern.set(VAL, spelled(nodes)), label=True)
-
-
-def _replace_deleted(texts: list[Element], translation: str) -> None:
-    for text in texts:
-        text.text = None
-    texts[0].text = translation
-    texts[0].set(XML_SPACE, "preserve")

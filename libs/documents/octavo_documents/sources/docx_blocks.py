@@ -1,13 +1,17 @@
 """A Word document as blocks, for setting in another format."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
+from octavo_documents.formulas import formula_spans
 from octavo_documents.inline import tidy
-from octavo_documents.markup import Element, integer, local
+from octavo_documents.markup import Element, all_text, integer, local
 from octavo_documents.sources.docx import Docx, relationships
+from octavo_documents.sources.docx_labels import DRAWING, chart_words
+from octavo_documents.sources.docx_numbers import Numbers
+from octavo_documents.sources.docx_styles import font_of
+from octavo_documents.sources.symbol_fonts import in_unicode
 from octavo_documents.wordml import EMU_PER_POINT, FALLBACK, R, W, is_on, value
 
 _SWITCHES = {"b": "bold", "i": "italic", "u": "underline", "strike": "strike"}
@@ -22,15 +26,8 @@ class DocxBlocks:
         self._related = relationships(book.archive, book.main, book.limits)
         self._notes: dict[str, int] = {}
         self._note = ""
-        self._counts: Counter[tuple[str, int]] = Counter()
-        self._bulleted: set[tuple[str | None, int]] = set()
-        for root in book.parts("numbering").values():
-            designs = {design.get(f"{W}abstractNumId"): design for design in root.iter(f"{W}abstractNum")}
-            for numbering in root.iter(f"{W}num"):
-                design = designs.get(value(numbering, "abstractNumId"))
-                for level in () if design is None else design.iter(f"{W}lvl"):
-                    if value(level, "numFmt") in ("bullet", "none"):
-                        self._bulleted.add((numbering.get(f"{W}numId"), integer(level.get(f"{W}ilvl"), 0)))
+        self._numbers = Numbers(book.parts("numbering").values())
+        self._drawings = book.parts("chart", "diagramData")
 
     def blocks(self) -> list[Block]:
         blocks = list(self._blocks(self._book.root))
@@ -41,6 +38,8 @@ class DocxBlocks:
                 self._note = f"{local(note)}{note.get(f'{W}id')}"
                 if self._note in self._notes:
                     notes[self._note] = [Block(spans=[Span(anchor=self._note)]), *self._blocks(note)]
+                    for block in notes[self._note] if local(note) == "footnote" else ():
+                        block.footnote = self._note
         ordered = [block for note in self._notes for block in notes.get(note, [])]
         return [*blocks, Block(Kind.RULE), *ordered] if ordered else blocks
 
@@ -51,10 +50,23 @@ class DocxBlocks:
                 for box in child.iter(f"{W}txbxContent"):
                     if next(box.iterancestors(FALLBACK, f"{W}p")) is child:
                         yield from self._blocks(box)
+                yield from self._drawn_text(child)
+            elif child in self._book.embedded:
+                yield from self._book.embedded[child][1].book.blocks()
             elif child.tag == f"{W}tbl":
                 yield Block(Kind.TABLE, rows=[self._row(row) for row in _within(child, "tr")])
             elif local(child) in ("body", "sdt", "sdtContent", "customXml"):
                 yield from self._blocks(child)
+
+    def _drawn_text(self, paragraph: Element) -> Iterator[Block]:
+        """No other format has Word's charts, SmartArt or WordArt, so their words are set as captions."""
+        texts = [art.get("string", "") for art in paragraph.iter("{*}textpath")]
+        for drawing in paragraph.iter("{*}chart", "{*}relIds"):
+            _, name = self._related.get(drawing.get(f"{R}id") or drawing.get(f"{R}dm", ""), ("", ""))
+            if (root := self._drawings.get(name)) is not None:
+                texts += ["".join(t.text or " " for t in p.iter("{*}t", "{*}br")) for p in root.iter(f"{DRAWING}p")]
+                texts.append(", ".join(dict.fromkeys(map(all_text, chart_words(root)))))
+        return (Block(Kind.CAPTION, [Span(tidy(text))]) for text in texts)
 
     def _row(self, row: Element) -> list[Cell]:
         return [
@@ -63,25 +75,22 @@ class DocxBlocks:
         ]
 
     def _paragraph(self, paragraph: Element) -> Block:
-        holders = [paragraph, *self._book.lineage(value(paragraph, "pPr/pStyle"))]
+        holders = [paragraph, *self._book.styles.lineage(value(paragraph, "pPr/pStyle"))]
 
         def setting(path: str) -> str | None:
             return next((found for holder in holders if (found := value(holder, path)) is not None), None)
 
         block = Block(spans=list(self._spans(paragraph, None)), centred=setting("pPr/jc") == "center")
         style, numbering = (setting("name") or "").lower(), setting("pPr/numPr/numId")
+        depth = integer(setting("pPr/numPr/ilvl"), 0, most=8)
+        marker = self._numbers.next(numbering, depth) if numbering and numbering != "0" else None
         if paragraph in self._originals:
             block.original = True
         elif level := self._book.heading_level(paragraph):
             block.kind, block.level = Kind.HEADING, min(level, 6)
-        elif numbering not in (None, "0"):
-            depth = integer(setting("pPr/numPr/ilvl"), 0, most=8)
-            self._counts[str(numbering), depth] += 1
-            for deeper in range(depth + 1, 9):
-                self._counts[str(numbering), deeper] = 0
-            bulleted = (numbering, depth) in self._bulleted
-            block.kind, block.level = Kind.ITEM, depth + 1
-            block.marker = "•" if bulleted else f"{self._counts[str(numbering), depth]}."
+            block.spans[:0] = [Span(f"{marker} ")] if marker and block.text.strip() else []
+        elif marker:
+            block.kind, block.level, block.marker = Kind.ITEM, depth + 1, marker
         elif self._note:
             block.kind = Kind.NOTE
         elif style == "caption" or "quote" in style:
@@ -105,25 +114,29 @@ class DocxBlocks:
                 if child.find(f"{W}fldChar[@{W}fldCharType='end']") is not None:
                     instruction = ""
             elif name == "oMath":
-                yield Span("".join(text.text or "" for text in child.iter("{*}t")), frozenset({"italic"}))
+                yield from formula_spans(child)
             elif name not in _GONE:
                 yield from self._spans(child, link)
 
     def _styles(self, run: Element) -> frozenset[str]:
         own = run.find(f"{W}rPr")
         styles: set[str] = set()
-        for properties in (*(style.find(f"{W}rPr") for style in self._book.lineage(value(own, "rStyle"))), own):
+        for properties in (*(style.find(f"{W}rPr") for style in self._book.styles.lineage(value(own, "rStyle"))), own):
             styles |= {style for name, style in _SWITCHES.items() if is_on(properties, name)}
             styles |= {_SHIFTS[shift]} if (shift := value(properties, "vertAlign") or "") in _SHIFTS else set()
         pending = run in self._originals and value(own, "shd") is not None
         return frozenset(styles | {"pending"} if pending else styles)
 
     def _run(self, run: Element, link: str | None) -> Iterator[Span]:
-        styles = self._styles(run)
+        if self._book.styles.is_hidden(run):
+            return
+        styles = self._styles(run) | ({"code"} if self._book.styles.is_code(run) else set())
         for child in run:
             name = local(child)
             if name == "t":
-                yield Span(tidy(child.text or ""), styles, link)
+                yield Span(tidy(in_unicode(child.text or "", font_of(run))), styles, link)
+            elif name == "sym" and re.fullmatch("[0-9A-Fa-f]{1,4}", code := child.get(f"{W}char", "")):
+                yield Span(tidy(in_unicode(chr(int(code, 16)), child.get(f"{W}font"))), styles, link)
             elif name in _SIGNS:
                 yield Span(_SIGNS[name], styles, link)
             elif name == "ruby":

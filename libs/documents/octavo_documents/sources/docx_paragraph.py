@@ -1,6 +1,7 @@
 """A Word paragraph as nodes, and nodes as runs again."""
 
 from collections import Counter
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import groupby
@@ -56,6 +57,8 @@ class _DropCap:
 
 _Item = tuple[str, _Format] | Mark
 _PLAIN = _Format(None, ())
+Kept = Callable[[Element], Role | None]
+"""Gives the role of a run that is not to be translated."""
 
 
 def _format(properties: Element | None) -> _Format:
@@ -86,14 +89,16 @@ def _thing(element: Element, format: _Format | None) -> Mark:
     return Mark(role, _Thing(element, format), ordered=role is Role.ANCHOR)
 
 
-def _items(parent: Element) -> list[_Item]:
+def _items(parent: Element, kept: Kept) -> list[_Item]:
     items: list[_Item] = []
     for child in parent:
         name = local(child)
-        if child.tag == f"{W}r":
+        if child.tag == f"{W}r" and (role := kept(child)):
+            items.append(Mark(role, _Thing(child, None)))
+        elif child.tag == f"{W}r":
             items += _run_items(child)
         elif name in _CONTAINERS:
-            base, nodes = _nodes(_items(_content(child)))
+            base, nodes = _nodes(_items(_content(child), kept))
             items.append(_grouped(_Group(base, child), nodes))
         elif name not in _PROPERTIES and name not in _NOISE:
             items.append(_thing(child, None))
@@ -176,9 +181,9 @@ def _nodes(items: list[_Item]) -> tuple[_Format, list[Node]]:
 
 
 class Paragraph:
-    def __init__(self, element: Element, drop_cap: Element | None) -> None:
+    def __init__(self, element: Element, drop_cap: Element | None, kept: Kept) -> None:
         self.element = element
-        self._base, self.nodes = _nodes(_items(element))
+        self._base, self.nodes = _nodes(_items(element, kept))
         if drop_cap is not None:
             self.nodes.insert(0, Mark(Role.WRAP, _DropCap(drop_cap), [drop_cap.text or ""], drop_cap=True))
         self._originals: list[Node] = []
@@ -263,6 +268,8 @@ class Paragraph:
             elif not isinstance(what := node.what, _Thing):
                 inner = what.base if isinstance(what, _Group) else what if isinstance(what, _Format) else format
                 self._copy(paragraph, node.children, inner)
+            elif local(what.element) == "r" and node.role is Role.WORD:
+                paragraph.append(deepcopy(what.element))
             elif local(what.element) in ("tab", "sym") or node.role is Role.BREAK:
                 _run(paragraph, _PLAIN).append(deepcopy(what.element))
 

@@ -1,5 +1,6 @@
 """EPUB 2 and 3, changed in place."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -15,8 +16,11 @@ from octavo_documents.limits import Limits, damaged, protected
 from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, markup_text, parse_html, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.passage import Passage, label
+from octavo_documents.reading import Reading
+from octavo_documents.sources.css_text import StyleSheet
 from octavo_documents.sources.html_language import relabel, restyle
-from octavo_documents.sources.html_text import EPUB_TYPE, HtmlText, picture_address
+from octavo_documents.sources.html_text import HtmlText, picture_address
+from octavo_documents.sources.html_writing import EPUB_TYPE
 from octavo_documents.svg import self_contained
 
 if TYPE_CHECKING:
@@ -32,8 +36,8 @@ _CHAPTER_DEPTH = 2
 class Epub(Book):
     format = "epub"
 
-    def __init__(self, archive: Archive, limits: Limits) -> None:
-        self._archive, self._limits = archive, limits
+    def __init__(self, archive: Archive, limits: Limits, reading: Reading) -> None:
+        self._archive, self._limits, self.reading = archive, limits, reading
         self._refuse_drm()
         self._listed_package = self._find_listed_package()
         self._package_name = self._listed_package or self._find_any_package()
@@ -51,6 +55,10 @@ class Epub(Book):
         }
         if not self._pages and not self._spine:
             raise damaged("none of the chapters that it lists is in it")
+        self._drawings = {
+            name: svg for name in archive.members if self._has_text(name) and (svg := self._optional_xml(name))
+        }
+        self._descriptions: dict[Element, Element] = {}
         for page in self._pages.values():
             limits.count_text(int(page.root.xpath("string-length(normalize-space())")))
         self._nav = next((name for name in self._pages if "nav" in self._properties(name)), None)
@@ -82,6 +90,14 @@ class Epub(Book):
         if "html" in kind or name.lower().endswith(_HTML_ENDINGS):
             return not name.startswith("META-INF/")
         return name in self._spine and b"<html" in self._archive.read(name)[:2048].lower()
+
+    def _has_text(self, name: str) -> bool:
+        is_svg = self.reading.since(2) and name.lower().endswith(".svg") and name not in self._pages
+        return is_svg and bool(re.search(rb"<(\w+:)?(text|flowPara|foreignObject)\b", self._archive.read(name)))
+
+    def _in_order(self) -> dict[str, Tree]:
+        trees = self._pages | self._drawings
+        return {name: trees[name] for name in (*self._spine, *trees) if name in trees}
 
     def _is_ncx(self, name: str) -> bool:
         return "dtbncx" in self._items[name].get("media-type", "") or name.lower().endswith(".ncx")
@@ -141,7 +157,7 @@ class Epub(Book):
         contents = {self._member(r.get("href", "")) for r in references if r.get("type") == "toc"}
         body: list[Passage] = []
         apparatus: list[Passage] = []
-        for name, page in self._pages.items():
+        for name, page in self._in_order().items():
             listed = name == self._nav or (name in contents and _mostly_links(page.root))
             marks = {} if listed else starts[name] if sum(map(len, starts.values())) > 1 else None
             found = HtmlText(self, page.root, starts=marks, labels=listed).passages
@@ -153,9 +169,23 @@ class Epub(Book):
         texts += [text for ncx in self._ncx.values() for text in ncx.root.iter("{*}text") if not _names_author(text)]
         labels = [label(element.text, partial(setattr, element, "text")) for element in texts if element.text]
         labels += [label(r.get("title", ""), partial(r.set, "title")) for r in references]
+        labels += self._other_labels() if self.reading.since(2) else ()
         if apparatus := labels + apparatus:
             apparatus[0].chapter = APPARATUS
         return body + apparatus
+
+    def _other_labels(self) -> Iterator[Passage]:
+        for element in self._dublin_core("description"):
+            if "<" in (element.text or ""):
+                self._descriptions[element] = parse_html(f"<body>{element.text}", self._limits, xml_first=False).root
+                yield from HtmlText(self, self._descriptions[element], starts={}, labels=True).passages
+        for name in self._archive.members:
+            if name.lower().endswith(".css"):
+                css = self._archive.read(name).decode(errors="surrogateescape")
+                yield from StyleSheet(css, partial(self._restyle, name)).passages
+
+    def _restyle(self, name: str, css: str) -> None:
+        self._archive.changed[name] = css.encode(errors="surrogateescape")
 
     def cover(self) -> bytes | None:
         """The picture that the package names, or else the first on the page that it names."""
@@ -175,8 +205,12 @@ class Epub(Book):
     def blocks(self) -> list["Block"]:
         from octavo_documents.sources.html_blocks import find_headings, html_blocks
 
-        order = [name for name in self._pages if name != self._nav]
-        blocks = html_blocks({name: self._pages[name].root for name in order}, self._archive)
+        self._archive.changed |= {name: svg.xml() for name, svg in self._drawings.items()}
+        pictures = self._drawings.keys() - self._spine
+        pages = {
+            name: page.root for name, page in self._in_order().items() if name != self._nav and name not in pictures
+        }
+        blocks = html_blocks(pages, self._archive)
         find_headings(blocks, self._depths)
         return blocks
 
@@ -187,7 +221,7 @@ class Epub(Book):
         for ncx in self._ncx.values():
             self._relabel(ncx.root)
             ncx.root.set(XML_LANG, self.languages.target)
-        pack(out, self._files({self._package_name: self._package, **self._pages, **self._ncx}))
+        pack(out, self._files({self._package_name: self._package, **self._pages, **self._drawings, **self._ncx}))
 
     def _files(self, trees: dict[str, Tree]) -> Iterator[tuple[str, bytes]]:
         yield "mimetype", b"application/epub+zip"
@@ -215,6 +249,9 @@ class Epub(Book):
     def _relabel_package(self) -> None:
         package, languages = self._package.root, self.languages
         self._relabel(package)
+        for element, page in self._descriptions.items():
+            markup = etree.tostring(page, encoding="unicode")
+            element.text = re.sub(r"(?s)^.*?<body>|</body>.*$", "", markup)
         declared = self._dublin_core("language")
         if not declared and (metadata := package.find("{*}metadata")) is not None:
             declared = [etree.SubElement(metadata, f"{{{_DC}}}language", nsmap={"dc": _DC})]

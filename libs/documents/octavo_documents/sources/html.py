@@ -7,6 +7,7 @@ from lxml import etree
 from octavo_documents.book import Book
 from octavo_documents.limits import Limits
 from octavo_documents.markup import XHTML, XML_LANG, local, parse_html
+from octavo_documents.reading import Reading
 from octavo_documents.sources.html_language import relabel
 from octavo_documents.sources.html_text import HtmlText
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 class Html(Book):
     format = "html"
 
-    def __init__(self, text: str, limits: Limits) -> None:
+    def __init__(self, text: str, limits: Limits, reading: Reading) -> None:
+        self.reading = reading
         self._tree = parse_html(text, limits, xml_first=XHTML in text[:2000])
         root = self._tree.root
         limits.count_text(int(root.xpath("string-length(normalize-space())")))

@@ -10,18 +10,13 @@ from lxml import etree
 
 from octavo_documents.archive import Archive
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
+from octavo_documents.formulas import formula_spans, styled
 from octavo_documents.inline import tidy
 from octavo_documents.lines import LONGEST_HEADING
 from octavo_documents.markup import Element, all_text, integer, local
-from octavo_documents.sources.html_text import (
-    BLOCKS,
-    EPUB_TYPE,
-    HEADINGS,
-    PENDING_CLASS,
-    SOURCE_CLASS,
-    is_code,
-    picture_address,
-)
+from octavo_documents.numbering import numeral
+from octavo_documents.sources.html_text import BLOCKS, HEADINGS, is_code, picture_address
+from octavo_documents.sources.html_writing import EPUB_TYPE, PENDING_CLASS, SOURCE_CLASS
 from octavo_documents.svg import self_contained
 
 _STYLES = {
@@ -42,10 +37,12 @@ _DECLARATIONS = {
     "block": re.compile(r"display\s*:\s*block"),
     "hidden": re.compile(r"display\s*:\s*none"),
 }
+_TEXT_STYLES = {*_STYLES.values(), "pending"}
 _SIMPLE_SELECTOR = re.compile(r"(\w*)\.([\w-]+)")
 _SKIPPED = {"", "head", "script", "style", "template", "rt", "rp", "annotation", "annotation-xml"}
 _KINDS = {"blockquote": Kind.QUOTE, "dd": Kind.QUOTE, "figcaption": Kind.CAPTION, "caption": Kind.CAPTION}
-_SCRIPTS = {"msup": "sup", "msub": "sub"}
+_FOOTNOTE = re.compile(r"(?<!\S)(doc-)?footnote(?!\S)")
+_LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([\w-]+)")
 _PROSE_END = re.compile(r"[a-z][.,]$|[.,!?][\"'”’»]$|。」?$")
 
 
@@ -77,7 +74,8 @@ def find_headings(blocks: list[Block], depths: dict[str, int]) -> None:
 
 
 def _declared(css: str) -> set[str]:
-    return {name for name, pattern in _DECLARATIONS.items() if pattern.search(css)}
+    found = {name for name, pattern in _DECLARATIONS.items() if pattern.search(css)}
+    return found | {f"list:{style}" for style in _LIST_STYLE.findall(css)}
 
 
 def _class_styles(css: str) -> dict[tuple[str, str], set[str]]:
@@ -97,7 +95,7 @@ class _Reader:
         self.page = ""
         self._archive, self._classes = archive, classes
         self._marker = ""
-        self._depth = 0
+        self._depth = self._footnotes = 0
 
     def start(self, shape: Block) -> None:
         self.blocks.append(replace(shape, spans=[]))
@@ -134,21 +132,27 @@ class _Reader:
             return
         is_block = (name in BLOCKS or ("block" in styles and shape.kind is not Kind.HEADING)) and name != "br"
         inner = self._shape(element, name, shape, "centred" in styles)
+        if name != "a" and _FOOTNOTE.search(
+            f"{element.get(EPUB_TYPE, '')} {element.get('role', '')} {element.get('class', '') * is_block}"
+        ):
+            self._footnotes += 1
+            is_block, inner = True, Block(Kind.NOTE, footnote=f"note {self._footnotes}")
+        inner = replace(inner, footnote=shape.footnote) if shape.footnote else inner
         if is_block or inner.original:
             self.start(inner)
         elif "block" in styles:
             self._text("\n", look, True)
         if identifier := element.get("id") or (element.get("name") if name == "a" else None):
             self.blocks[-1].spans.append(Span(anchor=f"{self.page}#{identifier}"))
-        look = Span(
-            styles=look.styles | (styles - {"centred", "block", "hidden"}), link=self._link(element) or look.link
-        )
+        look = Span(styles=look.styles | (styles & _TEXT_STYLES), link=self._link(element) or look.link)
         if "hidden" in styles and len(all_text(element)) < 20:  # a page number; longer ones are pop-up notes
             pass
         elif name == "br":
             self._text("\n", look, True)
         elif name in ("img", "svg"):
             self._picture(element)
+        elif name == "math":
+            self.blocks[-1].spans += styled(formula_spans(element), look)
         elif name == "table":
             self._table(element, look)
         else:
@@ -168,15 +172,16 @@ class _Reader:
         listing = name in ("ol", "ul")
         self._depth += listing
         number = integer(element.get("start"), 1)
+        own = (style[5:] for style in self._styles(element, name) if style.startswith("list:"))
+        style = next(own, element.get("type", "1")) if listing else ""
         self._text("“" * (name == "q") + (element.text or ""), look, lines)
         for child in element:
             if local(child) == "li":
-                self._marker = f"{number}." if name == "ol" else "•"
+                number = integer(child.get("value"), number)
+                self._marker = "" if style == "none" else f"{numeral(number, style)}." if name == "ol" else "•"
+                self._marker = child.get("data-marker", self._marker).strip()
                 number += 1
-            later = child.getprevious() is not None
-            self._text("/" * (later and name == "mfrac"), look, lines)
-            shifted = later and name in _SCRIPTS
-            self.walk(child, shape, replace(look, styles=look.styles | {_SCRIPTS[name]}) if shifted else look, lines)
+            self.walk(child, shape, look, lines)
             self._text(child.tail, look, lines)
         self._text("”" * (name == "q"), look, lines)
         self._depth -= listing
@@ -201,12 +206,15 @@ class _Reader:
         if not address or re.match(r"[a-z][\w+.-]*:", address, re.I):
             return address or None
         path, _, fragment = address.partition("#")
-        page = self._archive.find(path, self.page) if self._archive else None if path else self.page
+        page = self.page if not path else self._archive.find(path, self.page) if self._archive else None
         return None if page is None else f"#{page}#{unquote(fragment)}"
 
     def _picture(self, element: Element) -> None:
-        address = picture_address(element)
+        words = " ".join(map(all_text, element.iter("{*}text", "{*}flowPara", "{*}foreignObject")))
+        address = "" if words else picture_address(element)
         content = b"" if address else etree.tostring(element, with_tail=False)
+        if self._archive:
+            content = self_contained(content, self._archive, self.page)
         if address.startswith("data:"):
             try:
                 content = base64.b64decode(address.partition(";base64,")[2])
@@ -214,7 +222,7 @@ class _Reader:
                 content = b""
         elif address and self._archive and (name := self._archive.find(address, self.page)):
             content = self_contained(self._archive.read(name), self._archive, name)
-        self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", "")))))
+        self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", words)))))
 
     def _table(self, table: Element, look: Span) -> None:
         for caption in table.iterfind("{*}caption"):

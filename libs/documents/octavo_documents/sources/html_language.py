@@ -4,7 +4,7 @@ import re
 
 from octavo_documents.languages import Languages, direction, primary
 from octavo_documents.markup import XML_LANG, Element, local
-from octavo_documents.sources.html_text import PENDING_CLASS, SOURCE_CLASS
+from octavo_documents.sources.html_writing import PENDING_CLASS, SOURCE_CLASS
 
 _VERTICAL = re.compile(r"(writing-mode\s*:\s*)(?:vertical-\w+|tb(?:-\w+)?)", re.I)
 _DIRECTION = re.compile(r"((?<![\w-])direction\s*:\s*)(?:ltr|rtl)", re.I)

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from copy import deepcopy
 from functools import partial
-
-from lxml import etree
 
 from octavo_documents.book import Book
 from octavo_documents.inline import LETTER, Mark, Node, Role, text_of
-from octavo_documents.languages import direction
-from octavo_documents.markup import XML_LANG, Element, all_text, local
+from octavo_documents.lines import CODE_SIGNS, is_prose
+from octavo_documents.markup import Element, all_text, local
 from octavo_documents.passage import Passage, label
+from octavo_documents.sources.css_text import StyleSheet
+from octavo_documents.sources.html_writing import EMBEDDED, HtmlWriter, is_aside, without_ids
 
-EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCK_NAMES = """
     address article aside blockquote body caption center col colgroup dd details dialog dir div dl dt fieldset
@@ -21,24 +19,18 @@ _BLOCK_NAMES = """
     pre section select summary switch case default table tbody td textarea tfoot th thead title tr ul
 """
 BLOCKS = HEADINGS | set(_BLOCK_NAMES.split())
-SOURCE_CLASS, PENDING_CLASS = "octavo-source", "octavo-untranslated"
-_STYLES = {
-    Role.SOURCE: (SOURCE_CLASS, "display:block;margin:0.4em 0 0.8em;opacity:0.7"),
-    Role.PENDING: (PENDING_CLASS, "background-color:rgba(255,200,0,0.18)"),
-}
 _VERBATIM = {"code", "kbd", "samp", "var", "math"}
-_EMBEDDED = {"img", "svg", "object", "video", "audio", "canvas", "iframe", "embed", "input", "picture", "map"}
+_SIDE_TEXT = {"object", "video", "audio", "canvas", "map", "picture", "mtext"}
 _UNSEEN = {"", "script", "style", "template", "wbr", "meta", "link", "rt", "rp", "rtc"}
 _SOLE = {"a", "dfn", "label", "button", "time"}
 _BARE = {"title", "option", "textarea"}
 _READABLE_ATTRIBUTES = ("alt", "title", "aria-label", "placeholder", "summary")
 _NOTE_SIGN = re.compile(r"\W*(\d+[a-z]?|[a-z]|)\W*")
-_PAGE_NUMBER = re.compile(r"page-?(num|break|no)|line-?num|\blnum\b|sidenote", re.I)
 _DROP_CAP = re.compile(r"drop|initial|first.?(letter|char)|lettrine", re.I)
-_CODE_SIGNS = re.compile(r"[{}=<>$#|\\/]|\w[(_.]\w|\(\)")
+_SVG_TEXT = ("{*}title", "{*}desc", "{*}text", "{*}flowPara", "{*}foreignObject", "{*}foreignobject")
 
 
-def _refuses_translation(element: Element) -> bool:
+def refuses_translation(element: Element) -> bool:
     return element.get("translate", "").lower() == "no" or "notranslate" in element.get("class", "").split()
 
 
@@ -49,7 +41,7 @@ def is_code(pre: Element) -> bool:
     named = re.search(r"code|program|listing|lang|highlight|screen|source", pre.get("class", ""), re.I)
     if named or next(pre.iter("{*}code", "{*}samp", "{*}kbd"), None) is not None:
         return True
-    return words < 8 or len(_CODE_SIGNS.findall(text)) > words / 12
+    return words < 8 or len(CODE_SIGNS.findall(text)) > words / 12
 
 
 def picture_address(holder: Element) -> str:
@@ -75,15 +67,36 @@ class HtmlText:
                 self._holders.add(parent)
                 parent = parent.getparent()
         self._chapter_tags = set() if starts is not None else _chapter_headings(root)
+        if local(root) == "svg":
+            self._drawing(root)
+            return
         head = root.find("{*}head")
         self._block(root, skip=head)
         if head is not None:
             self._block(head)
+        for style in root.iter("{*}style") if book.reading.since(2) else ():
+            self._style(style)
+
+    def _style(self, style: Element) -> None:
+        sheet = StyleSheet(style.text or "", partial(setattr, style, "text"))
+        self.passages += sheet.passages
+
+    def _is_left_alone(self, element: Element) -> bool:
+        name, reading = local(element), self._book.reading
+        if refuses_translation(element) and not reading.includes("marked"):
+            return True
+        if reading.includes("code") and name not in ("math", "var"):
+            return False
+        if name == "pre" and is_code(element):
+            return not (
+                reading.since(2) and not len(element) and not element.get("class") and is_prose(element.text or "")
+            )
+        return name in _VERBATIM
 
     def _block(self, element: Element, *, skip: Element | None = None, lines: bool = False, bare: bool = False) -> None:
         name = local(element)
         self._note_start(element)
-        if _refuses_translation(element) or name in _VERBATIM or (name == "pre" and is_code(element)):
+        if self._is_left_alone(element):
             for inner in element.iterdescendants():
                 if inner.get("translate") == "yes" and not any(
                     outer.get("translate") == "yes" for outer in inner.iterancestors()
@@ -97,7 +110,7 @@ class HtmlText:
         after: Element | None = None
         inline: list[Element] = []
         for child in element:
-            if child in self._holders and local(child) not in _EMBEDDED | _UNSEEN:
+            if child in self._holders and local(child) not in EMBEDDED | _UNSEEN:
                 self._add(element, after, inline, nodes, bare)
                 if child is not skip:
                     self._block(child, lines=lines)
@@ -111,14 +124,14 @@ class HtmlText:
 
     def _add(self, parent: Element, after: Element | None, old: list[Element], nodes: list[Node], bare: bool) -> None:
         if LETTER.search(text_of(nodes)):
-            place = partial(self._place, parent, after, old)
+            place = partial(HtmlWriter(self._book).place, parent, after, old)
             heading = local(parent) in HEADINGS
             self._keep(Passage(nodes, place, label=self._labels or bare, heading=heading))
         asides, self._asides = self._asides, []
         for element in asides:
             if local(element) == "svg":
                 self._drawing(element)
-            elif _is_aside(element) or local(element) in ("object", "video", "audio", "canvas", "map", "picture"):
+            elif is_aside(element) or local(element) in _SIDE_TEXT:
                 self._block(element, bare=True)
             else:
                 self._attributes(element)
@@ -137,6 +150,13 @@ class HtmlText:
                 self._keep(label(value, partial(element.set, name)))
 
     def _drawing(self, svg: Element) -> None:
+        if self._book.reading.since(2):
+            for element in [e for e in svg.iter(*_SVG_TEXT) if next(e.iterancestors(*_SVG_TEXT), None) is None]:
+                first = len(self.passages)
+                self._block(element, bare=local(element).lower() != "foreignobject")
+                for passage in self.passages[first:]:
+                    passage.drawn = local(element) == "text"
+            return
         for element in svg.iter("{*}title", "{*}desc", "{*}text", "{*}tspan"):
             if element.text and element.text.strip():
                 self._keep(label(element.text, partial(setattr, element, "text")))
@@ -149,10 +169,11 @@ class HtmlText:
         if name == "br":
             return Mark(Role.BREAK, element)
         linked = name in _SOLE or (len(element) > 0 and next(element.iter("{*}a"), None) is not None)
-        if name in _VERBATIM or _refuses_translation(element):
+        if self._is_left_alone(element):
+            self._asides += element.iter("{*}mtext") if name == "math" and self._book.reading.since(2) else ()
             return Mark(Role.WORD, element, sole=linked)
         self._asides.append(element)
-        if name in _EMBEDDED or _is_aside(element):
+        if name in EMBEDDED or is_aside(element):
             return Mark(Role.ATOM, element, sole=linked)
         if not len(element) and not element.text:
             return Mark(Role.ANCHOR, element, sole=linked)
@@ -168,65 +189,6 @@ class HtmlText:
         return Mark(
             Role.WRAP, element, children, sole=name in _SOLE, drop_cap=bool(_DROP_CAP.search(element.get("class", "")))
         )
-
-    def _place(self, parent: Element, after: Element | None, old: list[Element], nodes: list[Node]) -> None:
-        made = self._build(nodes, parent, copy=False)
-        for element in old:
-            if element.getparent() is parent:
-                parent.remove(element)
-        _insert(parent, after, made)
-
-    def _build(self, nodes: list[Node], parent: Element, *, copy: bool) -> list[str | Element]:
-        # The copy of the source is made first, while its elements are still as they were.
-        sources = {n: self._added(n, parent, True) for n in nodes if isinstance(n, Mark) and n.role is Role.SOURCE}
-        made: list[str | Element] = []
-        for node in nodes:
-            if isinstance(node, str):
-                made.append(node)
-            elif node.role is Role.SOURCE:
-                made += [" ", sources[node]]
-            elif node.role is Role.PENDING:
-                made.append(self._added(node, parent, False))
-            elif isinstance(node.what, str):
-                made.append(node.what)
-            elif (element := self._element(node, copy)) is not None:
-                made.append(element)
-        return made
-
-    def _element(self, mark: Mark, copy: bool) -> Element | None:
-        element: Element = mark.what
-        if mark.role is Role.WRAP or (mark.role is Role.MELT and local(element) != "ruby"):
-            inside = self._build(mark.children, element, copy=copy)
-            if copy:
-                element = element.makeelement(element.tag, _without_ids(element))
-            del element[:]
-            _insert(element, None, inside)
-        elif copy:
-            if mark.role is Role.ANCHOR or next(element.iter(*(f"{{*}}{n}" for n in _EMBEDDED)), None) is not None:
-                return None
-            if _is_aside(element):
-                return None
-            element = deepcopy(element)
-            for inner in element.iter("{*}*"):
-                for name in set(inner.keys()) - set(_without_ids(inner)):
-                    del inner.attrib[name]
-        elif mark.role is Role.MELT and not mark.children:
-            # A reading glosses a word that is gone. Its elements stay, empty, since links may point at them.
-            for inner in element.iter():
-                inner.text = inner.tail = None
-            element.set("style", "display:none")
-        return element
-
-    def _added(self, mark: Mark, parent: Element, copy: bool) -> Element:
-        name, style = _STYLES[mark.role]
-        language = self._book.languages.source
-        namespace = etree.QName(parent).namespace
-        span = parent.makeelement(f"{{{namespace}}}span" if namespace else "span", {"class": name, "style": style})
-        span.set(XML_LANG, language)
-        if self._book.languages.turns:
-            span.set("dir", direction(language))
-        _insert(span, None, self._build(mark.children, parent, copy=copy))
-        return span
 
 
 def _chapter_headings(root: Element) -> set[str]:
@@ -253,19 +215,13 @@ def _append(nodes: list[Node], mark: Mark) -> None:
         and last.role is mark.role is Role.WRAP
         and not mark.sole
         and last.what.tag == mark.what.tag
-        and _without_ids(last.what) == _without_ids(mark.what)
+        and without_ids(last.what) == without_ids(mark.what)
         and text_of(last.children[-1:])[-1:].isalpha()
         and text_of(mark.children)[:1].isalpha()
     ):
         last.children.append(Mark(Role.MELT, mark.what, mark.children))
     else:
         nodes.append(mark)
-
-
-def _is_aside(element: Element) -> bool:
-    """A page number or a marginal note that happens to stand inside a sentence."""
-    kinds = f"{element.get('class', '')} {element.get(EPUB_TYPE, '')} {element.get('role', '')}"
-    return len(kinds) > 2 and bool(_PAGE_NUMBER.search(kinds)) and bool(len(element) or element.text)
 
 
 def _is_note_sign(element: Element) -> bool:
@@ -275,29 +231,3 @@ def _is_note_sign(element: Element) -> bool:
 def _ruby_base(element: Element) -> str:
     inner = (("" if local(child) in _UNSEEN else _ruby_base(child)) + (child.tail or "") for child in element)
     return ((element.text or "") + "".join(inner)).strip()
-
-
-def _without_ids(element: Element) -> dict[str, str]:
-    return {name: value for name, value in element.items() if name.rpartition("}")[2] not in ("id", "name")}
-
-
-def _insert(parent: Element, after: Element | None, made: list[str | Element]) -> None:
-    """Puts text and elements at the start of `parent`, or behind its child `after`, in place of the text there."""
-    texts: list[tuple[Element | None, list[str]]] = [(after, [])]
-    if after is not None:
-        after.tail = None
-    for item in made:
-        if isinstance(item, str):
-            texts[-1][1].append(item)
-            continue
-        item.tail = None
-        if (previous := texts[-1][0]) is None:
-            parent.insert(0, item)
-        else:
-            previous.addnext(item)
-        texts.append((item, []))
-    for element, parts in texts:
-        if element is None:
-            parent.text = "".join(parts) or None
-        else:
-            element.tail = "".join(parts) or None

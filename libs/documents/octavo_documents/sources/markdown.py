@@ -2,136 +2,112 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, BinaryIO
+from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, reference
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from octavo_documents.book import Book, chapter_level
 from octavo_documents.inline import Mark, Node, Role, text_of
 from octavo_documents.limits import Limits
 from octavo_documents.markdown_syntax import at_line_start, destination, emphasised, escaped
+from octavo_documents.markup import Element, parse_html
 from octavo_documents.passage import Passage, label
+from octavo_documents.reading import Reading
+from octavo_documents.sources import markdown_front_matter, markdown_html
+from octavo_documents.sources.markdown_dialects import is_formula, parser
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n\w+:.*?\n(?:---|\.\.\.)[ \t]*\n", re.S)
-_TITLE = re.compile(r"""^title:\s*(["']?)(.+?)\1 *$""", re.M)
-# Beyond CommonMark, but common: notes, formulas, template tags, heading IDs and task boxes.
-_VERBATIM = re.compile(
-    r"\[\^[^\]\s]{1,40}\]:?|\$\$[^$]{1,2000}\$\$|\$[^\s$][^$\n]{0,200}(?<=\S)\$(?!\d)|\{[{%#].{0,200}?\}+|\[[ xX]\] "
-)
-# Likewise, at the start of a line: verse, definitions, fenced divisions and alerts.
-_LINE_SIGN = re.compile(r"\| +|: +|:::.*\n?|\[!\w+\]\n?")
-_IN_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>|([^<>]+)", re.S | re.I)
-
-
-def _verbatim(state: StateInline, silent: bool) -> bool:
-    at_start = not state.pos or state.src[state.pos - 1] == "\n"
-    sign = _LINE_SIGN.match(state.src, state.pos, state.posMax) if at_start else None
-    if not (found := sign or _VERBATIM.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.push("line_sign" if sign else "verbatim", "", 0).content = found[0]
-    state.pos = found.end()
-    return True
-
-
-def _link_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """CommonMark would take a note of one word for one."""
-    return not state.src.startswith("[^", state.bMarks[line] + state.tShift[line]) and reference(
-        state, line, end, silent
-    )
-
-
-def _rendered(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
-    text = html.escape(tokens[index].content)
-    if not text.startswith("[^"):
-        return "" if text.startswith("{#") else text
-    note = text[2:].partition("]")[0]
-    if text.endswith(":"):
-        return "<br>" * (index > 0) + f'<a id="note-{note}" href="#from-{note}">{note}.</a>'
-    return f'<sup><a id="from-{note}" href="#note-{note}">{note}</a></sup>'
-
-
-def _parser(limits: Limits) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": limits.max_depth}).enable(["table", "strikethrough"])
-    parser.inline.ruler.before("text", "verbatim", _verbatim)
-    parser.block.ruler.at("reference", _link_definition)
-    parser.add_render_rule("verbatim", _rendered)
-    parser.add_render_rule("line_sign", lambda _, tokens, index, *rest: "<br>" * (index > 0))
-    return parser
+_FRAGMENT = re.compile(r"""(?:\]\(|\]: +|href=["'])#([^\s)"']+)""")
 
 
 class Markdown(Book):
     format = "md"
 
-    def __init__(self, text: str, limits: Limits) -> None:
-        self._text, self._limits = text.rstrip("\n") + "\n", limits
+    def __init__(self, text: str, limits: Limits, reading: Reading) -> None:
+        self._text, self._limits, self.reading = text.rstrip("\n") + "\n", limits, reading
         self._edits: dict[tuple[int, int], str] = {}
         self.passages = []
-        front = _FRONT_MATTER.match(self._text)
-        self._body_start = front.end() if front else 0
-        body = self._text[self._body_start :]
-        starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=self._body_start))
-        tokens = _parser(limits).parse(body)
+        body_start = markdown_front_matter.length(self._text, reading)
+        body = self._text[body_start:]
+        starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=body_start))
+        tokens = parser(limits, reading).parse(body)
         if any(token.level >= limits.max_depth - 1 for token in tokens):
             raise limits.too_deep()
         self._cursor = 0
+        self._pictures: list[Passage] = []
         self._top = chapter_level(int(token.tag[1]) for token in tokens if token.type == "heading_open")
+        linked = set(map(unquote, _FRAGMENT.findall(body)))
+        self._linked_headings = {id(tokens[index + 1]): slug for index, slug in _slugs(tokens) if slug in linked}
         for index, token in enumerate(tokens):
             if token.map and token.type == "inline" and token.content:
                 self._add(token, tokens[index - 1].tag, starts[token.map[0]], starts[token.map[1]])
             elif token.map and token.type == "html_block":
                 self._add_html(starts[token.map[0]], starts[token.map[1]])
-        if front and (title := _TITLE.search(front[0])):
-            self.title = title[2]
-            self.passages.append(label(title[2], partial(self._place_title, (title.start(1), title.end()))))
+            elif token.map and token.type in ("fence", "code_block") and reading.includes("code"):
+                for start, line in zip(
+                    starts[token.map[0] + (token.type == "fence") :], token.content.split("\n"), strict=False
+                ):
+                    self._add_code_line(start, line.strip())
+        for entry in markdown_front_matter.entries(self._text[:body_start], reading):
+            self.title = entry.text if entry.key == "title" else self.title
+            self.passages.append(label(entry.text, partial(self._place_text, entry.span, entry.quoted)))
 
-    def _place_title(self, span: tuple[int, int], title: str) -> None:
-        self._edits[span] = "'" + title.replace("'", "''") + "'"
+    def _place_text(self, span: tuple[int, int], spelled: Callable[[str], str], text: str) -> None:
+        self._edits[span] = spelled(text)
+
+    def _add_code_line(self, line_start: int, text: str) -> None:
+        start = self._text.index(text, line_start)
+        self.passages.append(label(text, partial(self._place_text, (start, start + len(text)), str)))
 
     def _add_html(self, start: int, end: int) -> None:
-        for found in _IN_HTML.finditer(self._text, start, end):
-            if words := (found[2] or "").strip():
-                first = self._text.index(words, found.start())
-                self.passages.append(
-                    label(html.unescape(words), partial(self._place_html, (first, first + len(words))))
-                )
+        if not self.reading.since(2):
+            for span, text in markdown_html.texts(self._text, start, end):
+                self.passages.append(label(text, partial(self._place_text, span, partial(html.escape, quote=False))))
+            return
+        for span, nodes in markdown_html.runs(self._text, self._text.index("<", start), min(end, len(self._text))):
+            self._pictures = [p for tag in nodes if isinstance(tag, Mark) for p in markdown_html.attributes(tag)]
+            self._keep(Passage(nodes, partial(self._place_html, span)))
 
-    def _place_html(self, span: tuple[int, int], text: str) -> None:
-        self._edits[span] = html.escape(text, quote=False)
+    def _place_html(self, span: tuple[int, int], nodes: list[Node]) -> None:
+        self._edits[span] = markdown_html.spelled(nodes)
+
+    def _keep(self, passage: Passage) -> None:
+        for picture in self._pictures:  # a picture's text is part of the paragraph's, which is written with it
+            picture.place = partial(_both, picture.place, partial(passage.place, passage.nodes))
+        self.passages += [*self._pictures, passage]
 
     def _add(self, token: Token, holder: str, line_start: int, end: int) -> None:
         content = token.content.replace("|", "\\|") if holder in ("td", "th") else token.content
         first, last = content.partition("\n")[0].strip(), content.rpartition("\n")[2].strip()
-        if holder == "p":  # its text ends the line, and may also occur in the markers before it
+        if holder in ("p", "dt"):  # its text ends the line, and may also occur in the markers before it
             start = self._text.rfind(first, line_start, self._text.index("\n", line_start))
         else:
             start = self._text.find(first, max(line_start, self._cursor), end)
         self._cursor = (self._text.rfind(last, start, end) if "\n" in content else start) + len(last)
         prefix = re.sub(r"[^>\t]", " ", self._text[line_start:start]) if holder == "p" else None
-        self._pictures: list[Passage] = []
+        self._pictures = []
         nodes = self._nodes(token.children or [], prefix or "")
-        passage = Passage(nodes, partial(self._place, (start, self._cursor), prefix), heading=holder[0] == "h")
+        if slug := self._linked_headings.get(id(token)):  # its translation would give it another address
+            nodes.insert(0, Mark(Role.ANCHOR, f'<a id="{slug}"></a>'))
+        place = partial(self._place, (start, self._cursor), prefix)
+        passage = Passage(nodes, place, heading=holder[0] == "h", label=holder == "dt")
         if passage.heading and int(holder[1]) <= self._top:
             passage.chapter = text_of(nodes)
             self.title = self.title or (passage.chapter if holder == "h1" else None)
-        for picture in self._pictures:  # a picture's text is part of the paragraph's, which is written with it
-            picture.place = partial(_both, picture.place, partial(passage.place, nodes))
-        self.passages += [*self._pictures, passage]
+        self._keep(passage)
 
     def _nodes(self, tokens: list[Token], prefix: str) -> list[Node]:
         stack: list[list[Node]] = [[]]
         for token in tokens:
             if token.nesting == 1:
-                mark = Mark(Role.WRAP, token, sole=token.type == "link_open")
+                mark = Mark(Role.WRAP, token, sole=token.type in ("link_open", "enclosed_open"))
                 if token.markup == "autolink":
                     mark = Mark(Role.WORD, f"<{token.attrs['href']}>".replace("<mailto:", "<"), sole=True)
                 stack[-1].append(mark)
@@ -155,13 +131,16 @@ class Markdown(Book):
                 padding = " " * ("`" in token.content)
                 return Mark(Role.WORD, f"{token.markup}{padding}{token.content}{padding}{token.markup}")
             case "html_inline":
-                return Mark(Role.ATOM, token.content, ordered=True)
+                mark = Mark(Role.ATOM, token.content, ordered=True)
+                self._pictures += markdown_html.attributes(mark) if self.reading.since(2) else ()
+                return mark
             case "line_sign":
                 return Mark(Role.WALL, ("\n" * (not first) + token.content).replace("\n", f"\n{prefix}"))
             case "verbatim" if token.content.endswith("]:") and not first:
                 return Mark(Role.WALL, f"\n{prefix}{token.content}")
             case "verbatim":
-                return Mark(Role.WORD if token.content[0] == "$" else Role.ATOM, token.content)
+                spoken = is_formula(token.content) or token.content.startswith(("@", "[[", "<"))
+                return Mark(Role.WORD if spoken else Role.ATOM, token.content)
             case "image":
                 target = destination(str(token.attrs["src"]), str(token.attrs.get("title", "")))
                 mark = Mark(Role.ATOM, f"![{token.content}]{target}")
@@ -186,13 +165,29 @@ class Markdown(Book):
     def save(self, out: BinaryIO) -> None:
         out.write(self._edited().encode())
 
+    def rendered(self) -> Element:
+        """As it now stands."""
+        text, reader = self._edited(), parser(self._limits, self.reading)
+        tokens = reader.parse(text[markdown_front_matter.length(text, self.reading) :])
+        for index, slug in _slugs(tokens):
+            tokens[index].attrs["id"] = slug
+        return parse_html(reader.renderer.render(tokens, reader.options, {}), self._limits, xml_first=False).root
+
     def blocks(self) -> list["Block"]:
-        from octavo_documents.markup import parse_html
         from octavo_documents.sources.html_blocks import html_blocks
 
-        text = self._edited()
-        rendered = _parser(self._limits).render(_FRONT_MATTER.sub("", text, count=1) if self._body_start else text)
-        return html_blocks({"": parse_html(rendered, self._limits, xml_first=False).root}, None)
+        return html_blocks({"": self.rendered()}, None)
+
+
+def _slugs(tokens: list[Token]) -> Iterator[tuple[int, str]]:
+    """Where each heading opens, and the address that GitHub and most site builders give it."""
+    used = Counter[str]()
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open":
+            parts = (part.content for part in tokens[index + 1].children or () if part.type in ("text", "code_inline"))
+            slug = re.sub(r"[^\w -]", "", "".join(parts).strip().lower()).replace(" ", "-")
+            yield index, f"{slug}-{used[slug]}" if used[slug] else slug
+            used[slug] += 1
 
 
 def _both(first: Callable[[list[Node]], None], then: Callable[[], None], nodes: list[Node]) -> None:
@@ -214,6 +209,8 @@ def _spelled(nodes: list[Node], between: str, *, original: bool) -> str:
             inside, token = _spelled(node.children, between, original=original), node.what
             if token and token.type == "link_open":
                 parts.append(f"[{inside}]{destination(token.attrs['href'], token.attrs.get('title', ''))}")
+            elif token and token.type == "enclosed_open":
+                parts.append(inside.join(token.meta["signs"]))
             else:
                 parts.append(emphasised(inside, token.markup.replace("_", "*") if token else ""))
     return "".join(parts)

@@ -16,13 +16,15 @@ from octavo_documents.flow import Block, Cell, Kind, Picture, Span, blocks_from_
 from octavo_documents.inline import Mark, Node, Role, text_of
 from octavo_documents.limits import Limits, damaged, locked, protected
 from octavo_documents.lines import CHAPTER, LIST_MARKER, Joiner
+from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
 from octavo_documents.pictures import encoded
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.furniture import strip_furniture
 from octavo_documents.sources.pdf.page import Figure, commonest
 from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
-from octavo_documents.sources.pdf.sheets import read_sheets, rendered
+from octavo_documents.sources.pdf.scans import rendered
+from octavo_documents.sources.pdf.sheets import read_sheets
 
 _FIGURE_DPI, _SKETCH_DPI = 170, 30
 _NOT_A_TITLE = re.compile(r"\.\w{2,4}$|^untitled|^microsoft word|\d{6}|^\W*$|[\\_]", re.I)
@@ -54,7 +56,7 @@ class Pdf(Book):
     format = "pdf"
 
     def __init__(self, path: Path, limits: Limits, language: str | None, reading: Reading) -> None:
-        self._document, self._limits = _open(path), limits
+        self._document, self._limits, self.reading = _open(path), limits, reading
         limits.check_pages(len(self._document))
         try:
             sheets = read_sheets(self._document, limits, language, reading)
@@ -66,8 +68,14 @@ class Pdf(Book):
         ]
         self._body_size = commonest((line.size, len(line.text)) for line in lines)
         self._joiner = Joiner("\n".join(line.text for line in lines))
-        strip_furniture(sheets, self._body_size)
-        pieces = Paragraphs(sheets, self._body_size).pieces
+        strip_furniture(sheets, self._body_size, reading)
+        self.letters = sum(sheet.letters for sheet in sheets)
+        self.left_out = [
+            Finding(kind, f"Page {sheet.number + 1} of the PDF", text)
+            for sheet in sheets
+            for kind, text in (*dict.fromkeys(sheet.left_out), *[("picture", "")] * len(sheet.figures))
+        ]
+        pieces = Paragraphs(sheets, self._body_size, reading).pieces
         paragraphs = [piece for piece in pieces if isinstance(piece, Paragraph)]
         self._levels = self._headings(paragraphs)
         self._notes = self._link_notes(paragraphs)
@@ -176,6 +184,7 @@ class Pdf(Book):
         text = _Text(shape, self._nodes(paragraph, skip))
         if note := self._notes.get(paragraph):
             text.nodes.insert(0, Mark(Role.ANCHOR, Span(anchor=note)))
+            shape.footnote = note
         heading = shape.kind is Kind.HEADING
         passage = Passage(text.nodes, partial(setattr, text, "nodes"), heading=heading, page=paragraph.page)
         opening = self._openings.setdefault(paragraph.page, passage)  # a chapter takes whole pages
@@ -237,6 +246,7 @@ class Pdf(Book):
 
         pdf.write(Edition(self, self._limits), out, fetch_fonts=fetch_fonts)
 
-    def rehearse(self) -> None:
+    def rehearse(self) -> bytes:
         self._dpi = _SKETCH_DPI
-        self.save(io.BytesIO(), fetch_fonts=False)
+        self.save(out := io.BytesIO(), fetch_fonts=False)
+        return out.getvalue()

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 
+from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.columns import rows
 from octavo_documents.sources.pdf.page import Line, Sheet
 
@@ -56,7 +58,31 @@ def _height(line: Line) -> int:
     return round(line.baseline / 4)
 
 
-def strip_furniture(sheets: list[Sheet], body_size: float) -> None:
+def _with_own_numbers(sheets: list[Sheet]) -> set[Line]:
+    """Outer rows that recur with numbers that neither stay the same nor follow the page's, as answers to sums do."""
+    alike: dict[str, list[tuple[int, Line]]] = defaultdict(list)
+    for sheet in sheets:
+        lines = rows(sheet.lines)
+        for line in dict.fromkeys(lines[:3] + lines[-3:]):
+            if re.search(r"\d", line.text) and not _PAGE_NUMBER.fullmatch(line.text):
+                alike[_key(line)].append((sheet.number, line))
+    own: set[Line] = set()
+    for key, found in alike.items():
+        numbers = [(page, [int(number) for number in re.findall(r"\d{1,6}", line.text)]) for page, line in found]
+        follow = sum(
+            before == after
+            or any(
+                0 < b - a == later - page or 0 < b - a == 2 * (later - page)
+                for a, b in zip(before, after, strict=False)
+            )
+            for (page, before), (later, after) in pairwise(numbers)
+        )
+        if key and len(found) > 2 and follow < (len(found) - 1) / 2:
+            own |= {cell for _, line in found for cell in line.cells}
+    return own
+
+
+def strip_furniture(sheets: list[Sheet], body_size: float, reading: Reading) -> None:
     margins = {sheet.number: _margins(sheet, body_size) for sheet in sheets}
     repeats: dict[str, dict[int, float]] = defaultdict(dict)
     offsets: dict[tuple[int, int], set[int]] = defaultdict(set)
@@ -88,13 +114,31 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> None:
         if count > 2
     ]
     logos = Counter(tuple(map(round, figure.crop)) for sheet in sheets for figure in sheet.figures)
-    close = _close_heads(sheets)
+    close, own = _close_heads(sheets), _with_own_numbers(sheets) if reading.since(2) else set()
     for sheet in sheets:
         gone = [line for line in margins[sheet.number] if heads[_height(line)] > max(2, len(sheets) / 3)]
         cells = {cell for line in gone + dropped[sheet.number] for cell in line.cells}
         cells |= {cell for line in close[sheet.number] if line.size < 1.2 * body_size for cell in line.cells}
+        table = reading.since(2) and len(sheet.asides) > 3  # whose cells may be numbers, or a word of a running head
+        cells |= {
+            line
+            for line in sheet.asides
+            if (
+                _key(line) in known and _key(line)
+                if table
+                else not _key(line) or any(_key(line) in key for key in known)
+            )
+        }
+        worded = [
+            line
+            for line in (*sheet.lines, *sheet.asides)
+            if line in cells and _key(line) and not _PAGE_NUMBER.fullmatch(line.text)
+        ]
+        cells -= set(worded) if reading.includes("running_head") else own
+        sheet.left_out += [("running_head", line.text) for line in worded if line in cells]
+        sheet.letters -= sum(line.letters for line in cells)
         sheet.lines = [line for line in sheet.lines if line not in cells]
-        sheet.asides = [line for line in sheet.asides if _key(line) and not any(_key(line) in key for key in known)]
+        sheet.asides = [line for line in sheet.asides if line not in cells]
         sheet.figures = [
             figure
             for figure in sheet.figures

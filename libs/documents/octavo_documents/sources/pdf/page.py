@@ -37,6 +37,10 @@ class Line:
         self.baseline = next(word.baseline for word in words if word.size == self.size)
         self.text = "".join(" " * word.spaced + word.text for word in words).strip()
 
+    @property
+    def letters(self) -> int:
+        return sum(map(str.isalpha, self.text))
+
     def all(self, style: str) -> bool:
         return all(style in word.styles for word in self.words if word.text[0].isalpha())
 
@@ -76,6 +80,10 @@ class Sheet:
     """Text that runs another way than the rest."""
     grids: list[Grid] = field(default_factory=list)
     scanned: bool = False
+    left_out: list[tuple[str, str]] = field(default_factory=list)
+    """The kind and the text of each omission."""
+    letters: int = 0
+    """How many the page has, as counted before any rule about its layout."""
 
 
 def commonest(weighted: Iterable[tuple[float, int]]) -> float:

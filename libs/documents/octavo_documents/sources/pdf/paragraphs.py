@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from octavo_documents.lines import CHAPTER, LIST_MARKER, SENTENCE_END
+from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.columns import Item, columns, rows, with_tables
 from octavo_documents.sources.pdf.page import Figure, Grid, Line, Sheet, Table, commonest, runs_right_to_left
 
@@ -71,7 +72,7 @@ def _runs_on(paragraph: Paragraph, line: Line) -> bool:
 
 
 class Paragraphs:
-    def __init__(self, sheets: list[Sheet], body_size: float) -> None:
+    def __init__(self, sheets: list[Sheet], body_size: float, reading: Reading) -> None:
         self.pieces: list[Piece] = []
         self._body_size = body_size
         if runs_right_to_left("".join(line.text for sheet in sheets for line in sheet.lines[:20])):
@@ -93,8 +94,11 @@ class Paragraphs:
         for sheet, page in laid_out:
             for column in page:
                 self._add_column(sheet, column, alone=len(page) == 1)
-            if sheet.asides:
-                self.pieces.append(Paragraph(sheet.number, sheet.asides, last_page=-9))
+            asides = list(with_tables(rows(sheet.asides))) if reading.since(2) else []
+            tables = [(sheet.number, item) for item in asides if not isinstance(item, Line)]
+            if lines := [item for item in asides if isinstance(item, Line)] if tables else sheet.asides:
+                self.pieces.append(Paragraph(sheet.number, lines, last_page=-9))
+            self.pieces += tables
 
     def _add_column(self, sheet: Sheet, column: list[Line | Table | Figure], alone: bool) -> None:
         lines = [line for line in column if isinstance(line, Line)]

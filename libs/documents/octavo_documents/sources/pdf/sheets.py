@@ -1,86 +1,104 @@
-"""Each page's lines and figures: from its text layer, or by OCR where it has no usable one, and never from both."""
-
-import re
-from concurrent.futures import Future, ThreadPoolExecutor
-from statistics import median
-from typing import TYPE_CHECKING
+"""Each page's lines and figures: from its text layer, and by OCR whatever that lacks."""
 
 import pypdfium2 as pdfium
-from PIL import Image
 
-from octavo_documents.inline import UNSPACED
 from octavo_documents.languages import detect
 from octavo_documents.limits import SPLIT, Limits
 from octavo_documents.model import Unreadable
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.artwork import Artwork, artwork
+from octavo_documents.sources.pdf.clipping import clipped_text
 from octavo_documents.sources.pdf.columns import grid
-from octavo_documents.sources.pdf.page import Box, Figure, Line, Sheet, Word, gathered
+from octavo_documents.sources.pdf.overprint import once, unnumbered
+from octavo_documents.sources.pdf.page import Box, Figure, Sheet, Word, gathered
+from octavo_documents.sources.pdf.scans import (
+    LEGIBLE_CONFIDENCE,
+    PLATE_WORDS,
+    UNREADABLE,
+    completed,
+    even_out,
+    from_scan,
+    scanned_pages,
+    shows_more,
+    text_length,
+)
 from octavo_documents.sources.pdf.words import TextLayer, turned
 
-if TYPE_CHECKING:
-    from octavo_documents.sources.pdf.ocr import Scan
-
-_LONGEST_SIDE_PIXELS = 5000
 _STAMP_CHARACTERS = 120  # a scan may carry a line of real text, such as its library's stamp
-_PLATE_WORDS = 12
-_OCR_AT_ONCE = 2
-_BULLET = re.compile("[=#«»°©@¢+]{1,2}")  # as OCR misreads one
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-
-
-def rendered(page: pdfium.PdfPage, dpi: float, crop: Box | None = None, *, grey: bool = False) -> Image.Image:
-    width, height = page.get_size()
-    scale = min(dpi / 72, _LONGEST_SIDE_PIXELS / max(width, height))
-    left, top, right, bottom = crop or (0, 0, width, height)
-    margins = (max(0, left), max(0, height - bottom), max(0, width - right), max(0, top))
-    image: Image.Image = page.render(scale=scale, crop=margins, grayscale=grey, may_draw_forms=False).to_pil()
-    return image
 
 
 def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | None, reading: Reading) -> list[Sheet]:
-    sheets, scanned = [], []
+    sheets, scanned, doubtful = [], [], []
     for number in range(len(document)):
         page = document[number]
-        sheet, wants_ocr = _from_text_layer(page, number)
-        page.close()
+        sheet, wants_ocr, boxes = _from_text_layer(page, number, reading)
         sheets.append(sheet)
-        scanned += [number] * wants_ocr
-        if len(scanned) > limits.max_scanned_pages:
+        if wants_ocr and (number or not reading.since(2) or len(document) <= 2 or not sheet.figures):
+            scanned.append(number)
+        elif reading.since(2) and (number in reading.scans if reading.imported else shows_more(page, sheet, boxes)):
+            doubtful.append(number)
+        page.close()
+        if len(scanned) + len(doubtful) > limits.max_scanned_pages:
             raise Unreadable(
                 "too_long", f"This scan has more than {limits.max_scanned_pages:,} pages, the limit. {SPLIT}"
             )
-    if scanned == [0] and len(sheets) > 2 and sheets[0].figures:
+    if not reading.since(2) and scanned == [0] and len(sheets) > 2 and sheets[0].figures:
         return sheets  # only its cover is a picture
-    known = reading.scans
-    if missing := [number for number in scanned if number not in known]:
+    if missing := [number for number in sorted(scanned + doubtful) if number not in reading.scans]:
         text = [line.text for sheet in sheets for line in sheet.lines]
-        known |= _ocr(document, missing, language or (detect(text, None) if len(text) > 50 * len(scanned) else None))
-    for number in scanned:
-        sheet = _from_scan(known[number], sheets[number], document.get_page_size(number)[0])
-        if sum(len(line.text) for line in sheet.lines) > sum(len(line.text) for line in sheets[number].lines):
-            sheets[number] = sheet
+        try:
+            reading.scans |= scanned_pages(
+                document, missing, language or (detect(text, None) if len(text) > 50 * len(missing) else None)
+            )
+        except Unreadable as error:
+            if scanned or error.code != "no_ocr":
+                raise
+            for number in doubtful:
+                sheets[number].left_out.append((UNREADABLE, ""))
+            return sheets
+    for number in scanned + doubtful:
+        typed, scan = sheets[number], reading.scans[number]
+        read = from_scan(scan, typed, document.get_page_size(number)[0])
+        sheets[number] = completed(typed, read, scan) if number in doubtful else max(typed, read, key=text_length)
+        if scan["confidence"] < LEGIBLE_CONFIDENCE and len(scan["lines"]) > 2 and not sheets[number].figures:
+            sheets[number].left_out.append((UNREADABLE, ""))
     return sheets
 
 
-def _from_text_layer(page: pdfium.PdfPage, number: int) -> tuple[Sheet, bool]:
+def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tuple[Sheet, bool, list[Box]]:
+    """The sheet, whether it has no usable text, and where its words are on the page as shown."""
     layer, drawn = TextLayer(page), artwork(page)
-    legible = layer.legible
-    ways = layer.words() if legible else {}
-    way = max(ways, key=lambda way: len(ways[way]), default=page.get_rotation() // 90)
+    legible, rotation = layer.legible, page.get_rotation() // 90
+    ways = _words(page, layer, drawn, reading) if legible else {}
+    way = max(ways, key=lambda way: len(ways[way]), default=rotation)
     rules = [turned(rule, 0, layer.width, layer.height) for art in drawn for rule in art.rules if way == 0]
     rules = [rule for rule in rules if rule[3] - rule[1] > 8]
+    letters = sum(sum(map(str.isalpha, word.text)) for words in ways.values() for word in words)
     sheet = Sheet(number, layer.width if way not in (0, 2) else layer.height, gathered(ways.pop(way, []), rules), [])
     sheet.asides = [line for words in ways.values() for line in gathered(words)]
+    sheet.letters = letters
+    sheet.left_out = [(kind, "" if kind == UNREADABLE else " ".join(words)) for kind, words in layer.left_out.items()]
+    sheet.left_out += [(UNREADABLE, "")] * (not legible and layer.characters > 0)
     if layer.hidden:
         sheet.scanned = True
-        _even_out(sheet.lines)
+        even_out(sheet.lines)
     for art in drawn:
-        _add_artwork(sheet, art, way, layer, page.get_rotation() // 90)
+        _add_artwork(sheet, art, way, layer, rotation)
     covered = sum(art.area for art in drawn if art.photos or art.shapes > 100) / (layer.width * layer.height or 1)
+    boxes = [turned(box, rotation, layer.width, layer.height) for box in layer.boxes]
     if not legible:
-        return sheet, layer.characters > 0 or covered > 0.1
-    return sheet, covered > 0.6 and layer.characters < _STAMP_CHARACTERS and not layer.hidden
+        return sheet, layer.characters > 0 or covered > 0.1, boxes
+    return sheet, covered > 0.6 and layer.characters < _STAMP_CHARACTERS and not layer.hidden, boxes
+
+
+def _words(page: pdfium.PdfPage, layer: TextLayer, drawn: list[Artwork], reading: Reading) -> dict[int, list[Word]]:
+    if not reading.since(2):
+        return layer.words(set(), {}, unseen=True)
+    everything = reading.includes("hidden")
+    # Text with no ink that lies over a picture is what OCR once read in it.
+    unseen = everything or layer.hidden or any(art.photos for art in drawn)
+    ways = layer.words(layer.illegible_passages(), {} if everything else clipped_text(page), unseen=unseen)
+    return {way: unnumbered(once(words)) for way, words in ways.items()}
 
 
 def _add_artwork(sheet: Sheet, art: Artwork, way: int, layer: TextLayer, rotation: int) -> None:
@@ -97,73 +115,10 @@ def _add_artwork(sheet: Sheet, art: Artwork, way: int, layer: TextLayer, rotatio
     prose = sum(len(line.text) for line in inside if len(line.text) > 40)
     if art.photos:
         # Under a page of text, a picture is its scan or its paper.
-        if characters > (6 * _PLATE_WORDS if layer.hidden else 700):
+        if characters > (6 * PLATE_WORDS if layer.hidden else 700):
             return
     elif prose > 200 or characters > art.area / 150 or (art.shapes < 2 and inside):
         return
     labels = [] if prose or art.area > 0.6 * layer.width * layer.height else inside
     sheet.lines = [line for line in sheet.lines if line not in labels]
     sheet.figures.append(Figure(left, right, top, turned(art.box, rotation, layer.width, layer.height), labels))
-
-
-def _even_out(lines: list[Line]) -> None:
-    """OCR measures each line's size anew, and a little differently."""
-    usual = median(line.size for line in lines for _ in line.words) if lines else 0
-    for line in lines:
-        line.size = usual if 0.8 < line.size / usual < 1.25 else line.size
-        for word in line.words:
-            word.styles -= {"sup", "sub"}
-
-
-def _from_scan(scan: "Scan", plain: Sheet, width: float) -> Sheet:
-    scale = width / 1000
-    lines = []
-    for baseline, size, words in scan["lines"]:
-        if _BULLET.fullmatch(words[0][0]) and len(words) > 1:
-            words = [("•", *words[0][1:]), *words[1:]]
-        spaced = [not _UNSPACED.match(text) for text, _, _ in words]
-        points = max(2, round(size * scale, 1))
-        lines += gathered(
-            Word(text, left * scale, right * scale, baseline * scale, points, spaced[i] or spaced[i - 1])
-            for i, (text, left, right) in enumerate(words)
-        )
-    if scan["confidence"] < 50:
-        lines = []
-    _even_out(lines)
-    sheet = Sheet(plain.number, scan["height"] * scale, lines, [], scanned=True)
-    for left, top, right, bottom in ([n * scale for n in photo] for photo in scan["photos"] if not scan["turn"]):
-        inside = sum(left < line.left < right and top < line.baseline < bottom for line in lines)
-        if min(right - left, bottom - top) > 0.12 * width and inside < 4:
-            sheet.figures.append(Figure(left, right, top, (left, top, right, bottom)))
-    if not sheet.figures and scan["confidence"] < 80 and sum(len(line.words) for line in lines) < _PLATE_WORDS:
-        sheet.figures = plain.figures
-    return sheet
-
-
-def _ocr(document: pdfium.PdfDocument, numbers: list[int], language: str | None) -> "dict[int, Scan]":
-    from octavo_documents.sources.pdf import ocr
-
-    def image(number: int) -> Image.Image:
-        page = document[number]
-        try:
-            return rendered(page, ocr.DPI, grey=True)
-        finally:
-            page.close()
-
-    scans: dict[int, ocr.Scan] = {}
-    if language is None:
-        language, most = "en", 0
-        for number in dict.fromkeys(numbers[len(numbers) * share // 6] for share in (3, 2, 4, 1, 5)):
-            found, scan = ocr.first_reading(image(number))
-            if len(scan["lines"]) > most:
-                language, most, scans = found, len(scan["lines"]), {number: scan}
-            if most > 8:
-                break
-    reading: dict[int, Future[ocr.Scan]] = {}
-    with ThreadPoolExecutor(_OCR_AT_ONCE) as pool:
-        for number in (number for number in numbers if number not in scans):
-            reading[number] = pool.submit(ocr.read_page, image(number), language)
-            if len(reading) > _OCR_AT_ONCE:  # rendered pages are large, so few may wait
-                oldest = next(iter(reading))
-                scans[oldest] = reading.pop(oldest).result()
-    return scans | {number: future.result() for number, future in reading.items()}

@@ -23,6 +23,7 @@ _ITALIC = re.compile(
     r"ital|obli|slant|kursiv|[-.](?:bold|b|semibold)?it?(?:\b|\+)|(?:cm|sf|ec)(?:bx)?(?:ti|sl|bi)\d", re.I
 )
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|[-.]bi?(?:\b|\+)|(?:cm|sf|ec)(?:ss)?b[xi]?\w*\d", re.I)
+_PLAUSIBLE = re.compile(r"(?<!\S)[A-Za-z]?[a-z]*[aeiouy][a-z]*[,.]?(?!\S)")
 _NOTE_NUMBER = re.compile("[0-9]+")
 _ITALIC_FLAG = 1 << 6
 VERTICAL = 4
@@ -53,6 +54,10 @@ class _Look:
 
 class TextLayer:
     def __init__(self, page: pdfium.PdfPage) -> None:
+        self.boxes: list[Box] = []
+        """Of the words that were read, in PDF's own measures."""
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        """The other words, by the kind of omission."""
         self._page, self._text_page = page, page.get_textpage()
         self._handle = handle = self._text_page.raw
         self._corner = page.get_bbox()[:2]
@@ -77,12 +82,28 @@ class TextLayer:
     def legible(self) -> bool:
         """A font without a map to Unicode yields its own codes, which mean nothing."""
         guessed = sum(raw.FPDFText_HasUnicodeMapError(self._handle, index) == 1 for index in self._sample)
-        plausible = len(re.findall(r"(?<!\S)[A-Za-z]?[a-z]*[aeiouy][a-z]*[,.]?(?!\S)", self._text)) > 4 * len(
-            self._sample
-        )
+        plausible = len(_PLAUSIBLE.findall(self._text)) > 4 * len(self._sample)
         return len(_UNMAPPED.findall(self._text)) < 0.2 * self.characters and (
             guessed <= len(self._sample) / 2 or plausible
         )
+
+    def illegible_passages(self) -> set[int]:
+        """The places of the characters that such a font yields, if more than a few signs stand together."""
+
+        def unmapped(index: int) -> bool:
+            return raw.FPDFText_HasUnicodeMapError(self._handle, index) == 1 or bool(_UNMAPPED.match(self._text[index]))
+
+        if not any(map(unmapped, range(0, len(self._text), 7))):
+            return set()
+        flags = "".join(" " if sign.isspace() else "01"[unmapped(index)] for index, sign in enumerate(self._text))
+        runs = ((run.span(), self._text[slice(*run.span())]) for run in re.finditer("1(?: *1){19,}", flags))
+        return {
+            i for span, text in runs if len(_PLAUSIBLE.findall(text)) <= len(text.split()) / 2 for i in range(*span)
+        }
+
+    def _shows(self, index: int, box: Box, clips: dict[bytes, list[Box]]) -> bool:
+        within = clips.get(bytes(raw.FPDFText_GetTextObject(self._handle, index)), ()) if clips else ()
+        return all(x0 < box[2] and box[0] < x1 and y0 < box[3] and box[1] < y1 for x0, y0, x1, y1 in within)
 
     def _origin(self, index: int) -> tuple[float, float]:
         raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
@@ -157,19 +178,25 @@ class TextLayer:
                 found.append((area, buffer.value.decode("utf-8", "replace")))
         return found
 
-    def words(self) -> dict[int, list[Word]]:
-        """By the way that they run."""
+    def words(self, illegible: set[int], clips: dict[bytes, list[Box]], *, unseen: bool) -> dict[int, list[Word]]:
+        """By the way that they run. `unseen` takes in the words that are drawn with no ink."""
         found: dict[int, list[Word]] = defaultdict(list)
         links, rect, (dx, dy) = self._links(), self._rect, self._corner
         for start, end, look in self._pieces():
-            if look.way is None or not (text := _clean(self._text[start:end])):
+            if not (text := _clean(self._text[start:end])) and start not in illegible:
+                continue
+            if look.way is None or start in illegible:
+                self.left_out["unreadable_page" if start in illegible else "watermark"].append(text)
                 continue
             raw.FPDFText_GetLooseCharBox(self._handle, start, rect)
             x0, y0, x1, y1 = rect.left, rect.bottom, rect.right, rect.top
             raw.FPDFText_GetLooseCharBox(self._handle, end - 1, rect)
             x0, y0, x1, y1 = min(x0, rect.left), min(y0, rect.bottom), max(x1, rect.right), max(y1, rect.top)
-            if x1 < dx or y1 < dy or x0 > dx + self.width or y0 > dy + self.height:
+            off_the_page = x1 < dx or y1 < dy or x0 > dx + self.width or y0 > dy + self.height
+            if off_the_page or (look.hidden and not unseen) or not self._shows(start, (x0, y0, x1, y1), clips):
+                self.left_out["hidden"].append(text)
                 continue
+            self.boxes.append((x0 - dx, y0 - dy, x1 - dx, y1 - dy))
             way = VERTICAL if self._vertical else look.way
             left, top, right, bottom = turned((x0 - dx, y0 - dy, x1 - dx, y1 - dy), way, self.width, self.height)
             baseline = (
