@@ -48,9 +48,7 @@ def read(
         chapters=found["chapters"],
         pages=[Page(chapter, segments) for chapter, segments in found["pages"]],
         cover=Cover(cover[0], base64.b64decode(cover[1])) if cover else None,
-        report=Report(
-            **found["report"] | {"left_out": [Omission(**omission) for omission in found["report"]["left_out"]]}
-        ),
+        report=Report.from_json(found["report"]),
     )
 
 

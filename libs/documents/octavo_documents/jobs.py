@@ -1,7 +1,6 @@
 """Reading and writing, as done inside the child process."""
 
 import base64
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
@@ -12,15 +11,12 @@ from octavo_documents.inspection import inspect
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
 from octavo_documents.model import FORMATS, MEDIA_TYPES, NO_FONT, Report, Unreadable, unknown_format
-from octavo_documents.omissions import Finding, count_words, summarised
+from octavo_documents.omissions import Finding, count_words, first_lines, summarised
 from octavo_documents.pages import paginate, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
 from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_segments import plain
-
-_LONGEST_LINE = 160
-_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 def _title(book: Book, name: str) -> str:
@@ -52,7 +48,7 @@ def read(
     report = Report(
         reader=reading.version,
         words=sum(count_words(plain(segment)) for page in pages for segment in page.segments),
-        first_lines=_first_lines(body),
+        first_lines=first_lines(body),
         encoding=book.encoding and book.encoding.name,
         encoding_doubtful=bool(book.encoding and book.encoding.doubtful),
         include=reading.include,
@@ -69,15 +65,6 @@ def read(
         "cover": cover and ("image/jpeg", base64.b64encode(cover).decode()),
         "report": asdict(report),
     }
-
-
-def _first_lines(body: list[str]) -> list[str]:
-    """With the first that would show a wrong encoding, if these do not."""
-    lines = [line[:_LONGEST_LINE] for line in body[:3]]
-    if all(map(str.isascii, lines)) and (found := next(filter(None, map(_BEYOND_ASCII.search, body)), None)):
-        start = max(0, found.start() - _LONGEST_LINE // 2)
-        lines.append(found.string[start : start + _LONGEST_LINE])
-    return lines
 
 
 def _thumbnail(cover: bytes | None, limits: Limits) -> bytes | None:

@@ -1,6 +1,7 @@
 """What the rest of Octavo knows of a book's file."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from octavo_documents.omissions import Omission
 
@@ -68,6 +69,17 @@ class Report:
     encoding_doubtful: bool
     include: list[str]
     left_out: list[Omission]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Report":
+        known = {name: stored[name] for name in cls.__dataclass_fields__ if name != "left_out"}
+        return cls(**known, left_out=[Omission(**omission) for omission in stored["left_out"]])
+
+    @property
+    def notices(self) -> list[str]:
+        """A sentence for each thing that its owner should know."""
+        doubt = f"The file's encoding is a guess ({self.encoding}). Check its first lines, and name another if they are wrong."
+        return [doubt] * self.encoding_doubtful + [omission.sentence for omission in self.left_out]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _MOST_PLACES, _LONGEST_SAMPLE = 20, 120
+_LONGEST_LINE = 160
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\d_\u2e80-\u9fff]+(?:['’-][^\W\d_]+)*")
 
 
@@ -16,6 +18,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "missed": Kind(
+        "Text that an earlier reader missed or misread", "Read the book again to get it as a revised edition."
+    ),
     "unread": Kind("Text that could not be read", "It stays as it is. Saving the book in another format may help."),
     "unreadable_page": Kind("Pages that could not be read", "Neither their text layer nor OCR gave all their words."),
     "embedded": Kind("Embedded files", "They stay as they are. Paste their text into the book to have it translated."),
@@ -52,6 +57,12 @@ class Omission:
     places: list[tuple[str, str]] = field(default_factory=list)
     """The first few: where each is, and how its text starts."""
 
+    @property
+    def sentence(self) -> str:
+        kind = KINDS[self.kind]
+        words = f", {self.words:,} word{'s' * (self.words != 1)}" * bool(self.words)
+        return f"{kind.what} ({self.count:,} place{'s' * (self.count != 1)}{words}). {kind.why}"
+
 
 def count_words(text: str) -> int:
     """Each Chinese or Japanese character counts as one."""
@@ -68,3 +79,12 @@ def summarised(findings: Iterable[Finding]) -> list[Omission]:
         if len(omission.places) < _MOST_PLACES:
             omission.places.append((where, " ".join(text[: 10 * _LONGEST_SAMPLE].split())[:_LONGEST_SAMPLE]))
     return [omission for omission in omissions.values() if omission.count]
+
+
+def first_lines(body: list[str]) -> list[str]:
+    """With the first that would show a wrong encoding, if these do not."""
+    lines = [line[:_LONGEST_LINE] for line in body[:3]]
+    if all(map(str.isascii, lines)) and (found := next(filter(None, map(_BEYOND_ASCII.search, body)), None)):
+        start = max(0, found.start() - _LONGEST_LINE // 2)
+        lines.append(found.string[start : start + _LONGEST_LINE])
+    return lines

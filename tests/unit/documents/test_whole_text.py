@@ -152,7 +152,7 @@ def test_a_footnote_is_a_footnote_in_every_format_that_has_them(desk, source):
     assert re.search(
         rb'epub:type="noteref".*epub:type="footnote".*<i>so</i>', b"".join(unzipped(as_epub).values()), re.S
     )
-    assert re.search(r"woke\.\s*1 It was late\.\s*1\s*Or so he said", pdf_text(as_pdf))
+    assert re.search(r"woke\.\s*[1a] It was late\.\s*[1a]\s*Or so he said", pdf_text(as_pdf))
     assert (
         b"footnoteReference" in unzipped(as_word)["word/document.xml"]
         and b"said" in unzipped(as_word)["word/footnotes.xml"]

@@ -33,7 +33,10 @@
 #let span(it) = {
   if type(it) == str { return it }
   if "anchor" in it { return metadata(it.anchor) }
-  if "note" in it { return footnote(it.note.map(spans => spans.map(span).join()).join(parbreak())) }
+  if "note" in it {
+    // It keeps its sign, which endnotes and other references count on.
+    return footnote(numbering: _ => it.sign, it.note.map(spans => spans.map(span).join()).join(parbreak()))
+  }
   if "picture" in it {
     return box(layout(room => image(it.picture, width: calc.min(it.width * 1pt, room.width), alt: it.description)))
   }
@@ -79,7 +82,6 @@
 #if "blocks" in book {
   set page(numbering: "1")
   counter(page).update(book.first_page)
-  counter(footnote).update(book.notes)
   for it in book.blocks { set-block(it) }
 } else {
   page(align(center + horizon, {

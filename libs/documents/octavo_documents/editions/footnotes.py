@@ -33,7 +33,10 @@ def lifted(blocks: list[Block], notes: dict[str, list[Block]]) -> list[Block]:
     for block in every_block(text):
         for index, span in enumerate(block.spans):
             if span.link in waiting:
-                block.spans[index] = Span(note=_without_signs(waiting.pop(span.link or ""), span.text))
+                sign = span.text.strip("[]() ")
+                block.spans[index] = Span(
+                    sign, frozenset({"sup"}), note=_without_signs(waiting.pop(span.link or ""), sign)
+                )
             elif block.original and span.link in notes:
                 block.spans[index] = Span()
     while keys and len(text) > 1 and text[-1].kind is Kind.RULE:
@@ -49,7 +52,7 @@ def lifted(blocks: list[Block], notes: dict[str, list[Block]]) -> list[Block]:
 def _without_signs(note: list[Block], sign: str) -> tuple[Block, ...]:
     """Without the note's own number and its links back, which the format supplies."""
     blocks = [replace(block, spans=[span for span in block.spans if not _leads_back(span)]) for block in note]
-    number = re.escape(sign.strip("[]() "))
+    number = re.escape(sign)
     for index, span in enumerate(spans := blocks[0].spans):
         if span.text:
             numbered = span is note[0].spans[index]

@@ -29,7 +29,6 @@ _CACHED_RUNS = 10
 class _Description:
     def __init__(self, edition: Edition, folder: Path) -> None:
         self._edition, self._folder = edition, folder
-        self.notes = 0
         chapters = sum(map(edition.opens_chapter, edition.headings))
         self._new_pages = sum(len(block.text) for block in edition.blocks) > _SHORTEST_CHAPTER * chapters
 
@@ -55,8 +54,10 @@ class _Description:
         if span.anchor:
             return {"anchor": span.anchor}
         if span.note:
-            self.notes += 1
-            return {"note": [list(map(self._span, [Span(b.marker and f"{b.marker} "), *b.spans])) for b in span.note]}
+            return {
+                "sign": span.text,
+                "note": [list(map(self._span, [Span(b.marker and f"{b.marker} "), *b.spans])) for b in span.note],
+            }
         if span.picture:
             if not (found := self._edition.picture(span.picture)):
                 return span.picture.description
@@ -143,7 +144,7 @@ def write(edition: Edition, out: BinaryIO, *, fetch_fonts: bool = True) -> None:
         template = Path(shutil.copy(Path(__file__).with_name("book.typ"), folder))
         description = _Description(edition, Path(folder))
         for blocks in _parts(edition):
-            part = {"first_page": pages + 1, "notes": description.notes, "blocks": list(map(description.block, blocks))}
+            part = {"first_page": pages + 1, "blocks": list(map(description.block, blocks))}
             pdf, anchors = _typeset(template, fonts, book | part)
             parts.append(pdf)
             places |= {anchor: Place(pages + page, points_down) for anchor, page, points_down in anchors}
