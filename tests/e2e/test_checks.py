@@ -196,9 +196,17 @@ FAULTS = [
     ),
     (
         "endpoint_unusable",
-        "endpoint",
+        "far",
         "cannot be reached",
-        f"INSERT INTO pipeline.dispatchers VALUES (gen_random_uuid(), 'unreachable', NULL, NULL, {LONG_AGO}, 'infinity')",
+        """INSERT INTO pipeline.engine_reports
+           VALUES (gen_random_uuid(), '[{"name": "far", "state": "down", "seconds": 86400}]', '[]', now(), 'infinity')""",
+    ),
+    (
+        "tier_without_engine",
+        "catalogue",
+        "does not have",
+        """INSERT INTO pipeline.engine_reports
+           VALUES (gen_random_uuid(), '[]', '[{"route": "gold en de", "remedy": "Put it back."}]', now(), 'infinity')""",
     ),
     (
         "mail_not_leaving",

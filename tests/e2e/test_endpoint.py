@@ -158,7 +158,7 @@ def test_a_page_that_comes_back_unchanged_is_charged_only_once_the_worker_is_see
 
 def test_an_idle_endpoint_is_kept_alive_and_one_cut_to_zero_workers_is_a_finding(stack, runpod):
     def idle_for_days():
-        stack.sql("UPDATE pipeline.endpoint_use SET used_at = now() - interval '2 days'")
+        stack.sql("UPDATE pipeline.engine_use SET used_at = now() - interval '2 days'")
 
     with stack.replaced("pipeline", OCTAVO_RUNPOD_QUEUE_SECONDS="0.5"):
         canary = protocol.canary("en", "de").segments[0]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from tests.standins.server import Server
-from tests.support.books import rot13
+from tests.standins.steps import Steps
 
 KEY = "runpod-secret-key"
 _WORKERS_WHEN = {
@@ -37,6 +37,10 @@ class Job:
     @property
     def status(self):
         return self.answer["status"]
+
+    @property
+    def task(self):
+        return self.input.get("task", "translate")
 
     @property
     def open(self):
@@ -63,6 +67,7 @@ class RunPod(Server):
         self.workers, self.latency = self._defaults
         self.calls_per_second = None
         self.calls = Counter()
+        self.steps = Steps()
         self._scripts = []
         self._recent = deque()
         self.mode = "ok"
@@ -77,9 +82,9 @@ class RunPod(Server):
         self._mode = mode
         self._loop.call_soon_threadsafe(self._start_jobs)
 
-    def script(self, text, *fates, then="ok"):
+    def script(self, text, *fates, then="ok", task=None):
         """A later script outranks an earlier one. The empty text is in every job, the canary too."""
-        self._scripts.insert(0, (text, itertools.chain(fates, itertools.repeat(then))))
+        self._scripts.insert(0, (text, task, itertools.chain(fates, itertools.repeat(then))))
 
     def release(self, text="", fate="ok"):
         """Ends the held jobs with this text, and holds no more of them."""
@@ -100,8 +105,8 @@ class RunPod(Server):
             job.fate, job.answer = "lost", {"status": "GONE"}
             self._running.discard(job.id)
 
-    def with_text(self, text):
-        return [job for job in list(self.jobs.values()) if text in _text(job.input)]
+    def with_text(self, text, task=None):
+        return [job for job in list(self.jobs.values()) if text in _text(job.input) and task in (None, job.task)]
 
     async def _serve(self, request):
         operation, _, job_id = request.path.removeprefix("/v2/stand-in/").partition("/")
@@ -146,7 +151,9 @@ class RunPod(Server):
         return True
 
     def _submit(self, request, job_input):
-        fate = next((next(fates) for text, fates in self._scripts if text in _text(job_input)), "ok")
+        tasks = None, job_input.get("task", "translate")
+        scripts = (fates for text, task, fates in self._scripts if text in _text(job_input) and task in tasks)
+        fate = next(map(next, scripts), "ok")
         if isinstance(fate, int):
             return web.json_response({"error": "refused"}, status=fate)
         job = Job(job_input, fate)
@@ -173,10 +180,8 @@ class RunPod(Server):
         if job.status == "IN_PROGRESS":
             fate = job.fate(job.input) if callable(job.fate) else job.fate
             if fate in ("ok", "answer_lost"):
-                fate = {
-                    "status": "COMPLETED",
-                    "output": {"segments": [rot13(segment) for segment in job.input["segments"]]},
-                }
+                output = self.steps.answer(job.task, job.input["segments"], job.input.get("draft"))
+                fate = {"status": "COMPLETED", "output": output}
             elif isinstance(fate, str):  # a real worker's traceback quotes the book
                 fate = {"status": fate, "error": f"ValueError: {_text(job.input)}"}
             job.answer = job.answer | {"executionTime": round(self.latency * 1000)} | fate

@@ -78,10 +78,10 @@ class Customer:
         eventually(lambda: book.state != "importing", "the import")
         return book
 
-    def book(self, pages=3):
+    def book(self, pages=3, **fields):
         """A text book that is ready to start."""
         mark, paragraphs = prose(pages)
-        book = self.upload("\n\n".join(paragraphs).encode())
+        book = self.upload("\n\n".join(paragraphs).encode(), **fields)
         book.mark, book.paragraphs = mark, paragraphs
         assert book.status["pages"]["total"] == pages, book.status
         return book

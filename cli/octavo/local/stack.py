@@ -21,7 +21,7 @@ from octavo.output import say
 from octavo.services import SERVICES
 from octavo.settings import CommandSettings
 from octavo_runtime.settings import ProcessSettings
-from octavo_translation.settings import LanguageSettings
+from octavo_translation import catalogue
 
 _SERVERS = ("kafka", "postgres")
 _NEVER_REPLICATED = ("worker", "analytics")
@@ -86,11 +86,13 @@ class _Stack:
         environment.setdefault("OCTAVO_SECRET_KEY", self._secret("secret_key"))
         environment.setdefault("OCTAVO_RETENTION_DAYS", "0")
         services = [name for name in SERVICES if name not in without]
+        engines = catalogue.load()
+        engines.require_keys()
         self._start_servers()
-        if "OCTAVO_RUNPOD_URL" in environment:
-            services = [name for name in services if name != "worker"]
-        else:
+        if any(engine.url is None for engine in engines.engines.values()):
             self._use_local_worker(download="worker" in services)
+        else:
+            services = [name for name in services if name != "worker"]
         self._prepare_servers()
         for service in services:
             for number in range(1, 2 if service in _NEVER_REPLICATED else replicas + 1):
@@ -128,15 +130,13 @@ class _Stack:
         )
 
     def _use_local_worker(self, *, download: bool) -> None:
-        # Worked out first, because an endpoint's URL otherwise stands for an engine that knows every language.
-        pairs = LanguageSettings.load().pairs()
-        self._environment["OCTAVO_LANGUAGE_PAIRS"] = ",".join(map(":".join, pairs)) if pairs else "any"
+        # The pipeline calls an LLM itself, so beside a catalogue this setting must not make the worker call one.
+        self._environment.pop("OCTAVO_LLM_URL", None)
         # In a process of its own, which gives back the memory that converting a model takes.
         if download and (code := tether.run([*OCTAVO, "prepare"], env=self._environment)):
             raise SystemExit(code)
-        self._environment["OCTAVO_RUNPOD_URL"] = f"{self._url('worker')}/v2/local"
+        self._environment["OCTAVO_WORKER_URL"] = f"{self._url('worker')}/v2/local"
         self._environment.setdefault("OCTAVO_RUNPOD_API_KEY", self._secret("worker_key"))
-        self._environment.setdefault("OCTAVO_RUNPOD_WINDOW", "8")
 
     def _start_servers(self) -> None:
         environment, supervisor = self._environment, self._supervisor

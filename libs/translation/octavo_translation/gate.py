@@ -17,7 +17,7 @@ REFUSALS = {
     "empty": "The engine gave no text for a paragraph.",
     "echo": "The engine left a paragraph in the source language.",
     "unknown_character": "The engine wrote a mark for a character that it does not know.",
-    "declined": "The engine declined to translate this page.",
+    "declined": "The model declined to translate this page.",
 }
 FLAGS = {
     "odd_length": "A paragraph is much longer or shorter than its source.",
@@ -25,6 +25,10 @@ FLAGS = {
     "missed_term": "A glossary term was not translated as the glossary asks.",
     "repaired_tags": "Emphasis, a link or a note was put back, perhaps not on the right words.",
     "doubtful_language": "Some of the text may not be in the target language.",
+    "doubtful_meaning": "The check found text that may be missing, invented or misplaced.",
+    "no_notes": "This part of the book could not be read beforehand, so check its names and forms of address.",
+    "unedited": "The edit was discarded because it lost text. This is the first translation.",
+    "unchecked": "The meaning check gave no answer for this page.",
 }
 REASONS = REFUSALS | FLAGS
 

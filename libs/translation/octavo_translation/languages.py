@@ -56,16 +56,23 @@ def refusal(pairs: Pairs | None, source: str | None, target: str) -> str | None:
             f"The book is already in {name(base(source))}. "
             "Choose another target language, or name the right source language."
         )
-    if pairs is None or any(
-        base(to) == base(target) and (not source or base(start) == base(source)) for start, to in pairs
-    ):
+    if offered(pairs, source, target):
         return None
-    wanted = f"{name(source)} to {name(target)}" if source else f"into {name(target)}"
-    offered = ", ".join(f"{name(start)} to {name(to)} ({to})" for start, to in pairs)
+    listed = ", ".join(f"{pair_name(start, to)} ({to})" for start, to in pairs or ())
     return (
-        f"This engine does not translate {wanted}. It translates {offered}. For other languages, set OCTAVO_LLM_URL "
-        "to an OpenAI-compatible server or OCTAVO_RUNPOD_URL to a RunPod endpoint: see docs/engines.md."
+        f"This engine does not translate {pair_name(source, target)}. It translates {listed}. For other languages, set "
+        "OCTAVO_LLM_URL to an OpenAI-compatible server or OCTAVO_RUNPOD_URL to a RunPod endpoint: see docs/engines.md."
     )
+
+
+def offered(pairs: Pairs | None, source: str | None, target: str) -> bool:
+    return pairs is None or any(
+        base(to) == base(target) and (not source or base(start) == base(source)) for start, to in pairs
+    )
+
+
+def pair_name(source: str | None, target: str) -> str:
+    return f"{name(source)} to {name(target)}" if source else f"into {name(target)}"
 
 
 def _from_code(code: str) -> str | None:

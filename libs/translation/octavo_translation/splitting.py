@@ -1,11 +1,11 @@
 """Cuts a page in two for an LLM that cannot take it whole, and joins the answers."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from octavo_segments import TAG, escape
-from octavo_translation import gate, languages, markup
+from octavo_translation import languages, markup
 from octavo_translation.page import PageInput
 from octavo_translation.sentences import halves
 
@@ -24,22 +24,6 @@ def fits(page: PageInput, most_characters: int) -> bool:
     return sum(map(len, page.segments)) <= most_characters
 
 
-async def in_parts(
-    page: PageInput, most_characters: int, ask: Callable[[PageInput], Awaitable[gate.Accepted | gate.Refused]]
-) -> gate.Accepted | gate.Refused:
-    """For a worker that takes one request a job: asks for part after part, until one is refused."""
-    if fits(page, most_characters) or not (cut := split(page)):
-        return await ask(page)
-    if isinstance(first := await in_parts(cut.first, most_characters, ask), gate.Refused):
-        return first
-    if isinstance(second := await in_parts(cut.second, most_characters, ask), gate.Refused):
-        return second
-    whole = gate.check(page, cut.join(first.segments, second.segments))
-    if isinstance(whole, gate.Refused):
-        return whole
-    return replace(whole, flags=sorted({*whole.flags, *first.flags, *second.flags}))
-
-
 def split(page: PageInput) -> Split | None:
     """Between segments if there are several, else inside the one. The first half is the second's context."""
     if len(page.segments) > 1:
@@ -47,6 +31,8 @@ def split(page: PageInput) -> Split | None:
         cut = min(range(1, len(lengths)), key=lambda count: abs(2 * lengths[count - 1] - lengths[-1]))
         return _split(page, page.segments[:cut], page.segments[cut:], lambda first, second: first + second)
     text, _ = markup.parse(segment := "".join(page.segments))
+    if page.draft is not None:  # nothing says where the translation would have to be cut
+        return None
     if len(text.strip()) < _SHORTEST_TO_CUT or len(parts := halves(text, (0, len(text)))) < 2:
         return None
     cut, opened = _locate(segment, len(escape(text[: parts[1][0]])))
@@ -64,7 +50,12 @@ def _split(
     page: PageInput, first: list[str], second: list[str], join: Callable[[list[str], list[str]], list[str]]
 ) -> Split:
     before = "\n".join([page.before or "", *first]).strip()
-    return Split(replace(page, segments=first), replace(page, segments=second, before=before), join)
+    draft, cut = page.draft, len(first)
+    return Split(
+        replace(page, segments=first, draft=draft and draft[:cut]),
+        replace(page, segments=second, draft=draft and draft[cut:], before=before),
+        join,
+    )
 
 
 def _locate(segment: str, length: int) -> tuple[int, list[str]]:

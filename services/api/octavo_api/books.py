@@ -82,7 +82,7 @@ _SELECT = """
            b.running, b.job_id, b.job_pages, b.job_translated, b.job_first_price_micros,
            extract(epoch FROM now() - b.job_funded_at)::float AS job_seconds,
            (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
-           (SELECT condition FROM pipeline.endpoint_view) AS endpoint
+           (SELECT condition FROM pipeline.book_work_view WHERE id = u.id AND b.job_funded_at IS NOT NULL) AS endpoint
     FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
     WHERE u.workspace_id = %(workspace)s AND b.state IS DISTINCT FROM 'deleted'
 """
@@ -113,7 +113,7 @@ def _book(row: Row) -> Book:
         job_running=bool(row.running or row.job_translated),
         next_price_micros=row.job_first_price_micros or 0,
         balance_micros=row.balance_micros or 0,
-        endpoint=row.endpoint,
+        endpoint=row.endpoint or "ok",
     )
     now = status(facts)
     under_way = row.state == "processing" and now.waiting_on is None

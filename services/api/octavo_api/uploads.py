@@ -3,7 +3,8 @@
 import asyncio
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
@@ -16,7 +17,9 @@ from octavo_database import Transaction
 from octavo_messaging.messages.book_commands import ImportBook
 from octavo_runtime import faults
 from octavo_segments import NOT_IN_XML
-from octavo_translation import languages
+from octavo_translation import catalogue, languages
+
+_catalogue = cache(catalogue.load)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Upload:
     source_language: str | None = None
     glossary: dict[str, str] | None = None
     previous_book_id: str | None = None
+    tier: str | None = None
 
 
 def language(text: str) -> str:
@@ -40,18 +44,19 @@ async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) 
     """The book, and whether it is new. It waits a few seconds for the import."""
     target = language(upload.target_language)
     source = language(upload.source_language) if upload.source_language else None
-    if refusal := languages.refusal(api.language_pairs, source, target):
-        raise Problem(422, "language_pair", refusal)
+    if refusal := _catalogue().refusal(upload.tier, source, target):
+        known = upload.tier is None or upload.tier in _catalogue().tiers
+        raise Problem(422, "language_pair" if known else "no_such_tier", refusal)
     previous = await books.look_up(api, workspace_id, upload.previous_book_id) if upload.previous_book_id else None
     if previous and previous.target_language != target:
         detail = (
             f"The earlier edition was translated into {previous.target_language}, not {target}. Name another, or none."
         )
         raise Problem(422, "other_language", detail)
-    command = ImportBook(target, source, previous.id if previous else None)
+    command = ImportBook(target, source, previous.id if previous else None, upload.tier)
     with NamedTemporaryFile(prefix="octavo-") as copy:
         digest = await asyncio.to_thread(_copy, upload.file, Path(copy.name))
-        claim = fingerprint(digest, command, sorted((upload.glossary or {}).items()))
+        claim = fingerprint(digest, _claimed(command), sorted((upload.glossary or {}).items()))
         async with repeats.identify(workspace_id, claim.hex()) as new_id:
             arrival = _Arrival(workspace_id, new_id, claim, meant_as_new=repeats.key is not None)
             book_id = await api.run(arrival.stage, api.settings.abandoned_upload_seconds)
@@ -62,6 +67,15 @@ async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) 
                 faults.point("api.upload.after_commit")
             assert book_id is not None
             return await _imported(api, workspace_id, book_id), created and book_id == new_id
+
+
+def _claimed(command: ImportBook) -> dict[str, object]:
+    """The default tier is left out, so that an upload from before there were tiers is still known as the same."""
+    return {
+        name: it
+        for name, it in asdict(command).items()
+        if name != "tier" or it not in (None, _catalogue().offers[0].name)
+    }
 
 
 def _copy(file: BinaryIO, path: Path) -> str:

@@ -6,7 +6,7 @@ from octavo_database import Transaction
 from octavo_messaging import journal, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
-from octavo_pipeline import edits, store, texts
+from octavo_pipeline import edits, store, texts, usage
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
 from octavo_pipeline.domain.change import Change
@@ -64,6 +64,7 @@ def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComm
     changed = [change for change in changes.values() if change.after is not change.before]
     store.save(tx, changed)
     texts.store_translations(tx, changed)
+    usage.record_sales(tx, next(iter(rules.tiers())), published)
     queue.follow(tx, changed)
     texts.clear_away(tx, changed)
     outbox.publish(tx, published)

@@ -17,7 +17,8 @@ from octavo_pipeline.domain import editions
 from octavo_pipeline.settings import BookSettings
 from octavo_runtime import faults
 from octavo_runtime.backoff import backoff
-from octavo_translation import glossary, languages
+from octavo_translation import glossary
+from octavo_translation.catalogue import Catalogue
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +30,8 @@ FAIREST_FIRST = """
 
 
 class Importer:
-    def __init__(self, blobs: Blobs, settings: BookSettings, pairs: list[tuple[str, str]] | None) -> None:
-        self._blobs, self._settings, self._pairs = blobs, settings, pairs
+    def __init__(self, blobs: Blobs, settings: BookSettings, catalogue: Catalogue) -> None:
+        self._blobs, self._settings, self._catalogue = blobs, settings, catalogue
 
     def __call__(self, lease: Lease) -> None:
         with lease.fenced() as tx:
@@ -60,6 +61,7 @@ class Importer:
         pages = editions.carry_over([page.segments for page in document.pages], earlier)
         with lease.finish() as tx:
             _stage(tx, book.id, document, pages, terms)
+            _inherit_notes(tx, book)
             outbox.send(tx, Message(FinishImport(language), book.id, book.workspace_id, tx.now, trace=book.trace))
             faults.point("pipeline.import.before_commit")
         faults.point("pipeline.import.after_commit")
@@ -75,7 +77,7 @@ class Importer:
             notes = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))) / "notes"
             document = octavo_documents.read(path, name=book.file_name, language=book.source_language, notes=notes)
             language = book.source_language or document.language
-            if refusal := languages.refusal(self._pairs, language, book.target_language):
+            if refusal := self._catalogue.refusal(book.tier_chosen_at and book.tier, language, book.target_language):
                 raise Unreadable("language_pair", refusal)
             if notes.exists():
                 self._blobs.put(f"books/{book.id}/notes", notes)
@@ -104,6 +106,18 @@ def _earlier_pages(tx: Transaction, book: Row) -> list[editions.EarlierPage]:
         workspace=book.workspace_id,
     )
     return [editions.EarlierPage(*row) for row in rows]
+
+
+def _inherit_notes(tx: Transaction, book: Row) -> None:
+    """So that a revised edition spells its names as the paragraphs that it keeps do."""
+    if book.previous_book_id:
+        tx.execute(
+            """INSERT INTO notes (book_id, notes) SELECT %(id)s, n.notes FROM notes n JOIN books b ON b.id = n.book_id
+               WHERE b.id = %(previous)s AND b.workspace_id = %(workspace)s""",
+            id=book.id,
+            previous=book.previous_book_id,
+            workspace=book.workspace_id,
+        )
 
 
 def _stage(tx: Transaction, book_id: str, document: Document, pages: list[editions.NewPage], terms: object) -> None:

@@ -4,21 +4,24 @@ import octavo_blobs
 from octavo_database.leases import LeasedWork
 from octavo_messaging import commands
 from octavo_messaging.node import join
-from octavo_pipeline import handler, importer, texts, timers
+from octavo_pipeline import handler, importer, reading, texts, timers
+from octavo_pipeline.dispatch import queue
 from octavo_pipeline.dispatch.dispatcher import Dispatcher
-from octavo_pipeline.settings import BookSettings, RunPodSettings
-from octavo_translation import protocol
-from octavo_translation.settings import LanguageSettings
+from octavo_pipeline.settings import BookSettings, DispatchSettings
+from octavo_translation.catalogue import load
 
 
 def main() -> None:
-    settings, runpod, pairs = BookSettings.load(), RunPodSettings.load(), LanguageSettings.load().pairs()
+    settings, dispatching, catalogue = BookSettings.load(), DispatchSettings.load(), load()
+    catalogue.require_engines()
     node, blobs = join("pipeline"), octavo_blobs.connect()
     service, database = node.service, node.database
 
-    commands.consume(node, "book.commands", partial(handler.handle, settings.rules()), forgettable=handler.REPORTS)
+    commands.consume(
+        node, "book.commands", partial(handler.handle, settings.rules(catalogue.offers)), forgettable=handler.REPORTS
+    )
 
-    read = importer.Importer(blobs, settings, pairs)
+    read = importer.Importer(blobs, settings, catalogue)
     imports = LeasedWork(
         service, database, "imports", read, concurrency=settings.import_concurrency, candidates=importer.FAIREST_FIRST
     )
@@ -29,5 +32,7 @@ def main() -> None:
     node.listener.on(texts.PURGES, purges.wake)
 
     ticks = service.loop("timers", partial(timers.tick, database, settings), every=1)
-    Dispatcher(node, runpod, protocol.canary(*(pairs[0] if pairs else ("en", "de"))), on_drained=ticks.wake)
+    notes = service.loop("notes", partial(reading.tick, database, catalogue, dispatching), every=2)
+    node.listener.on(queue.NOTES_CHANNEL, notes.wake)
+    Dispatcher(node, catalogue, dispatching, on_drained=ticks.wake)
     service.run()

@@ -1,18 +1,16 @@
+from collections.abc import Sequence
 from datetime import timedelta
-from decimal import Decimal
-from typing import Literal
 
-from pydantic import Field, SecretStr
+from pydantic import Field
 
 from octavo_pipeline.domain.book import Rules
 from octavo_runtime.settings import Settings
+from octavo_translation.catalogue import Offer
 
 
 class BookSettings(Settings):
     """Books"""
 
-    price_per_million_characters: Decimal = Field(Decimal(10), ge=0, le=100_000)
-    """In USD, for source text. A book keeps the price at which it was uploaded."""
     attempts: int = Field(3, ge=1)
     """How often a page is tried before it counts as failed."""
     retry_seconds: float = Field(5, ge=0)
@@ -30,9 +28,9 @@ class BookSettings(Settings):
     purge_again_seconds: float = Field(3600, gt=0)
     """A deleted book's files are removed at once, and again after this long, in case an import was still writing."""
 
-    def rules(self) -> Rules:
+    def rules(self, offers: Sequence[Offer]) -> Rules:
         return Rules(
-            character_price_micros=self.price_per_million_characters,
+            offers=offers,
             attempts=self.attempts,
             retry_seconds=self.retry_seconds,
             retention=timedelta(days=self.retention_days) or None,
@@ -41,22 +39,15 @@ class BookSettings(Settings):
         )
 
 
-class RunPodSettings(Settings):
-    """RunPod"""
+class DispatchSettings(Settings):
+    """Calling the engines"""
 
-    runpod_url: str = Field(pattern=r"^https?://")
-    """The endpoint's base URL, ending in `/v2/ENDPOINT_ID`. `octavo up` runs a local worker when this is unset."""
-    runpod_api_key: SecretStr = SecretStr("")
-    """Its key."""
-    runpod_worker: Literal["octavo", "vllm"] = "octavo"
-    """Which worker the endpoint runs: ours, or RunPod's stock vLLM worker."""
-    vllm_characters: int = Field(3000, ge=200)
-    """The most source text in one job for the vLLM worker; a longer page goes in parts. Use 800 for a context of
-    4,096 tokens."""
-    runpod_window: int = Field(64, ge=1)
-    """The most pages kept open at the endpoint, by all replicas together."""
+    failover_seconds: float = Field(5, gt=0)
+    """How long an engine is down or without capacity before its work goes to the tier's next one."""
+    read_seconds: float = Field(600, gt=0)
+    """How long pages wait for the book's notes while no engine can read. Then they go with what there is, and are flagged."""
     runpod_request_seconds: float = Field(20, gt=0)
-    """The time-out of one call."""
+    """The time-out of one call to RunPod."""
     runpod_poll_seconds: float = Field(5, gt=0)
     """The longest wait between two polls of a job, or two tries of a call."""
     runpod_queue_seconds: float = Field(1200, gt=0)
@@ -70,6 +61,6 @@ class RunPodSettings(Settings):
     cancel_seconds: float = Field(15, gt=0)
     """How long to keep trying to cancel a job at the endpoint."""
     canary_seconds: float = Field(30, gt=0)
-    """The longest wait between two probes of an endpoint that fails."""
+    """The longest wait between two probes of an engine that fails."""
     keep_alive_hours: float = Field(24, gt=0)
     """An endpoint unused for this long gets a one-sentence job, since RunPod scales an idle one down for good."""

@@ -17,11 +17,13 @@ _DUE = """
     SELECT id, workspace_id, NULL::uuid AS job_id, 'cancelled' AS what FROM books b
     WHERE state = 'cancelling' AND NOT EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND state = 'open')
     UNION ALL
-    SELECT id, workspace_id, job_id, 'starved' FROM books_view
-    WHERE (SELECT condition = 'throttled' FROM endpoint_view) AND state = 'processing' AND job_funded_at IS NOT NULL
+    SELECT id, workspace_id, job_id, 'starved' FROM books_view b
+    WHERE EXISTS (SELECT FROM holdups_view WHERE condition = 'throttled') AND state = 'processing' AND job_funded_at IS NOT NULL
+      AND (SELECT condition = 'throttled' FROM book_work_view WHERE id = b.id)
     UNION ALL
-    SELECT id, workspace_id, job_id, 'running' FROM books_view
-    WHERE (SELECT condition = 'ok' FROM endpoint_view) AND state = 'paused_needs_capacity' AND running
+    SELECT id, workspace_id, job_id, 'running' FROM books_view b
+    WHERE state = 'paused_needs_capacity'
+      AND CASE WHEN running THEN (SELECT condition = 'ok' FROM book_work_view WHERE id = b.id) END
     UNION ALL
     (SELECT id, workspace_id, NULL, 'retention' FROM books WHERE state <> 'deleted'
      AND (warned AND expires_at <= now() OR NOT warned AND expires_at <= now() + %(warning)s * interval '1 day') LIMIT 500)

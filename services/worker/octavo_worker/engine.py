@@ -1,21 +1,15 @@
 """What the handler needs of an engine."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
-from octavo_translation.gate import Refused
+from octavo_translation.llm.replies import EngineError
 from octavo_translation.page import PageInput
-from octavo_translation.protocol import Failure
 
-
-class EngineError(Exception):
-    """The message never quotes the book."""
-
-    def __init__(self, kind: Failure, reason: str) -> None:
-        super().__init__(reason)
-        self.kind: Failure = kind
+__all__ = ["Engine", "EngineError"]
 
 
 class Engine(Protocol):
     concurrency: int
 
-    async def translate(self, page: PageInput) -> list[str] | Refused: ...
+    async def run(self, page: PageInput) -> dict[str, Any]:
+        """The job's output for the page's step. Raises `EngineError` when there is none."""

@@ -7,10 +7,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from octavo_runtime import logs
 from octavo_segments import TAG, fault
-from octavo_translation.gate import Refused
 from octavo_translation.page import PageInput
 from octavo_translation.protocol import job_error
 from octavo_worker.engine import Engine, EngineError
+from octavo_worker.meaning.settings import MeaningSettings
 from octavo_worker.settings import LlmSettings, SmallModelSettings
 
 log = logging.getLogger(__name__)
@@ -23,22 +23,21 @@ def load_engine() -> Engine:
         from octavo_worker.llm import LlmEngine
 
         return LlmEngine(llm)
-    from octavo_worker.small_model.engine import SmallModel
+    from octavo_worker.local import LocalEngine
 
-    return SmallModel(SmallModelSettings.load())
+    return LocalEngine(SmallModelSettings.load(), MeaningSettings.load())
 
 
 async def handle(engine: Engine, job: dict[str, Any]) -> dict[str, Any]:
     """The job's output, or its `error`. It never raises: the SDK would publish the message, which may quote the book."""
     try:
-        answer = await engine.translate(_page(job.get("input")))
+        return await engine.run(_page(job.get("input")))
     except EngineError as error:
         log.warning("A job failed", extra={"job": job.get("id"), "kind": error.kind, "reason": str(error)})
         return {"error": job_error(error.kind, str(error))}
     except Exception as error:
         log.exception("A job crashed", extra={"job": job.get("id")})
         return {"error": job_error("failed", logs.cause(error))}
-    return {"segments": [], "refused": answer.code} if isinstance(answer, Refused) else {"segments": answer}
 
 
 def _page(given: object) -> PageInput:
@@ -47,6 +46,8 @@ def _page(given: object) -> PageInput:
     except ValidationError as error:
         names = sorted({str(problem["loc"][0]) if problem["loc"] else "input" for problem in error.errors()})
         raise EngineError("failed", f"The job lacks a valid {', '.join(names)}.") from None
+    if page.task in ("edit", "check") and len(page.draft or ()) != len(page.segments):
+        raise EngineError("failed", "The job lacks a draft for each segment.")
     for index, segment in enumerate(page.segments):
         unclosed = sum(-1 if closes else not empty for closes, _, empty in TAG.findall(segment))
         if problem := fault(segment, segment) or (unclosed and "a tag is not closed"):

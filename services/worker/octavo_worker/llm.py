@@ -1,53 +1,31 @@
-"""Translates through an OpenAI-compatible server."""
+"""Does every step through an OpenAI-compatible server."""
 
-from dataclasses import replace
+from typing import Any
 
-from octavo_translation import glossary, prompt
+from octavo_translation import catalogue
 from octavo_translation.gate import Refused
+from octavo_translation.llm.model import Model
+from octavo_translation.llm.server import Server
 from octavo_translation.page import PageInput
-from octavo_translation.splitting import fits, split
-from octavo_worker.chat import Chat, TooLong
-from octavo_worker.engine import EngineError
-from octavo_worker.settings import LlmSettings
-
-_LOST_COUNT = ("missing_segments", "extra_segments", "malformed")
+from octavo_translation.settings import LlmSettings
+from octavo_translation.usage import Usage
 
 
 class LlmEngine:
     def __init__(self, settings: LlmSettings) -> None:
         self.concurrency = settings.llm_concurrency
-        self._most_characters = settings.llm_characters
-        self._chat = Chat(settings)
+        engine, key = catalogue.Engine.model_validate(catalogue.llm_entry(settings)), settings.llm_api_key
+        self._server = Server(engine, key.get_secret_value().strip() if key else "")
+        self._model = Model(engine, settings.llm_patience_seconds)
+
+    async def run(self, page: PageInput) -> dict[str, Any]:
+        usage = Usage()
+        output = await self._model.run(page, self._server.send, usage)
+        return output | {"usage": usage.tokens()} if usage.input_tokens else output
 
     async def translate(self, page: PageInput) -> list[str] | Refused:
-        """What is too much for the model is halved. The first part that fails ends it, so a bad model costs little."""
-        if not page.segments:
-            return []
-        halves = split(page)
-        if not halves or fits(page, self._most_characters):
-            try:
-                answer = await self._ask(page)
-            except TooLong:
-                if not halves:
-                    raise EngineError(
-                        "misconfigured", "The model's context is too small for one sentence. Give it 4,096 tokens."
-                    ) from None
-            else:
-                if not halves or not isinstance(answer, Refused) or not _less_may_help(page, answer):
-                    return answer
-        if isinstance(first := await self.translate(halves.first), Refused):
-            return first
-        if isinstance(second := await self.translate(halves.second), Refused):
-            return second
-        return halves.join(first, second)
+        output = await self.run(page)
+        return Refused(output["refused"]) if "refused" in output else list(output["segments"])
 
-    async def _ask(self, page: PageInput) -> list[str] | Refused:
-        page = replace(page, glossary=glossary.on_page(page.glossary, page.segments))
-        answer = prompt.read(await self._chat.complete(prompt.request(page)))
-        if isinstance(answer, list) and len(answer) != len(page.segments):
-            return Refused("missing_segments" if len(answer) < len(page.segments) else "extra_segments")
-        return answer
-
-
-def _less_may_help(page: PageInput, refused: Refused) -> bool:
-    return refused.code == "cut_off" or (len(page.segments) > 1 and refused.code in _LOST_COUNT)
+    async def close(self) -> None:
+        await self._server.close()

@@ -11,13 +11,14 @@ from octavo_translation.settings import LanguageSettings
 from octavo_worker.endpoint import create_app
 from octavo_worker.handler import load_engine
 from octavo_worker.jobs import Jobs
+from octavo_worker.meaning.settings import MeaningSettings
 from octavo_worker.settings import EndpointSettings, LlmSettings, SmallModelSettings
 
 
 def main() -> None:
     process, settings = ProcessSettings.load(), EndpointSettings.load()
     # The engine loads in the background, but a bad setting must stop start-up.
-    for later in (LlmSettings, SmallModelSettings, LanguageSettings):
+    for later in (LlmSettings, SmallModelSettings, MeaningSettings, LanguageSettings):
         later.load()
     logs.configure("worker", process.log_level)
     # uvicorn raises the signal again once it has stopped. A page in hand is not waited for: its result

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from octavo_programs import DownloadFailed, cached
 from octavo_runtime.settings import BadSetting
+from octavo_translation import catalogue
+from octavo_worker.meaning.settings import MeaningSettings
 from octavo_worker.settings import LlmSettings, SmallModelSettings
 
 TOKENIZER = "spiece.model"
@@ -50,6 +52,9 @@ class ModelUnavailable(DownloadFailed):
 def prepare() -> None:
     if not LlmSettings.load().llm_url:
         model_folder(SmallModelSettings.load().model)
+        listed = catalogue.load()
+        if any(it.kind == "local" and "check" in listed.steps_of(name) for name, it in listed.engines.items()):
+            model_folder(MeaningSettings.load().meaning_model, ENCODER)
 
 
 def model_folder(model: str, kind: ModelKind = TRANSLATOR) -> Path:

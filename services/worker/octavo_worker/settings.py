@@ -1,8 +1,7 @@
-from typing import Any
-
 from pydantic import Field, SecretStr, field_validator
 
 from octavo_runtime.settings import Settings
+from octavo_translation.settings import LlmSettings as LlmSettings
 
 
 class SmallModelSettings(Settings):
@@ -25,27 +24,6 @@ class SmallModelSettings(Settings):
         except (KeyError, IndexError, AttributeError):
             raise ValueError("only {source}, {target} and {tag} can be filled in") from None
         return prefix
-
-
-class LlmSettings(Settings):
-    """The worker with an LLM"""
-
-    llm_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
-    """The OpenAI-compatible server that the worker translates with. Unset: the small model."""
-    llm_model: str | None = None
-    """The model to ask for. It can be left unset if the server has only one."""
-    llm_api_key: SecretStr | None = None
-    """The server's key, if it wants one."""
-    llm_options: dict[str, Any] = Field(default_factory=dict)
-    """JSON that is merged into every request, such as `{"reasoning_effort": "low"}`. A null removes a field."""
-    llm_concurrency: int = Field(4, ge=1, le=1024)
-    """How many pages are at the server at once."""
-    llm_characters: int = Field(3000, ge=200)
-    """The most source text in one request. A longer page is split, as is one that the server finds too long."""
-    llm_timeout_seconds: float = Field(300, gt=0)
-    """How long one answer may take."""
-    llm_patience_seconds: float = Field(5, ge=0)
-    """How long a page waits out 429s and outages in the worker, before it goes back to the pipeline to wait."""
 
 
 class EndpointSettings(Settings):

@@ -11,6 +11,7 @@ from octavo_messaging.messages import book_commands as c
 from octavo_pipeline.domain.book import Book, Page, Rules
 from octavo_pipeline.domain.decide import decide, pages_needed
 from octavo_pipeline.domain.editions import EarlierPage, carry_over
+from octavo_translation.catalogue import Offer
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -198,3 +199,38 @@ def test_a_revised_edition_keeps_moved_and_repeated_paragraphs_and_counts_only_n
 
     assert (first.kept, first.characters, first.all_characters, first.kept_by_hand) == ([None, "Ja."], 4, 8, False)
     assert (second.kept, second.characters, second.kept_by_hand) == (["Doch.", "Eins.", "Doch."], 0, True)
+
+
+TIERS = [
+    Offer("standard", Decimal(10), pairs=[("en", "de")]),
+    Offer("publish", Decimal(40), steps=("read", "translate", "edit")),
+    Offer("french", Decimal(1), pairs=[("en", "fr")]),
+]
+
+
+def test_another_tier_prices_only_what_is_not_translated_and_only_while_no_job_is_open():
+    story = Story(pages=3, offers=TIERS).started(batch_size=1, auto_advance=False)
+    assert story.when(c.ChooseTier("publish")) == "job_open"
+    story.report(1)
+    story.when(c.SelectPages([1, 2]))
+
+    assert story.when(c.ChooseTier("french")) == story.when(c.ChooseTier("gold")) == "no_such_tier"
+    assert story.when(c.ChooseTier("publish")) == ["TierChanged"]
+    assert [page.price_micros for page in story.book.pages.values()] == [1000, 4000, 4000]
+    assert (story.book.quote_micros, story.book.charged_micros, story.book.steps) == (4000, 1000, [*TIERS[1].steps])
+    assert story.when(c.ChooseTier("standard"), asked=START) == "superseded"
+
+    story.rules = Rules(offers=[Offer("publish", Decimal(99))])
+    assert (story.when(c.ChooseTier("publish")), story.book.quote_micros) == ([], 4000)
+
+
+@pytest.mark.parametrize(
+    ("asked", "source", "tier"), [(None, "en", "standard"), (None, "ja", "publish"), ("publish", "en", "publish")]
+)
+def test_a_book_gets_the_tier_that_was_asked_for_or_the_first_that_has_its_languages(asked, source, tier):
+    story = Story(offers=TIERS)
+    story.book = Book("book", "workspace", START)
+    story.when(c.ImportBook("de", tier=asked))
+    story.book.pages = {1: Page(1, 100, 100)}
+    story.when(c.FinishImport(source))
+    assert (story.book.tier, story.book.quote_micros) == (tier, {"standard": 1000, "publish": 4000}[tier])

@@ -4,59 +4,53 @@ import asyncio
 
 import pytest
 
-from octavo_pipeline.dispatch.client import RunPod as Client
-from octavo_pipeline.dispatch.endpoint import Endpoint
-from octavo_pipeline.dispatch.flight import Claim, Flight, translate
-from octavo_pipeline.dispatch.jobs import Jobs, RemoteJob
+from octavo_pipeline.dispatch.tasks import Claim, Task, perform
 from octavo_pipeline.domain import answers
 from octavo_pipeline.domain.answers import Answer, Failed, Lost, Misconfigured, NoCapacity, Transient, Waiting
 from octavo_pipeline.domain.timing import Forecast, Pace
-from octavo_pipeline.settings import RunPodSettings
-from octavo_translation import gate, protocol
+from octavo_pipeline.engines.client import RemoteJob
+from octavo_pipeline.engines.monitor import Monitor
+from octavo_pipeline.settings import DispatchSettings
+from octavo_translation import catalogue, gate
 from octavo_translation.page import PageInput
 from tests.standins.runpod import KEY, RunPod
 
 TEXT = "The keeper climbed the stairs."
+PAGE = PageInput("en", "de", [TEXT])
 
 
 @pytest.fixture
-def endpoint():
-    stand_in = RunPod()
-    yield stand_in
-    stand_in.close()
+def endpoint(monkeypatch):
+    with RunPod() as stand_in:
+        monkeypatch.setenv("OCTAVO_RUNPOD_URL", stand_in.url)
+        monkeypatch.setenv("OCTAVO_RUNPOD_API_KEY", KEY)
+        yield stand_in
 
 
-def run(endpoint, work, **changes):
-    quick = {"runpod_poll_seconds": 0.02, "canary_seconds": 0.02}
-    settings = RunPodSettings(**{"runpod_url": endpoint.url, "runpod_api_key": KEY} | quick | changes)
+def run(work, **changes):
+    settings = DispatchSettings(**{"runpod_poll_seconds": 0.02, "canary_seconds": 0.02} | changes)
 
     async def main():
-        client = Client(settings)
+        engine = Monitor(catalogue.load(), "default", settings, on_canary=lambda usage: None)
         try:
             async with asyncio.timeout(120):
-                return await work(client, Jobs(client, settings), settings)
+                return await work(engine, settings)
         finally:
-            await client.close()
+            await engine.client.close()
 
     return asyncio.run(main())
 
 
-def ending(endpoint, **changes):
-    return run(
-        endpoint, lambda client, jobs, _: jobs.see_through(RemoteJob(), client.payload({"segments": [TEXT]})), **changes
-    )
+def ending(**changes):
+    return run(lambda engine, _: engine.run(PAGE, RemoteJob()), **changes)
 
 
-def verdicts(endpoint, *texts):
-    async def work(client, jobs, settings):
-        watch = Endpoint(client, jobs, settings, protocol.canary("en", "de"))
-        pages = (PageInput("en", "de", [text]) for text in texts)
-        flights = (
-            Flight(Claim("book", 1, 1, "lease"), "workspace", None, page, None, RemoteJob(), 0) for page in pages
-        )
-        return await asyncio.gather(*(translate(flight, client, jobs, watch, settings) for flight in flights))
+def verdicts(*texts):
+    def one(text, engine, settings):
+        task = Task(Claim("book", 1, 1, "lease"), "workspace", None, None, "default", None, RemoteJob())
+        return perform(task, PageInput("en", "de", [text]), engine, settings)
 
-    return run(endpoint, work)
+    return run(lambda engine, settings: asyncio.gather(*(one(text, engine, settings) for text in texts)))
 
 
 @pytest.mark.parametrize(
@@ -81,14 +75,14 @@ def verdicts(endpoint, *texts):
 def test_each_way_for_a_job_to_end_is_told_apart(endpoint, fate, expected):
     endpoint.script(TEXT, fate)
 
-    assert ending(endpoint) == expected
+    assert ending() == expected
 
 
 @pytest.mark.parametrize("fate", [408, 429, 500, 503, "answer_lost"])
 def test_a_transient_error_on_submission_is_tried_again(endpoint, fate):
     endpoint.script(TEXT, fate, fate)
 
-    assert ending(endpoint) == answers.Completed({"segments": ["Gur xrrcre pyvzorq gur fgnvef."]})
+    assert ending() == answers.Completed({"segments": ["Gur xrrcre pyvzorq gur fgnvef."]})
     assert endpoint.calls["run"] == 3
 
 
@@ -96,14 +90,14 @@ def test_a_transient_error_on_submission_is_tried_again(endpoint, fate):
 def test_an_outage_is_waited_out_without_blind_resends(endpoint, mode):
     endpoint.mode = mode
 
-    async def work(client, jobs, _):
-        job = asyncio.create_task(jobs.see_through(RemoteJob(), client.payload({"segments": [TEXT]})))
+    async def work(engine, _):
+        job = asyncio.create_task(engine.run(PAGE, RemoteJob()))
         while endpoint.calls["health"] < 10:
             await asyncio.sleep(0.01)
         endpoint.mode = "ok"
         return await job
 
-    assert isinstance(run(endpoint, work), answers.Completed)
+    assert isinstance(run(work), answers.Completed)
     assert endpoint.calls["run"] == 2
 
 
@@ -115,28 +109,28 @@ def test_an_outage_is_waited_out_without_blind_resends(endpoint, mode):
 def test_past_the_queue_deadline_the_job_is_cancelled_and_health_says_whose_fault_it_is(endpoint, mode, expected):
     endpoint.mode = mode
 
-    assert ending(endpoint, runpod_queue_seconds=0.05) == expected
+    assert ending(runpod_queue_seconds=0.05) == expected
     assert [job.status for job in endpoint.jobs.values()] == ["CANCELLED"]
 
 
 def test_a_failure_is_the_pages_only_if_the_canary_passes(endpoint):
     endpoint.script(TEXT, "FAILED")
-    assert verdicts(endpoint, TEXT) == [gate.Refused("worker_failed")]
+    assert verdicts(TEXT) == [gate.Refused("worker_failed")]
 
     endpoint.script("", "FAILED", "FAILED", "FAILED")
-    assert isinstance(verdicts(endpoint, TEXT)[0], gate.Accepted)
+    assert isinstance(verdicts(TEXT)[0], gate.Accepted)
 
 
 def test_a_page_that_alone_is_refused_or_too_large_fails_instead_of_blocking_the_rest(endpoint):
     endpoint.script(TEXT, then=400)
 
-    assert verdicts(endpoint, TEXT, "word " * 2_100_000) == [gate.Refused("job_lost"), gate.Refused("page_too_large")]
+    assert verdicts(TEXT, "word " * 2_100_000) == [gate.Refused("job_lost"), gate.Refused("page_too_large")]
 
 
 def test_a_rate_limit_is_learnt_rather_than_hammered(endpoint):
     endpoint.calls_per_second = 100
 
-    assert all(isinstance(verdict, gate.Accepted) for verdict in verdicts(endpoint, *[TEXT] * 120))
+    assert all(isinstance(verdict, gate.Accepted) for verdict in verdicts(*[TEXT] * 120))
     assert len(endpoint.jobs) == 120 and 0 < endpoint.calls[429] < 3 * 240
 
 

@@ -40,11 +40,6 @@ def test_the_book_is_data_in_the_prompt_and_the_editor_gives_instructions():
     assert json.loads(user["content"]).keys() == {"title", "chapter", "text_before", "glossary", "segments"}
 
 
-def test_a_very_long_page_leaves_the_length_of_the_answer_to_vllm():
-    assert "max_tokens" in protocol.job_input(PAGE, "vllm")["openai_input"]
-    assert "max_tokens" not in protocol.job_input(PageInput("en", "de", ["word " * 2000]), "vllm")["openai_input"]
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -92,6 +87,7 @@ def test_output_of_any_other_shape_is_malformed(worker, output):
         (protocol.job_error("failed", "Crashed."), "failed"),
         ("{'message': 'vLLM returned HTTP 404: no such model'}", "misconfigured"),
         ("vLLM returned HTTP 400: the page said octavo:capacity: and vLLM returned HTTP 404", "failed"),
+        ("vLLM server process is not running", "capacity"),
         ("executionTimeout exceeded", "failed"),
         (None, "failed"),
     ],

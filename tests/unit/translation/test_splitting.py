@@ -1,10 +1,14 @@
 import asyncio
+import json
 import re
 
-from octavo_translation import gate
+from octavo_translation import gate, protocol
+from octavo_translation.catalogue import Engine
+from octavo_translation.llm.model import Model
+from octavo_translation.llm.replies import Reply
 from octavo_translation.page import PageInput
-from octavo_translation.splitting import in_parts
-from tests.standins.llm import rot13
+from octavo_translation.usage import Usage
+from tests.standins.llm import as_json, completion, rot13
 
 LONG = " ".join(f"On day {day} the ferry left." for day in range(100))
 
@@ -12,11 +16,15 @@ LONG = " ".join(f"On day {day} the ferry left." for day in range(100))
 def translate(segments, answer):
     asked = []
 
-    async def ask(part):
-        asked.append(part)
-        return gate.check(part, [answer(segment) for segment in part.segments])
+    async def send(body):
+        asked.append(part := PageInput("en", "de", [*json.loads(body["messages"][1]["content"])["segments"].values()]))
+        return Reply(200, completion(as_json(map(answer, part.segments))))
 
-    return asyncio.run(in_parts(PageInput("en", "de", segments), 500, ask)), asked
+    page, model = (
+        PageInput("en", "de", segments),
+        Model(Engine(kind="openai", url="http://x", window=1, characters=500)),
+    )
+    return protocol.judge(page, "octavo", asyncio.run(model.run(page, send, Usage()))), asked
 
 
 def test_a_page_that_fits_is_asked_for_once():

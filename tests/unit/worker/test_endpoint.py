@@ -24,12 +24,12 @@ def job(text, **policy):
 class Shouter:
     concurrency = 1
 
-    async def translate(self, page):
+    async def run(self, page):
         if page.segments == ["hang"]:
             await asyncio.Event().wait()
         if page.segments == ["secret"]:
             raise ValueError(page.segments)
-        return [segment.upper() for segment in page.segments]
+        return {"segments": [segment.upper() for segment in page.segments]}
 
 
 def serve(load=Shouter, **settings):
@@ -123,7 +123,8 @@ def test_the_process_serves_logs_no_text_and_ends_on_sigterm():
         with subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE, text=True) as worker:
             try:
                 eventually(lambda: client.get("/readyz").is_success)
-                assert client.post("/v2/x/runsync", json=job("secret")).json()["output"] == {"segments": ["frperg"]}
+                output = client.post("/v2/x/runsync", json=job("secret")).json()["output"]
+                assert output["segments"] == ["frperg"] and output["usage"]["completion_tokens"]
                 assert 'octavo_worker_jobs_total{status="COMPLETED"} 1' in client.get("/metrics").text
             finally:
                 worker.terminate()

@@ -29,7 +29,10 @@ def run(url, *pages, **settings):
 
     async def jobs():
         engine = LlmEngine(LlmSettings(**{"llm_url": url, "llm_patience_seconds": 0} | settings))
-        return [await handle(engine, {"input": protocol.job_input(page, "octavo")}) for page in pages]
+        try:
+            return [await handle(engine, {"input": protocol.job_input(page, "octavo")}) for page in pages]
+        finally:
+            await engine.close()
 
     outputs = asyncio.run(jobs())
     assert not any("harbour" in output.get("error", "") for output in outputs)
@@ -51,17 +54,25 @@ def test_the_worker_and_vllm_get_the_same_request(llm):
     assert llm.requests == [protocol.job_input(PAGE, "vllm", model="stand-in")["openai_input"]]
 
 
-@pytest.mark.parametrize(("formats", "tries"), [({"json_object"}, 2), (set(), 3)])
-def test_a_server_without_structured_output_is_found_out_once(llm, formats, tries):
+@pytest.mark.parametrize("formats", [{"json_object"}, set()])
+def test_a_server_without_structured_output_is_found_out_once(llm, formats):
     llm.formats, llm.garble = formats, "chatter"
+    assert run(llm.url, PAGE) == [TRANSLATED]
+    finding_out = len(llm.requests)
     assert run(llm.url, PAGE, PAGE) == [TRANSLATED, TRANSLATED]
-    assert len(llm.requests) == tries + 1
+    assert len(llm.requests) == 2 * finding_out + 1
 
 
-def test_parameters_that_a_model_minds_are_left_out_and_the_operators_are_added(llm):
+def test_the_cap_gets_the_name_that_a_model_wants_and_the_operators_options_are_added(llm):
     llm.unsupported = {"max_tokens", "temperature"}
-    assert run(llm.url, PAGE, llm_options={"reasoning_effort": "low"}) == [TRANSLATED]
-    assert llm.requests[-1].keys() == {"model", "messages", "response_format", "reasoning_effort"}
+    assert run(llm.url, PAGE, llm_options={"reasoning_effort": "low", "temperature": 0.3}) == [TRANSLATED]
+    assert llm.requests[-1].keys() == {
+        "model",
+        "messages",
+        "response_format",
+        "reasoning_effort",
+        "max_completion_tokens",
+    }
 
 
 @pytest.mark.parametrize(("context", "setting"), [(500, 3000), (1_000_000, 500)])

@@ -14,6 +14,13 @@ class CheckRetention:
 
 
 @dataclass(frozen=True, slots=True)
+class ChooseTier:
+    """Price the pages that are not translated yet at this tier, and translate them by its steps."""
+
+    tier: str
+
+
+@dataclass(frozen=True, slots=True)
 class CorrectPages:
     """Store translations written by hand, which are attached."""
 
@@ -70,6 +77,8 @@ class ImportBook:
     """Detected when absent."""
     previous_book_id: str | None = None
     """An earlier edition, whose translations are kept where the text is the same."""
+    tier: str | None = None
+    """When absent, the first that has the book's languages."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +120,13 @@ class ReportCapacity:
 
 
 @dataclass(frozen=True, slots=True)
+class ReportNotes:
+    """The job's part of the book is read, and its pages wait for the customer to approve the notes."""
+
+    job_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class PageReport:
     """The outcome of one dispatch."""
 
@@ -147,6 +163,7 @@ class SelectPages:
 BookCommand = (
     CancelBook
     | CheckRetention
+    | ChooseTier
     | CorrectPages
     | DeferHold
     | DeleteBook
@@ -160,6 +177,7 @@ BookCommand = (
     | RedoPage
     | RejectImport
     | ReportCapacity
+    | ReportNotes
     | ReportPages
     | RetryBook
     | SelectPages

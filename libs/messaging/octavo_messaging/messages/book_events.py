@@ -133,6 +133,13 @@ class JobOpened:
 
 
 @dataclass(frozen=True, slots=True)
+class NotesReady:
+    """The book is read, and its pages wait for the user to approve the notes."""
+
+    job_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class PageCorrected:
     """The user wrote a page's translation, which is free."""
 
@@ -174,6 +181,14 @@ class SelectionChanged:
     quote_micros: int
 
 
+@dataclass(frozen=True, slots=True)
+class TierChanged:
+    """The user chose another tier for the pages that are not translated yet."""
+
+    tier: str
+    quote_micros: int
+
+
 BookEvent = (
     AttemptFailed
     | BookCancelled
@@ -191,9 +206,11 @@ BookEvent = (
     | JobClosed
     | JobFunded
     | JobOpened
+    | NotesReady
     | PageCorrected
     | PageFailed
     | PageTranslated
     | PagesRetried
     | SelectionChanged
+    | TierChanged
 )

@@ -39,6 +39,7 @@ _FORM = {
         "source_language": {"type": "string", "description": "Detected when absent."},
         "glossary": _FILE | {"description": "CSV: a term and its translation on each row."},
         "previous_book_id": {"type": "string", "description": "An earlier edition. Unchanged paragraphs are free."},
+        "tier": {"type": "string", "description": "When absent, the first that has the book's languages."},
     },
 }
 
@@ -67,6 +68,7 @@ async def upload_book(
             text.get("source_language"),
             await guides.read_upload(form.get("glossary"), language, api.settings.body_megabytes),
             text.get("previous_book_id"),
+            text.get("tier"),
         )
         book, created = await uploads.accept(api, repeats, workspace_id, upload)
     if book.state == "importing":

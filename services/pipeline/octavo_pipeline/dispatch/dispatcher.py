@@ -1,4 +1,4 @@
-"""Flights run as tasks on one event loop. One transaction at a time stores what they have done and leases more."""
+"""Tasks run on one event loop. One transaction at a time, a round, stores what they have done and leases more."""
 
 import asyncio
 import logging
@@ -10,52 +10,69 @@ from functools import partial
 
 import uvloop
 
+from octavo_database import Transaction
 from octavo_messaging.envelope import new_id
 from octavo_messaging.node import Node
-from octavo_pipeline.dispatch import exchange, queue
-from octavo_pipeline.dispatch.client import RunPod
-from octavo_pipeline.dispatch.endpoint import Endpoint
-from octavo_pipeline.dispatch.exchange import Progress
-from octavo_pipeline.dispatch.flight import Claim, Flight, translate
-from octavo_pipeline.dispatch.jobs import Jobs
-from octavo_pipeline.settings import RunPodSettings
+from octavo_pipeline.dispatch import leasing, queue, results, status
+from octavo_pipeline.dispatch.context import Context
+from octavo_pipeline.dispatch.leasing import Progress
+from octavo_pipeline.dispatch.results import Result
+from octavo_pipeline.dispatch.status import Engines
+from octavo_pipeline.dispatch.tasks import Claim, Task, perform
+from octavo_pipeline.domain import routing, steps
+from octavo_pipeline.domain.routing import Route
+from octavo_pipeline.engines.monitor import Monitor
+from octavo_pipeline.settings import DispatchSettings
+from octavo_pipeline.usage import Purpose, record_usage
 from octavo_runtime import faults
 from octavo_translation import gate
-from octavo_translation.page import PageInput
+from octavo_translation.catalogue import Catalogue
+from octavo_translation.usage import Usage
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Round:
-    progress: dict[Flight, Progress]
-    landed: list[Flight]
+    """What goes into the transaction, which runs on another thread, and what comes out."""
+
+    progress: dict[Task, Progress]
+    results: list[Result]
+    used: list[tuple[Purpose, Usage]]
+    engines: Engines
     heartbeat: bool
+    open_routes: set[Route]
     still_ours: set[Claim] = field(default_factory=set)
     withdrawn: set[Claim] = field(default_factory=set)
-    leased: list[Flight] = field(default_factory=list)
-    keep_alive: bool = False
+    leased: list[Task] = field(default_factory=list)
+    idle_engines: list[str] = field(default_factory=list)
 
 
 class Dispatcher:
     """`on_drained` is called when a withdrawn dispatch has gone, which a cancelled book may be waiting for."""
 
-    def __init__(self, node: Node, settings: RunPodSettings, canary: PageInput, on_drained: Callable[[], None]) -> None:
-        self._node, self._settings, self._on_drained = node, settings, on_drained
+    def __init__(
+        self, node: Node, catalogue: Catalogue, settings: DispatchSettings, on_drained: Callable[[], None]
+    ) -> None:
+        self._node, self._catalogue, self._settings, self._on_drained = node, catalogue, settings, on_drained
         self._lease_seconds = node.database.settings.lease_seconds
         self._id = new_id()
-        self._client = RunPod(settings)
-        self._jobs = Jobs(self._client, settings)
-        self._endpoint = Endpoint(self._client, self._jobs, settings, canary)
-        self._flights: set[Flight] = set()
-        self._changed: set[Flight] = set()
-        self._landed: set[Flight] = set()
-        self._chores: set[asyncio.Task[None]] = set()
+        self._context = Context()
+        self._monitors = {
+            name: Monitor(catalogue, name, settings, partial(self._record, Purpose(name))) for name in catalogue.engines
+        }
+        self._by_others = Engines({}, {})
+        self._tasks: set[Task] = set()
+        self._changed: set[Task] = set()
+        self._finished: dict[Task, Result] = {}
+        self._used: list[tuple[Purpose, Usage]] = []
+        self._background: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
         self._heartbeat_at = 0.0
         self._closing = False
         self._loop = uvloop.new_event_loop()
-        self._chore(self._watch())
+        for name, monitor in self._monitors.items():
+            self._in_background(monitor.watch(partial(self._has_work, name)))
         node.service.loop("dispatcher", partial(self._run, self._step), every=0, close=partial(self._run, self._close))
         node.listener.on(queue.CHANNEL, self._wake)
 
@@ -65,15 +82,17 @@ class Dispatcher:
     def _wake(self, _payload: str) -> None:
         self._loop.call_soon_threadsafe(self._woken.set)
 
-    def _chore(self, work: Coroutine[None, None, None]) -> None:
-        task = self._loop.create_task(work)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        running = self._loop.create_task(work)
+        self._background.add(running)
+        running.add_done_callback(self._background.discard)
 
-    async def _watch(self) -> None:
-        while True:
-            await asyncio.sleep(min(5, self._settings.capacity_seconds / 4))
-            await self._endpoint.watch(busy=bool(self._flights))
+    def _has_work(self, engine: str) -> bool:
+        return any(task.engine == engine for task in self._tasks)
+
+    def _record(self, purpose: Purpose, usage: Usage) -> None:
+        if usage.calls:
+            self._used.append((purpose, usage))
 
     async def _step(self) -> None:
         with suppress(TimeoutError):
@@ -81,103 +100,157 @@ class Dispatcher:
         await self._round()
 
     async def _round(self) -> None:
+        own = Engines(
+            {name: monitor.status for name, monitor in self._monitors.items()},
+            {name: monitor.client.window for name, monitor in self._monitors.items()},
+        )
+        self._fail_over(own.joined(self._by_others))
         self._woken.clear()
         heartbeat = self._closing or time.monotonic() - self._heartbeat_at > self._lease_seconds / 4
         changed, self._changed = self._changed, set()
-        flying = (self._flights if heartbeat else changed & self._flights) - self._landed
-        this = _Round({flight: Progress.of(flight) for flight in flying}, list(self._landed), heartbeat)
+        unfinished = (self._tasks if heartbeat else changed & self._tasks) - self._finished.keys()
+        progress = {task: Progress.of(task) for task in unfinished}
+        routes = {task.route for task in unfinished} if heartbeat else set()
+        this = _Round(progress, list(self._finished.values()), list(self._used), own, heartbeat, routes)
         try:
-            await asyncio.to_thread(self._exchange, this)
+            await asyncio.to_thread(self._transact, this)
         except BaseException:
             self._changed |= changed
             raise
-        self._flights.difference_update(this.landed)
-        self._landed.difference_update(this.landed)
-        for flight, progress in this.progress.items():
-            if flight.id in this.still_ours:
-                flight.stored_remote_id = progress.remote_id
+        del self._used[: len(this.used)]
+        for result in this.results:
+            self._forget(result.task)
+        for task, stored in this.progress.items():
+            if task.id in this.still_ours:
+                task.stored_remote_id = stored.remote_id
             else:
-                self._flights.discard(flight)
-                self._landed.discard(flight)
-                self._stop(flight)
-        for flight in this.leased:
-            flight.job.changed = partial(self._note_change, flight)
-            flight.task = self._loop.create_task(self._fly(flight))
-            self._flights.add(flight)
+                self._forget(task)
+                self._stop(task)
         if this.withdrawn:
-            for flight in self._flights:
-                if flight.id in this.withdrawn and flight.page and flight not in this.leased:
-                    self._stop(flight, withdrawn=True)
-        if this.keep_alive:
-            self._endpoint.probe()
+            for task in self._tasks:
+                if task.id in this.withdrawn and task.work:
+                    self._stop(task, withdrawn=True)
+        for task in this.leased:
+            task.job.changed = partial(self._note_change, task)
+            task.running = self._loop.create_task(self._perform(task))
+            self._tasks.add(task)
+        for name in this.idle_engines:
+            self._monitors[name].probe()
 
-    def _exchange(self, this: _Round) -> None:
+    def _transact(self, this: _Round) -> None:
         seconds = 0 if self._closing else self._lease_seconds  # on the way out, leases go to the other replicas at once
         with self._node.database.transaction() as tx:
             tx.keep_to_indexes()
             if this.progress:
-                this.still_ours = exchange.renew(tx, list(this.progress.values()), seconds)
-            drained = bool(this.landed) and exchange.land(tx, this.landed)
+                this.still_ours = leasing.renew(tx, list(this.progress.values()), seconds)
+            drained = bool(this.results) and results.store(tx, this.results)
+            leasing.lock(tx)
+            if this.used:  # under the lock, since replicas add to the same rows
+                record_usage(tx, self._catalogue, this.used)
+            waiting = leasing.survey(tx)
+            this.withdrawn = waiting.withdrawn
             if this.heartbeat:
-                exchange.announce(tx, self._id, self._endpoint.condition, self._endpoint.fault, seconds)
-                used, self._jobs.used = self._jobs.used, False
-                this.keep_alive = exchange.keep_alive_due(tx, used=used, hours=self._settings.keep_alive_hours)
-            if self._flights:
-                this.withdrawn = exchange.withdrawn(tx)
+                self._publish_status(tx, this, {*waiting.routes, *this.open_routes}, seconds)
             if self._closing:
                 tx.notify(queue.CHANNEL)
             else:
-                this.leased = exchange.lease(tx, 0 if self._endpoint.fault else self._settings.runpod_window, seconds)
-            if this.landed:
+                engines = this.engines.joined(self._by_others)
+                rows = leasing.lease(tx, waiting, self._catalogue, engines.statuses, engines.windows, seconds)
+                this.leased = self._context.tasks(tx, rows)
+            if this.results:
                 faults.point("pipeline.dispatch.before_stage")
         if this.heartbeat:
             self._heartbeat_at = time.monotonic()
         if any(progress.remote_id for progress in this.progress.values()):
             faults.point("pipeline.dispatch.after_store_id")
-        if this.landed:
+        if any(result.step for result in this.results):
+            faults.point("pipeline.dispatch.between_steps")
+        if this.results:
             faults.point("pipeline.dispatch.after_stage")
         if drained:
             self._on_drained()
 
-    def _note_change(self, flight: Flight) -> None:
-        self._changed.add(flight)
+    def _publish_status(self, tx: Transaction, this: _Round, routes: set[Route], seconds: float) -> None:
+        self._by_others = status.publish(tx, self._id, self._catalogue, this.engines, routes, seconds)
+        used = {}
+        for name, monitor in self._monitors.items():
+            if self._catalogue.engines[name].kind.startswith("runpod"):
+                used[name], monitor.used = monitor.used, False
+        if used:
+            this.idle_engines = status.idle_engines(tx, used, self._settings.keep_alive_hours)
+
+    def _fail_over(self, engines: Engines) -> None:
+        """Work goes back to the queue at once. Its job is cancelled afterwards, if the engine can still be told."""
+        if all(it.state == "up" for it in engines.statuses.values()):
+            return
+        for task in self._tasks - self._finished.keys():
+            moves = task.engine and routing.must_move(
+                self._catalogue, task.route, task.engine, engines.statuses, running=task.job.running
+            )
+            if moves and not task.stopping:
+                self._stop(task, withdrawn=True)
+                self._finished[task] = self._result(task)
+
+    def _note_change(self, task: Task) -> None:
+        self._changed.add(task)
         self._woken.set()
 
-    async def _fly(self, flight: Flight) -> None:
-        try:
-            if flight.page:
-                flight.result = await translate(flight, self._client, self._jobs, self._endpoint, self._settings)
-        except Exception:
-            log.exception("A page could not be handled", extra={"book_id": flight.id.book_id, "page": flight.id.page})
-            flight.result = gate.Refused("internal_error")
-        await self._land(flight)
+    def _forget(self, task: Task) -> None:
+        self._tasks.discard(task)
+        self._finished.pop(task, None)
 
-    async def _land(self, flight: Flight) -> None:
-        if flight.job.id:
+    def _record_task(self, task: Task) -> None:
+        if not self._closing:  # or else the job goes on, and whoever takes it over counts all of it
+            task.job.count_unfinished_call()
+        if task.engine:
+            tier = task.route.tier or self._catalogue.offers[0].name
+            self._record(Purpose(task.engine, task.route.step, tier, task.id.book_id), task.job.usage)
+
+    async def _perform(self, task: Task) -> None:
+        try:
+            if task.work and task.engine and task.work.step == task.route.step:
+                page = steps.request(task.work.page, task.work.draft)
+                task.verdict = await perform(task, page, self._monitors[task.engine], self._settings)
+        except Exception:
+            log.exception("A page could not be handled", extra={"book_id": task.id.book_id, "page": task.id.page})
+            task.verdict = gate.Refused("internal_error")
+        finally:
+            self._record_task(task)
+        await self._finish(task)
+
+    async def _finish(self, task: Task) -> None:
+        if task.job.id and task.engine:
             faults.point("pipeline.dispatch.before_cancel")
-            await self._jobs.cancel(flight.job)
-        if flight in self._flights:
-            self._landed.add(flight)
+            await self._monitors[task.engine].client.cancel(task.job)
+        if task in self._tasks and task not in self._finished:
+            self._finished[task] = self._result(task)
             self._woken.set()
 
-    def _stop(self, flight: Flight, *, withdrawn: bool = False) -> None:
+    def _result(self, task: Task) -> Result:
+        try:
+            return results.of(task, self._catalogue)
+        except Exception:
+            log.exception("A page's result could not be used", extra={"book_id": task.id.book_id, "page": task.id.page})
+            return Result(task, None, task.route.key, error="internal_error")
+
+    def _stop(self, task: Task, *, withdrawn: bool = False) -> None:
         """Withdrawn, its job is cancelled. With its lease lost, the job is left to the new holder, if that knows of it."""
 
         async def wind_up() -> None:
-            await asyncio.wait([flight.task])
-            if withdrawn or flight.job.id != flight.stored_remote_id:
-                await self._land(flight)
+            await asyncio.wait([task.running])
+            if withdrawn or task.job.id != task.stored_remote_id:
+                await self._finish(task)
 
-        if not flight.stopping:
-            flight.stopping = True
-            flight.task.cancel()
-            self._chore(wind_up())
+        if not task.stopping:
+            task.stopping = True
+            task.running.cancel()
+            self._in_background(wind_up())
 
     async def _close(self) -> None:
-        """Jobs go on at the endpoint; their IDs are stored, and whoever leases them next re-attaches."""
+        """Jobs go on at the engines; their IDs are stored, and whoever leases them next re-attaches."""
         self._closing = True
-        tasks = [flight.task for flight in self._flights if not flight.stopping and flight.task.cancel()]
-        if tasks:
-            await asyncio.wait(tasks, timeout=self._node.service.settings.shutdown_seconds / 2)
+        running = [task.running for task in self._tasks if not task.stopping and task.running.cancel()]
+        if running:
+            await asyncio.wait(running, timeout=self._node.service.settings.shutdown_seconds / 2)
         await self._round()
-        await self._client.close()
+        await asyncio.gather(*(monitor.client.close() for monitor in self._monitors.values()))

@@ -1,17 +1,31 @@
 """Keeps the dispatcher's queue in step with the books, in an order that is fair between workspaces.
 
-Rows are leased in order of rank. A workspace's new pages are numbered on from its own last waiting page, or from the head
-of the queue if it has none, so workspaces take turns page by page and leasing stays one index scan.
+Each route has a line, and an engine takes from its routes' lines in order of rank.
+A workspace's new pages are numbered on from its own last waiting page, or from the head of the tier's lines if it has none.
+So workspaces take turns page by page, and a page's later steps, which keep its rank, come before new pages.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 
 from octavo_database import Transaction, columns
-from octavo_pipeline.domain.book import Page
+from octavo_pipeline.domain.book import Book, Page
 from octavo_pipeline.domain.change import Change
+from octavo_pipeline.domain.routing import Route
 
 CHANNEL = "pipeline_dispatches"
+NOTES_CHANNEL = "pipeline_notes"
+NOTES = "notes"
+"""The step of a page that waits for its book to be read. No engine does it."""
+LINES = """
+    WITH RECURSIVE lines AS (
+        (SELECT step, route FROM dispatches WHERE state = 'waiting' ORDER BY step, route LIMIT 1)
+        UNION ALL
+        SELECT next.* FROM lines, LATERAL (
+            SELECT step, route FROM dispatches WHERE state = 'waiting' AND (step, route) > (lines.step, lines.route)
+            ORDER BY step, route LIMIT 1) next)"""
+"""The lines that have work waiting, by one index look-up for each."""
 SMALL_JOB = 10
 """A sample or a redo does not wait behind its own workspace's long book."""
 RETRY_RANK = -1
@@ -41,24 +55,44 @@ def _end(tx: Transaction, ended: list[tuple[str, int, int]]) -> int:
 
 
 def _begin(tx: Transaction, begun: list[tuple[Change, list[Page]]]) -> None:
-    ends = tx.all(
-        """SELECT id, (SELECT max(rank) FROM dispatches WHERE state = 'waiting' AND workspace_id = id) AS last,
-                  (SELECT min(rank) FROM dispatches WHERE state = 'waiting' AND rank >= 0) AS head
-           FROM unnest(%(ids)s::uuid[]) id""",
-        ids=list({change.after.workspace_id for change, _ in begun}),
+    heads = _heads(tx)
+    lasts = tx.all(
+        """SELECT id, tier, (SELECT max(rank) FROM dispatches WHERE state = 'waiting' AND workspace_id = id
+                                 AND split_part(route, ' ', 1) = coalesce(tier, '-')) AS last
+           FROM unnest(%(id)s::uuid[], %(tier)s::text[]) asked (id, tier)""",
+        **columns("id tier", {(change.after.workspace_id, change.after.tier) for change, _ in begun}),
     )
-    head = ends[0].head or 0
-    lines = {row.id: count(max(head, row.last or 0) + 1) for row in ends}
+    lines = {(row.id, row.tier): count(max(heads[row.tier], row.last or 0) + 1) for row in lasts}
     rows = []
     for change, pages in begun:
         book = change.after
-        ranks = count(head + 1) if len(pages) <= SMALL_JOB else lines[book.workspace_id]
+        ranks = count(heads[book.tier] + 1) if len(pages) <= SMALL_JOB else lines[book.workspace_id, book.tier]
+        line = NOTES if "read" in book.steps else "translate", _route(book).key
         for page in pages:
             rank = RETRY_RANK if page.attempts else next(ranks)
-            rows.append((book.id, page.number, page.turn, book.workspace_id, rank, page.not_before or tx.now))
+            rows.append((book.id, page.number, page.turn, book.workspace_id, rank, page.not_before or tx.now, *line))
     tx.execute(
-        """INSERT INTO dispatches (book_id, page, turn, workspace_id, rank, due_at)
-           SELECT * FROM unnest(%(book)s::uuid[], %(page)s::int[], %(turn)s::int[], %(workspace)s::uuid[],
-                                %(rank)s::bigint[], %(due)b::timestamptz[])""",
-        **columns("book page turn workspace rank due", rows),
+        """INSERT INTO dispatches (book_id, page, turn, workspace_id, rank, due_at, step, route)
+           SELECT * FROM unnest(%(book)s::uuid[], %(page)s::int[], %(turn)s::int[], %(workspace)s::uuid[], %(rank)s::bigint[],
+                                %(due)b::timestamptz[], %(step)b::text[], %(route)b::text[])""",
+        **columns("book page turn workspace rank due step route", rows),
     )
+    if any("read" in change.after.steps for change, _ in begun):
+        tx.notify(NOTES_CHANNEL)
+
+
+def _route(book: Book) -> Route:
+    assert book.source_language and book.target_language
+    return Route("translate", book.tier, book.source_language, book.target_language)
+
+
+def _heads(tx: Transaction) -> dict[str | None, int]:
+    """By tier, since one whose engines are down stands still while the others move on."""
+    rows = tx.all(
+        f"""{LINES} SELECT route, (SELECT min(rank) FROM dispatches WHERE state = 'waiting' AND rank >= 0
+                                   AND (step, route) = (lines.step, lines.route)) AS head
+            FROM lines WHERE step = 'translate' ORDER BY head DESC"""
+    )
+    heads = {Route.of("translate", row.route).tier: row.head for row in rows if row.head is not None}
+    furthest = max(heads.values(), default=0)
+    return defaultdict(lambda: furthest, heads)

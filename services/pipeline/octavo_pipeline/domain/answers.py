@@ -1,7 +1,7 @@
-"""What each of RunPod's answers means. Only `Failed` can cost a page an attempt."""
+"""How a job at an engine can end, and what each of RunPod's answers means. Only `Failed` can cost a page an attempt."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from octavo_translation import protocol
@@ -26,15 +26,13 @@ class Completed:
 @dataclass(frozen=True)
 class Failed:
     code: str
+    error: str = field(default="", compare=False, repr=False)
+    """As the worker gave it. It may quote the book."""
 
 
 @dataclass(frozen=True)
 class Misconfigured:
     code: str
-
-    @property
-    def remedy(self) -> str:
-        return REMEDIES[self.code]
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,8 @@ class Waiting:
 class NoCapacity:
     """Submit again later, however often it takes."""
 
+    retry_after: float = 0
+
 
 @dataclass(frozen=True)
 class Lost:
@@ -59,16 +59,6 @@ class Lost:
 
 Ending = Completed | Failed | Misconfigured | NoCapacity | Lost
 
-REMEDIES = {
-    "key_refused": "RunPod refuses the key. Check OCTAVO_RUNPOD_API_KEY.",
-    "no_funds": "RunPod asks for payment. Add funds to the account of OCTAVO_RUNPOD_API_KEY.",
-    "no_endpoint": "RunPod knows no such endpoint. Check OCTAVO_RUNPOD_URL, which ends in /v2/ENDPOINT_ID.",
-    "unexpected_answer": "The endpoint does not answer as a RunPod queue does. Check OCTAVO_RUNPOD_URL.",
-    "model_refused": "The worker's model server refuses its requests. Check OCTAVO_LLM_MODEL and OCTAVO_LLM_API_KEY.",
-    "no_workers": "No worker takes jobs at OCTAVO_RUNPOD_URL. RunPod cuts an idle or crashing endpoint to zero workers: "
-    "read its logs and raise its max workers.",
-    "worker_broken": "The worker fails even a one-sentence job. Read its logs, and check OCTAVO_RUNPOD_WORKER.",
-}
 _REFUSALS = {401: "key_refused", 403: "key_refused", 402: "no_funds", 404: "no_endpoint"}
 
 
@@ -91,8 +81,9 @@ def of_status(answer: Answer, *, seen_running: bool) -> Ending | Transient | Wai
         case "COMPLETED":
             return Completed(answer.body.get("output"))
         case "FAILED":
+            error = str(answer.body.get("error"))
             kinds: dict[str, Ending] = {"capacity": NoCapacity(), "misconfigured": Misconfigured("model_refused")}
-            return kinds.get(protocol.failure(answer.body.get("error")), Failed("worker_failed"))
+            return kinds.get(protocol.failure(error), Failed("worker_failed", error))
         case "CANCELLED":
             return Failed("job_cancelled")
         case "TIMED_OUT":
@@ -102,6 +93,12 @@ def of_status(answer: Answer, *, seen_running: bool) -> Ending | Transient | Wai
         case "IN_QUEUE":
             return Waiting(running=False)
     return Misconfigured("unexpected_answer")
+
+
+def of_llm_error(kind: protocol.Failure, retry_after: float = 0) -> Ending:
+    if kind == "capacity":
+        return NoCapacity(retry_after)
+    return Misconfigured("server_refused") if kind == "misconfigured" else Failed("worker_failed")
 
 
 def _workers(health: Answer) -> set[str]:

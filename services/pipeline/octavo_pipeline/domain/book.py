@@ -1,11 +1,13 @@
 """What the rules know of a book. Its text is not part of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 
 from octavo_pipeline.domain.transitions import State
+from octavo_translation.catalogue import DEFAULT_TIER, Offer
 
 
 class PageState(StrEnum):
@@ -70,7 +72,11 @@ class Book:
     source_language: str | None = None
     target_language: str | None = None
     previous_book_id: str | None = None
+    tier: str | None = None
+    """None in a book from before there were tiers."""
+    steps: list[str] = field(default_factory=lambda: ["translate"])
     character_price_micros: Decimal = Decimal(0)
+    """With the steps, as the tier had them when it was chosen."""
     pending: int = 0
     translated: int = 0
     excluded: int = 0
@@ -86,6 +92,7 @@ class Book:
     started_at: datetime | None = None
     paused_at: datetime | None = None
     selected_at: datetime | None = None
+    tier_chosen_at: datetime | None = None
     batch_ended_at: datetime | None = None
     trace: str | None = None
     job: Job | None = None
@@ -96,8 +103,14 @@ class Book:
 @dataclass(frozen=True)
 class Rules:
     character_price_micros: Decimal = Decimal(10)
+    """That of the only tier, when there are no `offers`."""
     attempts: int = 3
     retry_seconds: float = 5
     retention: timedelta | None = None
     retention_warning: timedelta = timedelta(days=7)
     retention_margin: timedelta = timedelta(hours=1)
+    offers: Sequence[Offer] = ()
+
+    def tiers(self) -> dict[str, Offer]:
+        """The first is the default."""
+        return {offer.name: offer for offer in self.offers or [Offer(DEFAULT_TIER, self.character_price_micros)]}

@@ -39,6 +39,8 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             reports.defer_hold(d, command)
         case commands.ReportCapacity():
             reports.report_capacity(d, command)
+        case commands.ReportNotes():
+            reports.report_notes(d, command)
         case commands.FinishCancel():
             reports.finish_cancel(d)
         case commands.CheckRetention():
@@ -53,6 +55,8 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             user_commands.retry(d, command, message.time)
         case commands.SelectPages():
             user_commands.select(d, command, message.time)
+        case commands.ChooseTier():
+            user_commands.choose_tier(d, command, message.time)
         case commands.CorrectPages() | commands.EditPages():
             user_commands.correct(d, command, message.time, message.id)
         case commands.RedoPage():
@@ -72,7 +76,7 @@ def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] 
             numbers.update(report.page for report in command.reports)
         elif isinstance(command, commands.CorrectPages | commands.EditPages) and all_translated:
             numbers.update(command.pages)
-        elif not isinstance(command, commands.ReportCapacity | commands.DeferHold):
+        elif not isinstance(command, commands.ReportCapacity | commands.ReportNotes | commands.DeferHold):
             return None
     may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining
     return None if may_end_the_job else numbers

@@ -10,6 +10,7 @@ from octavo_messaging.messages import book_events as events
 from octavo_messaging.messages.book_events import BookEvent
 from octavo_pipeline.domain.book import Book, Job, Page, PageState, Rules
 from octavo_pipeline.domain.transitions import State, allowed
+from octavo_translation.catalogue import Offer
 
 
 @dataclass
@@ -25,6 +26,9 @@ class Decision:
             assert allowed(self.book.state, state), f"{self.book.state} cannot become {state}"
             self.book.state = state
             self.events.append(event)
+
+    def adopt(self, offer: Offer) -> None:
+        self.book.tier, self.book.steps, self.book.character_price_micros = offer.name, list(offer.steps), offer.price
 
     def price(self, characters: int) -> int:
         return math.ceil(characters * self.book.character_price_micros)

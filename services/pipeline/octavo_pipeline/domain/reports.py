@@ -17,7 +17,9 @@ def create(d: Decision, command: commands.ImportBook, asked: datetime) -> None:
     if book.state == State.IMPORTING and book.target_language is None:
         book.source_language, book.target_language = command.source_language, command.target_language
         book.previous_book_id, book.created_at = command.previous_book_id, asked
-        book.character_price_micros = d.rules.character_price_micros
+        tiers = d.rules.tiers()
+        book.tier_chosen_at = asked if command.tier in tiers else None
+        d.adopt(tiers.get(command.tier or "") or next(iter(tiers.values())))
         book.expires_at = asked + d.rules.retention if d.rules.retention else None
         d.events.append(events.BookCreated(command.target_language))
 
@@ -28,6 +30,9 @@ def finish_import(d: Decision, command: commands.FinishImport) -> None:
     if book.state != State.IMPORTING or book.target_language is None or not book.pages:
         return
     book.source_language = command.source_language
+    able = [it for it in d.rules.tiers().values() if it.covers(command.source_language, book.target_language)]
+    if able and book.tier and not book.tier_chosen_at and book.tier != able[0].name:
+        d.adopt(able[0])
     for page in list(book.pages.values()):
         state = PageState.TRANSLATED if page.has_translation else PageState.PENDING
         book.pages[page.number] = priced = replace(page, price_micros=d.price(page.characters), state=state)
@@ -74,6 +79,11 @@ def report_capacity(d: Decision, command: commands.ReportCapacity) -> None:
             d.move(State.PROCESSING, events.BookStarted())
         else:
             d.move(State.PAUSED_NEEDS_CAPACITY, events.BookPaused(command.job_id, "capacity"))
+
+
+def report_notes(d: Decision, command: commands.ReportNotes) -> None:
+    if _open_job(d, command.job_id, funded=True):
+        d.events.append(events.NotesReady(command.job_id))
 
 
 def report_page(d: Decision, report: commands.PageReport) -> None:

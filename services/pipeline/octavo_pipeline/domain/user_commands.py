@@ -132,6 +132,25 @@ def select(d: Decision, command: commands.SelectPages, asked: datetime) -> None:
         d.carry_on()
 
 
+def choose_tier(d: Decision, command: commands.ChooseTier, asked: datetime) -> None:
+    """Choosing the present tier changes nothing, so the book keeps its price."""
+    book, tiers = d.book, d.rules.tiers()
+    _require_open(d)
+    _require_later(asked, book.tier_chosen_at, "choice of tier")
+    if command.tier != (book.tier or next(iter(tiers))):
+        able = [name for name, offer in tiers.items() if offer.covers(book.source_language, book.target_language or "")]
+        if command.tier not in able:
+            raise Refused("no_such_tier", f"That tier is not on offer for this book. Choose one of: {', '.join(able)}.")
+        if book.job:
+            raise Refused("job_open", "This book is being translated. Pause it, then change its tier.")
+        d.adopt(tiers[command.tier])
+        for page in list(book.pages.values()):
+            if page.state != PageState.TRANSLATED:
+                d.change(page, price_micros=d.price(page.characters))
+        d.events.append(events.TierChanged(command.tier, book.quote_micros))
+    book.tier_chosen_at = asked
+
+
 def correct(d: Decision, command: commands.CorrectPages | commands.EditPages, asked: datetime, command_id: str) -> None:
     _require_open(d)
     pages = [_page(d, number) for number in sorted(set(command.pages))]

@@ -23,16 +23,32 @@ _UNDER_WAY = Subjects("""
 
 @check(
     Cadence.MINUTE,
-    Subjects.named("endpoint"),
-    remedy="Check OCTAVO_RUNPOD_URL, the network and RunPod's status. Books go on by themselves once it answers.",
+    Subjects("""SELECT name FROM pipeline.engines_view
+                UNION SELECT subject FROM findings WHERE check_name = 'endpoint_unusable' AND closed_at IS NULL"""),
+    remedy="Check the engine's URL, the network and its provider's status. Work goes back to it by itself once it answers.",
 )
 def endpoint_unusable(page: Page) -> Iterator[Sighting]:
-    """The GPU endpoint refuses our key, is gone, has no workers, fails the canary, or has long been out of reach."""
+    """An engine refuses our key, is gone, has no workers, fails the canary, or has long been out of reach."""
     for row in page.rows(f"""
-        SELECT * FROM pipeline.endpoint_view WHERE condition = 'misconfigured'
-            OR condition = 'unreachable' AND since < {ago("behind_seconds")}"""):
-        fault = "cannot be reached" if row.condition == "unreachable" else "is not doing any work"
-        yield Sighting("endpoint", None, f"Nothing can be translated, because the GPU endpoint {fault}.", row.remedy)
+        SELECT * FROM pipeline.engines_view WHERE name = ANY(%(ids)s::text[])
+            AND (state = 'misconfigured' OR state = 'down' AND since < {ago("behind_seconds")})"""):
+        fault = "cannot be reached" if row.state == "down" else "is not doing any work"
+        yield Sighting(
+            row.name, None, f"The engine {row.name} {fault}. Books with no other engine wait for it.", row.remedy
+        )
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects.named("catalogue"),
+    promise=NO_WEDGE,
+    remedy="Put the tier and its engines back in OCTAVO_CATALOGUE. Or have the books paused and moved to another tier.",
+)
+def tier_without_engine(page: Page) -> Iterator[Sighting]:
+    """Books wait for a tier, or for an engine for one of its steps and languages, that has left the catalogue."""
+    if rows := page.rows("SELECT DISTINCT remedy FROM pipeline.holdups_view WHERE engine IS NULL ORDER BY 1 LIMIT 5"):
+        remedy = " ".join(row.remedy for row in rows)
+        yield Sighting("catalogue", None, "Books wait for an engine that the catalogue does not have.", remedy)
 
 
 @check(

@@ -5,6 +5,7 @@ import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from octavo_translation import languages
 from octavo_translation.page import PageInput
@@ -33,6 +34,11 @@ class SmallModel:
         self._prefix = settings.model_prefix
         offer = LanguageSettings.load()
         self._pairs = offer.pairs() if offer.language_pairs else SMALL_MODEL_PAIRS
+
+    async def run(self, page: PageInput) -> dict[str, Any]:
+        if page.task != "translate":
+            raise EngineError("misconfigured", f"The small model cannot {page.task}. Give that step to an LLM.")
+        return {"segments": await self.translate(page)}
 
     async def translate(self, page: PageInput) -> list[str]:
         # Asked for a language that it lacks, T5 answers in German.

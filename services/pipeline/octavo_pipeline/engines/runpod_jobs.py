@@ -4,39 +4,27 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
-from octavo_pipeline.dispatch.client import RunPod
 from octavo_pipeline.domain import answers
 from octavo_pipeline.domain.answers import Answer, Ending, Misconfigured, Transient, Waiting
 from octavo_pipeline.domain.timing import Forecast
-from octavo_pipeline.settings import RunPodSettings
+from octavo_pipeline.engines.client import RemoteJob
+from octavo_pipeline.engines.runpod_api import RunPod
+from octavo_pipeline.settings import DispatchSettings
 from octavo_runtime import faults
 from octavo_runtime.backoff import backoff
 
 _BLIND_RESENDS = 3
-
-
-@dataclass
-class RemoteJob:
-    id: str | None = None
-    running: bool = False
-    gpu_seconds: float = 0
-    changed: Callable[[], None] = lambda: None
-    """Called when `id` or `running` has changed."""
-
-    def forget(self) -> None:
-        self.id, self.running = None, False
-        self.changed()
+_BLIND_POLLS = 4
 
 
 class Jobs:
-    def __init__(self, client: RunPod, settings: RunPodSettings) -> None:
-        self._client, self._settings = client, settings
+    """`on_call` is told when submissions or polls fail, and when they work again."""
+
+    def __init__(self, client: RunPod, settings: DispatchSettings, on_call: Callable[[bool], None]) -> None:
+        self._client, self._settings, self._on_call = client, settings, on_call
         self.forecast = Forecast()
         self.open = 0
-        self.used = False
-        """Set by each submission."""
 
     async def see_through(self, job: RemoteJob, payload: bytes) -> Ending:
         """Submits it, unless it has an ID already. It keeps its ID if it may still be alive at the endpoint."""
@@ -51,6 +39,7 @@ class Jobs:
 
     async def cancel(self, job: RemoteJob) -> None:
         """If RunPod cannot be told in time, the job's time to live ends it."""
+        job.count_unfinished_call()
         with suppress(TimeoutError):
             async with asyncio.timeout(self._settings.cancel_seconds):
                 failures = 0
@@ -68,6 +57,7 @@ class Jobs:
                 answer = await asyncio.shield(call)
             finally:
                 await call  # even when given up: only the answer tells which job to cancel
+            self._on_call(answer.status != 429 and answers.trouble(answer) == Transient())
             if job.id:
                 return None
             if isinstance(problem := answers.trouble(answer), Misconfigured):
@@ -86,7 +76,7 @@ class Jobs:
         answer = await self._client.run(payload)
         if isinstance(remote_id := answer.body.get("id"), str) and remote_id.isprintable() and remote_id:
             faults.point("pipeline.dispatch.after_submit")
-            job.id, self.used = remote_id, True
+            job.id = remote_id
             job.changed()
         return answer
 
@@ -104,14 +94,18 @@ class Jobs:
                 # After an outage the result may have expired unread, which is not the page's fault.
                 meaning = answers.of_status(answer, seen_running=began is not None and not failures)
             age = time.monotonic() - attached
+            if failures > _BLIND_POLLS and meaning != Transient():
+                self._on_call(False)
             match meaning:
                 case Transient():
+                    if failures >= _BLIND_POLLS and answer.status != 429:
+                        job.running = False  # as far as anyone can tell, so that it may move to another engine
+                        self._on_call(True)
                     await self._back_off(failures := failures + 1)
                 case Waiting(running=True):
                     began, queued, failures = min(age, answer.seconds("delayTime") or began or age), False, 0
-                    if not job.running:
-                        job.running = True
-                        job.changed()
+                    job.began()
+                    job.running_since = attached + began
                     if age - began > 2 * self._settings.runpod_execution_seconds:  # RunPod should have ended it
                         await self.cancel(job)
                         return answers.Failed("job_timed_out")
@@ -124,11 +118,14 @@ class Jobs:
                             return answers.past_queue_deadline(health)
                 case _:
                     ran = answer.seconds("executionTime")
-                    job.gpu_seconds += ran or 0
+                    job.running_since = None
+                    if ran is not None or isinstance(meaning, answers.Completed | answers.Failed):
+                        job.count_call(ran or 0)
                     if isinstance(meaning, answers.Completed) and ran is not None:
                         self.forecast.learn(queued=answer.seconds("delayTime") or 0, ran=ran, ahead=ahead)
                     if not isinstance(meaning, Misconfigured) or meaning.code == "model_refused":
-                        job.id, job.running = None, False  # nothing is left to cancel
+                        job.id = None  # nothing is left to cancel
+                    job.running = False
                     return meaning
 
     async def _reachable(self) -> int:

@@ -13,16 +13,17 @@ from yarl import URL
 
 from octavo_pipeline.domain.answers import Answer
 from octavo_pipeline.domain.timing import Pace
-from octavo_pipeline.settings import RunPodSettings
+from octavo_pipeline.settings import DispatchSettings
+from octavo_translation.catalogue import Engine
 
 CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "status"])
 PAYLOAD_BYTES = 10_000_000
 
 
 class RunPod:
-    def __init__(self, settings: RunPodSettings) -> None:
-        self._settings = settings
-        self._base = str(URL(settings.runpod_url.rstrip("/")))
+    def __init__(self, engine: Engine, settings: DispatchSettings) -> None:
+        self._settings, self._key = settings, engine.api_key()
+        self._base = str(URL((engine.url or "").rstrip("/")))
         # RunPod limits each operation by itself.
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._lines: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -30,10 +31,9 @@ class RunPod:
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
         # Not httpx, as elsewhere: these calls are the pipeline's ceiling, and even over this transport it doubles their cost.
-        key = self._settings.runpod_api_key.get_secret_value()
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=200),
-            headers={"Content-Type": "application/json", "Authorization": f"Bearer {key}".strip()},
+            headers={"Content-Type": "application/json", "Authorization": f"Bearer {self._key}".strip()},
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=self._settings.runpod_request_seconds),
         )
