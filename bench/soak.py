@@ -1,26 +1,34 @@
-"""Many seeds of the simulation; then customers buying books on the real stack while its processes fail."""
+"""Many seeds of the simulation; then customers buying books on the real stack while its processes fail.
+
+Beside them, people edit one page at once, and a heavy neighbour keeps every shared loop busy.
+"""
 
 import argparse
 import math
 import random
 import sys
 import tempfile
+import threading
 import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
 import psutil
 
 from bench.chaos import Chaos
+from bench.editors import Editors
+from bench.neighbour import Neighbour
 from tests.plugins.payments import provider_settings
 from tests.simulation.run import run_many
 from tests.standins.coinpayments import CoinPayments
-from tests.standins.runpod import KEY, RunPod, rot13
+from tests.standins.runpod import KEY, RunPod
 from tests.standins.stripe import Stripe
 from tests.support import invariants
+from tests.support.books import rot13
 from tests.support.customer import Book, prose
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
@@ -108,7 +116,26 @@ def stays_flat(stack):
     assert memory[-1] <= 1.03 * memory[0] and tables[-1] <= tables[0] + 1 and rows[-1] == 0
 
 
-def on_the_real_stack(folder, seed, count, faults, seconds_apart):
+@contextmanager
+def others_at_work(stack, neighbour_scale):
+    """For as long as the block lasts, which ends with the last fault."""
+    editors, heavy, stop = Editors(stack.customer()), stack.customer("10000"), threading.Event()
+    neighbour = Neighbour(stack.url, heavy.key, neighbour_scale)
+    neighbour.prepare()
+    with ThreadPoolExecutor(2) as threads:
+        running = [threads.submit(it.run, stop) for it in (editors, neighbour)]
+        try:
+            yield
+        finally:
+            stop.set()
+    for it in running:
+        it.result()
+    editors.check()
+    look(heavy, neighbour.running, lambda it: it["state"] == "complete")
+    print(f"The neighbour's book is complete, and it finished {dict(neighbour.done)}")
+
+
+def on_the_real_stack(folder, seed, count, faults, seconds_apart, neighbour_scale=0.1):
     dice, endpoint = random.Random(seed), RunPod(workers=32, latency=0.25)
     providers = {"stripe": Stripe(), "coinpayments": CoinPayments()}
     settings = provider_settings(*providers.values()) | {
@@ -118,15 +145,18 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart):
     with Stack(folder, settings, ["--replicas", "2"]) as stack, ThreadPoolExecutor(count + 1) as threads:
         providers["stripe"].webhook_url = f"{stack.url}/v1/webhooks/stripe"
         customers = [stack.customer(credit="0") for _ in range(math.ceil(count / BOOKS_TO_A_WALLET))]
-        chaos, started, orders = Chaos(stack, seed, seconds_apart), time.monotonic(), []
-        storm = threads.submit(chaos.run, faults)
-        for number in range(count):  # spread over the faults, so that each finds work under way
-            eventually(lambda n=number: chaos.done.total() >= 0.9 * faults * n / count or storm.done(), seconds=300)
-            method = dice.choice(list(providers))
-            providers[method].sends_webhooks = dice.random() < 0.4
-            orders.append(threads.submit(buy, dice.choice(customers), dice.randint(10, 190), method, providers[method]))
-        storm.result()
-        calm = time.monotonic()
+        with others_at_work(stack, neighbour_scale):
+            chaos, started, orders = Chaos(stack, seed, seconds_apart), time.monotonic(), []
+            storm = threads.submit(chaos.run, faults)
+            for number in range(count):  # spread over the faults, so that each finds work under way
+                eventually(lambda n=number: chaos.done.total() >= 0.9 * faults * n / count or storm.done(), seconds=300)
+                method = dice.choice(list(providers))
+                providers[method].sends_webhooks = dice.random() < 0.4
+                orders.append(
+                    threads.submit(buy, dice.choice(customers), dice.randint(10, 190), method, providers[method])
+                )
+            storm.result()
+            calm = time.monotonic()
         print(f"{faults} faults in {calm - started:.0f} s, {chaos.connections_cut} connections cut: {dict(chaos.done)}")
         books = [order.result() for order in orders]
         with ThreadPoolExecutor(4) as readers:
@@ -149,7 +179,8 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 1.0}.items():
+    defaults = {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 1.0, "neighbour-scale": 0.1}
+    for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -158,4 +189,6 @@ if __name__ == "__main__":
     if options.books:
         home = Path(tempfile.mkdtemp(prefix="octavo-soak-"))
         print(f"Seed {options.seed}; logs and data are kept in {home}")
-        on_the_real_stack(home, options.seed, options.books, options.faults, options.seconds_apart)
+        on_the_real_stack(
+            home, options.seed, options.books, options.faults, options.seconds_apart, options.neighbour_scale
+        )
