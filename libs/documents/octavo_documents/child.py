@@ -4,6 +4,7 @@ import contextlib
 import gc
 import json
 import os
+import pkgutil
 import resource
 import shutil
 import signal
@@ -56,6 +57,8 @@ def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, An
         if arguments.get(name):
             arguments[name] = Path(arguments[name])
     try:
+        if ":" in job:
+            return dict(pkgutil.resolve_name(job)(**arguments))
         return jobs.read(limits, **arguments) if job == "read" else jobs.write(limits, **arguments)
     except Unreadable as error:
         refusal = error

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from octavo_documents.limits import damaged, too_complex
@@ -22,6 +23,8 @@ _INHERITED = {
     *("OCTAVO_CACHE", "XDG_CACHE_HOME", "RATTLER_CACHE_DIR"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
 }
+_LARGE_BYTES = 4 << 20
+"""A job on more than this gives way to the services, and to other people's small books."""
 
 
 class ChildFailed(RuntimeError):
@@ -30,7 +33,6 @@ class ChildFailed(RuntimeError):
 
 def run(job: str, **arguments: object) -> dict[str, Any]:
     """`job` is "read", "write", or the `module:function` of other work on a customer's file."""
-    module = "function_child" if ":" in job else "child"
     limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
     # Nothing of the book is left behind: the files have no names, and whichever process outlives the other removes the folder.
     with (
@@ -38,11 +40,15 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
         tempfile.TemporaryFile() as reply,
         tempfile.TemporaryDirectory(prefix="octavo-") as scratch,
     ):
-        request.write(json.dumps({"job": job, "limits": limits, "arguments": arguments}, default=os.fspath).encode())
+        # In pieces: one call for a whole book would keep every other thread of the service waiting.
+        pieces = json.JSONEncoder(default=os.fspath).iterencode({"job": job, "limits": limits, "arguments": arguments})
+        request.writelines(map(str.encode, pieces))
+        paths = (it for it in arguments.values() if isinstance(it, Path) and it.is_file())
+        size = request.tell() + sum(path.stat().st_size for path in paths)
         request.seek(0)
         files = (request.fileno(), reply.fileno())
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", f"octavo_documents.{module}", *map(str, files), scratch],
+            [sys.executable, "-P", "-m", "octavo_documents.child", *map(str, files), scratch],
             stdin=subprocess.PIPE,  # never written to: the child ends when it closes
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -53,6 +59,9 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
             | {"TMPDIR": scratch},
         ) as child:
             try:
+                if size > _LARGE_BYTES:
+                    with contextlib.suppress(ProcessLookupError, PermissionError):
+                        os.setpriority(os.PRIO_PGRP, child.pid, 15)
                 status = child.wait()
             finally:
                 if child.returncode != 0:

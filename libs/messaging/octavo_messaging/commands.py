@@ -8,6 +8,7 @@ from octavo_messaging import spans
 from octavo_messaging.consumer import BatchConsumer
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.node import Node
+from octavo_messaging.slow_lane import Cost, SlowLane
 
 Handler = Callable[[Transaction, list[Message[Any]]], Mapping[str, Refusal]]
 """Carries out a batch of new commands in order, and returns the refusals by command ID."""
@@ -17,8 +18,13 @@ class UnknownCommand(Exception):
     """From a later release. Its sender repeats it until a replica that knows it has the partition."""
 
 
-def consume(node: Node, topic: str, handle: Handler, *, forgettable: tuple[type, ...] = ()) -> None:
-    """`forgettable` commands do no harm when repeated, so their IDs are pruned; all others are kept for ever."""
+def consume(
+    node: Node, topic: str, handle: Handler, *, forgettable: tuple[type, ...] = (), cost: Cost | None = None
+) -> None:
+    """`forgettable` commands do no harm when repeated, so their IDs are pruned; all others are kept for ever.
+
+    With a `cost`, a workspace whose commands take long is served beside the consumer.
+    """
 
     def apply(tx: Transaction, messages: list[Message[Any]]) -> None:
         if any(message.body is None for message in messages):
@@ -59,5 +65,5 @@ def consume(node: Node, topic: str, handle: Handler, *, forgettable: tuple[type,
                 > 0
             )
 
-    BatchConsumer(node, topic, apply)
+    BatchConsumer(node, topic, SlowLane(node, topic, apply, cost).apply if cost else apply)
     node.service.loop(f"{topic} pruning", prune, every=node.kafka.resend_seconds * 2)

@@ -5,7 +5,7 @@ from functools import partial
 
 from octavo_database import Database
 from octavo_database.listener import Listener
-from octavo_messaging import spans
+from octavo_messaging import spans, stalls
 from octavo_messaging.relay import Relay
 from octavo_messaging.settings import KafkaSettings
 from octavo_runtime.service import Service
@@ -25,8 +25,9 @@ def join(name: str) -> Node:
     node = Node(service, database, Listener(service, database), kafka)
     spans.configure(service)
     relay = Relay(database, kafka)
-    sending = service.loop("relay", relay.step, every=60)
+    sending = service.loop("relay", relay.step, every=60, may_keep_failing=True)  # while Kafka is down
     node.listener.on(f"{name}_outbox", sending.wake)
     service.loop("resend", partial(relay.resend, sending.wake), every=min(2, kafka.resend_seconds / 2))
+    stalls.report(service, database)
     service.ready_checks.append(database.ping)
     return node

@@ -26,8 +26,10 @@ class Loop:
     step: Callable[[], bool | None]
     every: float
     close: Callable[[], None] | None
+    may_keep_failing: bool = False
     woken: threading.Event = field(default_factory=threading.Event)
     came_round: float = field(default_factory=time.monotonic)
+    """When it last began a step, leaving out the steps that only retry a failure."""
 
     def wake(self, _reason: object = None) -> None:
         self.woken.set()
@@ -45,10 +47,20 @@ class Service:
         logs.configure(name, self.settings.log_level)
 
     def loop(
-        self, name: str, step: Callable[[], bool | None], *, every: float, close: Callable[[], None] | None = None
+        self,
+        name: str,
+        step: Callable[[], bool | None],
+        *,
+        every: float,
+        close: Callable[[], None] | None = None,
+        may_keep_failing: bool = False,
     ) -> Loop:
-        """Call `step` every so many seconds, when woken, and again at once when it returns True."""
-        self._loops.append(Loop(name, step, every, close))
+        """Call `step` every so many seconds, when woken, and again at once when it returns True.
+
+        The loop is stalled if a step hangs, or if all its steps fail although the service is ready. Pass
+        `may_keep_failing` if it also needs a server that readiness does not cover, as a restart would not mend that.
+        """
+        self._loops.append(Loop(name, step, every, close, may_keep_failing))
         return self._loops[-1]
 
     def stalled(self) -> list[str]:
@@ -96,13 +108,19 @@ class Service:
             thread.join(max(0, deadline - time.monotonic()))
         log.info("Stopped", extra={"unfinished": [thread.name for thread in self._threads if thread.is_alive()]})
 
+    def _in_outage(self, loop: Loop) -> bool:
+        """Readiness is asked only of a loop that has failed for a while, since in an outage the answer is slow."""
+        failing_seconds = time.monotonic() - loop.came_round
+        return loop.may_keep_failing or (failing_seconds > self.settings.stall_seconds / 4 and not self.ready())
+
     def _turn(self, loop: Loop) -> None:
         failures = 0
         while True:
             loop.woken.clear()
             if self.stopping.is_set():
                 break
-            loop.came_round = time.monotonic()
+            if not failures or self._in_outage(loop):
+                loop.came_round = time.monotonic()
             try:
                 more = loop.step()
             except Exception:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 import octavo_blobs
+from octavo_api import turns
 from octavo_api.changes import Changes
 from octavo_api.lookups import Lookups
 from octavo_api.oidc import Issuer
@@ -43,7 +44,8 @@ class Api:
         self.issuer = Issuer(self.gateway) if self.gateway.oidc_issuer else None
         self.limits = RateLimits(node.database, self.settings)
         self._lookups = Lookups(node.database)
-        self._threads = ThreadPoolExecutor(max(1, node.database.settings.database_connections - 2), "request")
+        threads = max(1, node.database.settings.database_connections - 2)
+        self._threads, self._thread_turns = ThreadPoolExecutor(threads, "request"), Turns(max(1, threads // 3))
         node.listener.on("changes", self.changes.announce)
 
     async def run(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -53,7 +55,8 @@ class Api:
             with self.node.database.transaction() as tx:
                 return work(tx, *args, **kwargs)
 
-        return await self._wait(self._threads.submit(contextvars.copy_context().run, transact))
+        async with self._thread_turns.of(turns.workspace.get()):
+            return await self._wait(self._threads.submit(contextvars.copy_context().run, transact))
 
     async def look_up(self, query: str, /, **values: object) -> Row:
         """One row by its key, or None, at a fraction of the cost of a transaction."""

@@ -1,13 +1,13 @@
 """Glossaries and style notes. The dispatcher reads them as it sends each page, so a change applies from the next one."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from starlette.datastructures import UploadFile
 
-from octavo_api.problems import Conflict, Problem
+from octavo_api import rate_limits, turns
+from octavo_api.problems import Conflict, Problem, too_many
 from octavo_api.versions import EditConflict
 from octavo_database import Transaction
 from octavo_documents import Unreadable
@@ -17,6 +17,7 @@ from octavo_translation import glossary
 
 Entries = dict[str, Any]
 _VERSIONS_KEPT = 20
+_TERMS_PER_SECOND, _BURST_SECONDS = 2000, 100
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,18 @@ class Part:
         )
 
 
+def _limit_rate(tx: Transaction, terms: int) -> None:
+    """The dispatcher, which all workspaces share, indexes a glossary anew after each change."""
+    name = f"glossary terms of {turns.workspace.get()}"
+    if (wait := rate_limits.pour(tx, {name: terms / _TERMS_PER_SECOND})[name] - _BURST_SECONDS) > 0:
+        raise too_many("This workspace has saved long glossaries many times in a row.", wait)
+
+
 def glossary_part(owner_id: str, language: str, *, of_book: bool) -> Part:
     def write(tx: Transaction, terms: Entries) -> None:
         if len(terms) > glossary.MOST_TERMS:
             raise Problem(422, "bad_glossary", glossary.TOO_MANY_TERMS)
+        _limit_rate(tx, len(terms))
         statement = "UPDATE guides SET glossary = glossary || %(glossary)s WHERE id = %(id)s"
         tx.execute(statement, id=owner_id, glossary={language: terms})
 
@@ -127,7 +136,7 @@ async def upload_bytes(sent: UploadFile | str | None, megabytes: int) -> bytes:
 
 async def read_upload(sent: UploadFile | str | None, target_language: str, megabytes: int) -> dict[str, str] | None:
     data = await upload_bytes(sent, megabytes)
-    return await asyncio.to_thread(read_csv, data, target_language) if data else None
+    return await turns.in_thread(read_csv, data, target_language) if data else None
 
 
 def checked(terms: dict[str, str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from prometheus_client import Counter as Metric
 
+from octavo_api import turns
 from octavo_api.domain.buckets import Allowance
 from octavo_api.problems import too_many
 from octavo_api.settings import ApiSettings
@@ -45,6 +46,7 @@ class RateLimits:
         self._used_keys: set[str] = set()
 
     def admit(self, workspace_id: str, key_id: str | None = None) -> None:
+        turns.workspace.set(workspace_id)
         with self._lock:
             now = time.monotonic()
             backlog = max(0, self._empty_at.get(workspace_id, now) - now)

@@ -19,6 +19,8 @@ _GERMAN_NOUN = re.compile(
 _LEAST_COUNT = 3
 _LONGEST_NAME = 4
 _MOST = 200
+_MOST_CHARACTERS = 2_000_000
+"""About 1,100 pages. A longer book is judged by its start, which bounds the time that a service spends on it."""
 
 
 def propose(segments: Iterable[str], language: str) -> list[tuple[str, int]]:
@@ -27,7 +29,11 @@ def propose(segments: Iterable[str], language: str) -> list[tuple[str, int]]:
     inside: set[str] = set()
     lowercase: Counter[str] = Counter()
     nouns: Counter[str] = Counter()
+    read = 0
     for text in map(plain, segments):
+        if read > _MOST_CHARACTERS:
+            break
+        read += len(text)
         if base(language) == "ja":
             counts.update(_KATAKANA_OR_KANJI.findall(text))
             continue
