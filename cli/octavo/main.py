@@ -4,13 +4,15 @@ import sys
 
 import click
 
-from octavo.commands import admin, books, run, tools, translate, wallet, workspace
+from octavo.commands import account, admin, books, run, tools, translate, wallet, workspace
+from octavo.commands.repeats import RefusingRepeats
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 
 
 @click.group(
+    cls=RefusingRepeats,
     commands=[
-        *(translate.translate, books.books, wallet.wallet, *workspace.commands, admin.admin),
+        *(translate.translate, books.books, wallet.wallet, *workspace.commands, account.sign_in_address, admin.admin),
         *(run.up, run.serve, run.migrate, run.prepare),
         *(tools.doctor, tools.completion, tools.api),
     ],

@@ -195,8 +195,11 @@ def test_a_workspace_sets_up_its_keys_mail_and_webhooks(octavo, new_subscriber, 
     eventually(lambda: sent["id"] in octavo("deliveries", "--state", "delivered")[0], "the delivery")
     assert octavo("notifications", "set-mail", "me@example.com", "--json")["email"] == "me@example.com"
     assert octavo("notifications", "set-mail", "--json")["email"] is None
-    key = octavo("keys", "create", "Laptop", "--json")
-    octavo("keys", "revoke", key["id"], "--yes")
+    assert octavo("sign-in-address", "change", "me@example.com", "--json")["waiting_for"] == ["me@example.com"]
+    assert octavo("sign-in-address", "cancel-change", "--json")["new_email"] is None
+    [first], key = octavo("keys", "--json")["items"], octavo("keys", "create", "Laptop", "--json")
+    assert "last way" not in octavo("keys", "revoke", key["id"], "--yes")[1]
+    assert "last way" in octavo("keys", "revoke", first["id"], "--yes")[1]
     monkeypatch.setenv("OCTAVO_API_KEY", key["api_key"])
     octavo("keys", expect=3)
 

@@ -2,6 +2,7 @@ import pytest
 from standardwebhooks import WebhookVerificationError
 
 from tests.support.payments import once
+from tests.support.visitor import Visitor
 from tests.support.waiting import eventually
 
 
@@ -16,6 +17,7 @@ def subscribe(customer, subscriber, **choice):
 def ask_for_mail(customer, mail, **choice):
     address = mail.new_address()
     customer.http.put("/v1/notification-settings", json={"email": address, **choice}).raise_for_status()
+    Visitor(customer.stack.url).post(mail.confirmation(address)).raise_for_status()
     return address
 
 
@@ -45,7 +47,7 @@ def test_mail_and_a_signed_webhook_carry_the_id_that_the_inbox_has(customer, mai
     title = book.translate()["title"]
 
     assert {it["channel"] for it in deliveries(customer, 2, state="delivered")} == {"email", "webhook"}
-    [told], letter, call = inbox(customer), mail.to(address)[0], subscriber.calls[0]
+    [told], letter, call = inbox(customer), mail.to(address)[1], subscriber.calls[0]
     assert letter["Message-ID"].startswith(f"<{told['id']}@")
     assert letter["Subject"] == f"“{title}” is translated"
     for part in ("plain", "html"):
@@ -114,7 +116,7 @@ def test_what_is_down_or_slow_is_retried_under_one_id_and_delays_nobody_else(cus
     del mail.refusals[address]
     deliveries(customer, 4, state="delivered")
     assert {call.headers["webhook-id"] for it in (slow, down, well) for call in it.calls} == {inbox(customer)[0]["id"]}
-    assert mail.to(address)
+    assert mail.to(address)[1:]
 
 
 def test_a_delivery_that_was_given_up_is_sent_again_on_request_and_a_new_secret_overlaps_the_old(

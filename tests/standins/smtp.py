@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import re
 import uuid
 
 from aiosmtpd.smtp import SMTP
@@ -43,3 +44,9 @@ class MailServer(Server):
 
     def wait_for(self, address, count=1):
         return eventually(lambda: len(found := self.to(address)) >= count and found, f"{count} mail(s) to {address}")
+
+    def confirmation(self, address, count=1):
+        """The path of the link in that mail, which confirms an address."""
+        return re.search(r"/confirm/[\w-]+", self.wait_for(address, count)[count - 1].get_body("plain").get_content())[
+            0
+        ]

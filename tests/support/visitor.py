@@ -21,7 +21,13 @@ class Visitor:
         return self.page(path).xpath("//input[@name='token']/@value")[0]
 
     def post(self, path, headers=None, **fields):
-        seen_on = "/sign-in" if path.startswith("/sign-in") else "/operator/checks" if "/operator" in path else "/"
+        seen_on = (
+            "/sign-in"
+            if path.startswith(("/sign-in", "/confirm", "/stop-mail"))
+            else "/operator/checks"
+            if "/operator" in path
+            else "/"
+        )
         return self.http.post(path, data={"token": self.token(seen_on)} | fields, headers=headers)
 
     @property

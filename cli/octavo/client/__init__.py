@@ -13,13 +13,13 @@ import httpx
 
 from octavo.client.editing import POLL_SECONDS, Editing, if_match
 from octavo.client.editing import book_path as _book
-from octavo.client.models import Book, Event, Page, PageText, TopUp, Wallet
+from octavo.client.models import Book, Event, Page, PageText, SignInAddress, TopUp, Wallet
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import FORMATS
 
 __all__ = [
     "POLL_SECONDS", "Book", "Client", "EditConflict", "Event", "OctavoError", "Page", "PageText", "Problem",
-    "Rejected", "TopUp", "Unreachable", "Wallet"
+    "Rejected", "SignInAddress", "TopUp", "Unreachable", "Wallet"
 ]  # fmt: skip
 
 
@@ -93,6 +93,10 @@ class Client(Editing):
     def delete(self, book_id: str) -> None:
         self.request("DELETE", _book(book_id))
 
+    def delete_rejected(self) -> int:
+        """Removes every upload that could not be read, and says how many there were."""
+        return int(self.request("DELETE", "/v1/rejected-books")["deleted"])
+
     def wait(self, book_id: str, on_progress: Callable[[Book], object] = lambda _: None) -> Book:
         """Returns the book once it has ended or needs the user: see its `state` and `next_action`."""
         while not (book := self.book(book_id)).settled:
@@ -123,6 +127,10 @@ class Client(Editing):
                 raise Unreachable(f"The download broke off ({error!r}). Try again: it costs nothing.") from None
             finally:
                 partial.unlink(missing_ok=True)
+
+    def change_sign_in_address(self, email: str) -> SignInAddress:
+        """It changes once each address in `waiting_for` has used the link that was mailed to it."""
+        return SignInAddress(**self.request("PUT", "/v1/sign-in-address", json={"email": email}))
 
     def wallet(self) -> Wallet:
         return Wallet(**self.request("GET", "/v1/wallet"))

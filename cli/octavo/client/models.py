@@ -90,3 +90,9 @@ class TopUp(Resource):
     """Finer than `state`: also `refunded`, `partly_refunded`, `disputed` and `not_credited`."""
     refunded: Decimal = Decimal(0)
     disputed: Decimal = Decimal(0)
+
+
+class SignInAddress(Resource):
+    email: str | None
+    new_email: str | None
+    waiting_for: list[str]

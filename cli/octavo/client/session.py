@@ -1,5 +1,6 @@
 """Requests to the API: where they go, and when they are sent again."""
 
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -12,6 +13,7 @@ from octavo.errors import EditConflict, OctavoError, Problem, Unreachable
 from octavo.local.home import Home
 from octavo.settings import CommandSettings
 
+log = logging.getLogger(__name__)
 _BUSY = (429, 502, 503, 504)
 
 
@@ -110,6 +112,8 @@ class Session:
                 again = self._reached and (repeatable or isinstance(error, httpx.ConnectError))
             else:
                 self._reached = True
+                if ignored := response.headers.get("Octavo-Ignored"):
+                    log.warning("Warning: the service ignored %s in %s %s.", ignored, method, request.url.path)
                 if response.is_success:
                     return response
                 failure = _problem(response)

@@ -121,6 +121,7 @@ books = group(
             flag("--reset-attempts", "Also those that have spent all their attempts."),
         ),
         Call("delete", f"DELETE {BOOK}", "Remove its text and files.", confirm="Delete the book and its translation?"),
+        Call("delete-rejected", "DELETE /v1/rejected-books", "Remove every upload that could not be read."),
         Call("events", f"GET {BOOK}/events", "All that has happened to it.", columns="sequence time type data"),
         Call("terms", f"GET {BOOK}/terms", "Its recurring names, for a glossary.", columns="count term"),
         Versioned("glossary", f"GET {BOOK}/glossary", "Print its glossary as CSV.", media_type="text/csv"),

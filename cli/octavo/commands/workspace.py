@@ -1,9 +1,12 @@
 """What a workspace has besides its books and its wallet."""
 
+from urllib.parse import quote
+
 import click
 
-from octavo.commands.calls import REPEAT, Call, argument, flag, group, option
+from octavo.commands.calls import JSON, REPEAT, YES, Call, argument, flag, group, option
 from octavo.commands.editing import Versioned
+from octavo.output import say, show
 
 GLOSSARY = "/v1/glossaries/{language}"
 WEBHOOK = "/v1/webhook-endpoints/{webhook}"
@@ -12,6 +15,24 @@ DELIVERIES = "id created_at kind channel state next_attempt_at"
 DELIVERY_STATE = option("--state", "Only those.", type=click.Choice(["pending", "delivered", "failed", "dropped"]))
 KIND = "Only this kind of notification. It may be repeated. Default: every kind."
 ENDPOINT = argument("url"), option("--kind kinds", KIND, multiple=True)
+
+
+@click.command(params=[argument("key"), YES])
+@JSON
+def revoke(key: str, yes: bool, as_json: bool) -> None:
+    """End one now."""
+    from octavo.client.session import Session
+
+    with Session() as api:
+        if any(it["id"] == key.lower() and it.get("last_way_in") for it in api.items("/v1/keys")):
+            say(
+                "Warning: this key is the last way into the workspace. Without it, only the operator can let you in again. "
+                "`octavo keys create` and `octavo sign-in-address change` each give you another way."
+            )
+        if not yes:
+            click.confirm("Whatever uses this key will stop. Revoke it?", abort=True, err=True)
+        show(api.request("DELETE", f"/v1/keys/{quote(key, safe='')}"), as_json=as_json)
+
 
 commands = [
     Call("console", "POST /v1/sign-in-links", "A link that signs you in to the web console once."),
@@ -26,12 +47,7 @@ commands = [
                 "Replace one.",
                 option("--grace-seconds", "How long the old one still works.", type=click.IntRange(0)),
             ),
-            Call(
-                "revoke",
-                "DELETE /v1/keys/{key}",
-                "End one now.",
-                confirm="Whatever uses this key will stop. Revoke it?",
-            ),
+            revoke,
         ],
         default=Call("list", "GET /v1/keys", "All that work.", columns="id name hint last_used_at expires_at"),
     ),
@@ -42,9 +58,12 @@ commands = [
             Call("read", "POST /v1/notifications/read", "Mark these as read, or all.", argument("ids", nargs=-1)),
             Call("mail", "GET /v1/notification-settings", "The address that they are mailed to."),
             Call(
+                "resend-link", "POST /v1/notification-settings/confirmation", "Mail a new link to confirm that address."
+            ),
+            Call(
                 "set-mail",
                 "PUT /v1/notification-settings",
-                "Have them mailed to this address. Without one, stop the mail.",
+                "Have them mailed to this address, once it confirms. Without one, stop the mail.",
                 argument("email", required=False),
                 option("--kind email_kinds", KIND, multiple=True),
                 nulls=True,

@@ -4,7 +4,7 @@ from types import ModuleType
 
 from fastapi import APIRouter, FastAPI
 
-from octavo_api import console, openapi, problems, routes
+from octavo_api import console, ignored, openapi, problems, routes
 from octavo_api.body_limit import BodyLimit
 from octavo_api.console import views
 from octavo_api.context import Api
@@ -21,7 +21,8 @@ def routed() -> FastAPI:
     app = _Documented(openapi_url=None, redirect_slashes=False, generate_unique_id_function=lambda route: route.name)
     for package in (routes, views):
         for router in routers(package):
-            app.include_router(router, include_in_schema=package is routes)
+            of_api = package is routes
+            app.include_router(router, include_in_schema=of_api, dependencies=[ignored.CHECK] if of_api else [])
     return app
 
 

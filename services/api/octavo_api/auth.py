@@ -58,7 +58,9 @@ async def _workspace(request: Request, bearer: Bearer) -> str:
 async def _not_by_token(api: Context, bearer: Bearer) -> None:
     if bearer and _is_token(api, bearer.credentials):
         raise Problem(
-            403, "forbidden", "A token cannot make a key or a sign-in link, which would outlive it. Use a key."
+            403,
+            "forbidden",
+            "A token cannot make a key, sign-in link or sign-in address, which would outlive it. Use a key.",
         )
 
 

@@ -38,6 +38,7 @@ def mail_is_set_up(tx: Transaction) -> bool:
     return bool(tx.value("SELECT email FROM notifier.channels_view"))
 
 
-def send_link(tx: Transaction, address: str, link: str, seconds: float) -> None:
-    """Mail a sign-in link that is good for so long."""
-    leave(tx, "notifier", "link", {"address": address, "link": link, "seconds": seconds}, seconds=seconds)
+def send_link(tx: Transaction, address: str, link: str, seconds: float, purpose: str = "sign_in") -> None:
+    """Mail a link that is good for so long. The notifier has a fixed text for each purpose."""
+    data = {"address": address, "link": link, "seconds": seconds, "purpose": purpose}
+    leave(tx, "notifier", "link", data, seconds=seconds)

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from octavo_api import commands, request_ids, strangers
+from octavo_api import commands, ignored, request_ids, strangers
 from octavo_api.context import Api
 from octavo_runtime import tracing
 
@@ -24,6 +24,7 @@ _EXPOSED = [
     "ETag",
     "Location",
     "Octavo-Glossary-Headings",
+    ignored.HEADER,
     "Octavo-Untranslated-Pages",
     "Retry-After",
     "X-Request-ID",
@@ -50,6 +51,8 @@ def wrap(app: ASGIApp, api: Api) -> ASGIApp:
                 headers = MutableHeaders(scope=message)
                 headers["X-Request-ID"] = request_id
                 headers["X-Content-Type-Options"] = "nosniff"
+                if unread := scope.get(ignored.HEADER):
+                    headers[ignored.HEADER] = unread
                 if prefix and headers.get("location", "").startswith("/"):
                     headers["Location"] = prefix + headers["location"]
                 _record(scope, message["status"], span, began)

@@ -22,6 +22,8 @@ class Key(Resource):
     """To within a minute."""
     expires_at: datetime | None
     """Set once it is rotated or revoked."""
+    last_way_in: bool = False
+    """Without it nobody can get in, until the operator makes a new key: there is no other key, and no sign-in address."""
 
 
 class IssuedKey(Key):

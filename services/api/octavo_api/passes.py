@@ -38,14 +38,18 @@ async def holder_of(api: Api, key: str) -> Holder | None:
     return None
 
 
-def issue(tx: Transaction, kind: Kind, holder: Holder, lifetime: timedelta) -> tuple[str, datetime]:
+def issue(
+    tx: Transaction, kind: Kind, holder: Holder, lifetime: timedelta, destination: str | None = None
+) -> tuple[str, datetime]:
     token = secrets.token_urlsafe(32)
     expires_at = tx.value(
-        """INSERT INTO passes VALUES (%(digest)s, %(kind)s, %(email)s, %(key_id)s, %(operator)s, now() + %(lifetime)s)
+        """INSERT INTO passes (digest, kind, email, key_id, operator, expires_at, destination)
+           VALUES (%(digest)s, %(kind)s, %(email)s, %(key_id)s, %(operator)s, now() + %(lifetime)s, %(destination)s)
            RETURNING expires_at""",
         digest=keys.digest(token),
         kind=kind,
         lifetime=lifetime,
+        destination=destination,
         **asdict(holder),
     )
     return token, expires_at
@@ -59,7 +63,7 @@ async def look_up(api: Api, kind: Kind, token: str) -> Row:
     """Its holder, with the `workspace_id` and `name` of the holder's workspace if there is one. None if it has lapsed."""
     row, _ = await api.limits.strangers.find(
         api.look_up,
-        f"""SELECT p.email, p.key_id, p.operator, w.id AS workspace_id, w.name
+        f"""SELECT p.email, p.key_id, p.operator, p.destination, w.id AS workspace_id, w.name
             FROM passes p LEFT JOIN owners o USING (email) LEFT JOIN api_keys ON api_keys.id = p.key_id
             LEFT JOIN workspaces w ON w.id = coalesce(o.workspace_id, api_keys.workspace_id)
             WHERE p.digest = %(digest)s AND p.kind = %(kind)s AND p.expires_at > now() AND {keys.LIVE}""",

@@ -47,6 +47,8 @@ class ApiSettings(Settings):
     """The most API keys that a workspace can have at once."""
     webhook_endpoints: int = Field(5, ge=0)
     """The most webhook endpoints that a workspace can have."""
+    mail_redeliveries_per_hour: int = Field(5, ge=1)
+    """The most mails that a workspace can have sent again at once, and in each further hour."""
     old_webhook_secret_hours: float = Field(24, ge=0)
     """How long webhooks are also signed with a secret that has been replaced."""
     reconcile_seconds: float = Field(50, ge=0)
@@ -72,6 +74,12 @@ class ConsoleSettings(Settings):
     """The most sign-in mails to one address at once, and in each further hour."""
     sign_in_mails_per_client: int = Field(30, ge=1)
     """The same for all that one IP address asks for."""
+    confirmation_hours: float = Field(24, gt=0)
+    """How long a link that confirms an email address works."""
+    confirmations_per_address: int = Field(3, ge=1)
+    """The most such links that all workspaces together can send to one address at once, and in each further day."""
+    confirmations_per_workspace: int = Field(10, ge=1)
+    """The same for all that one workspace asks for."""
     trial_pages: int = Field(3, ge=1)
     """How many pages the console offers to translate as a trial."""
 

@@ -33,13 +33,19 @@ _WEBHOOKS = """SELECT id FROM deliveries WHERE due_at <= now() AND id IN (
                    ORDER BY endpoint_id, due_at)
                ORDER BY jsonb_array_length(attempts), due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED"""
 _CONTENT = """
-    SELECT n.id, n.kind, n.book_id, n.time, n.data, n.trace, e.url, e.secrets,
+    SELECT n.id, n.kind, n.book_id, n.time, n.data, n.trace, e.url, e.secrets, m.address, m.stop_token,
            (SELECT coalesce(title, file_name) FROM pipeline.books_view WHERE id = n.book_id) AS title,
-           (SELECT address FROM api.mail_settings_view WHERE workspace_id = d.workspace_id) AS address,
            (SELECT data FROM api.errands_view WHERE id = d.id AND kind = 'link') AS sign_in
     FROM deliveries d LEFT JOIN notifications n ON n.id = d.notification_id
                       LEFT JOIN api.webhook_endpoints_view e ON e.id = d.endpoint_id
+                      LEFT JOIN api.mail_settings_view m ON m.workspace_id = d.workspace_id
     WHERE d.id = %(id)s"""
+# What a summary carries, oldest first. The same news of one book is one row.
+_GATHERED = """
+    SELECT kind, book_id, count(*) AS times, (array_agg(data))[1] AS data,
+           (SELECT coalesce(title, file_name) FROM pipeline.books_view WHERE id = book_id) AS title
+    FROM deliveries d JOIN notifications n ON n.id = notification_id WHERE summary_id = %(id)s
+    GROUP BY kind, book_id, coalesce(book_id, n.id) ORDER BY max(time)"""
 
 
 class Deliveries:
@@ -74,7 +80,8 @@ class Deliveries:
         )
         with lease.finish(again_in) as tx:
             tx.execute(
-                "UPDATE deliveries SET state = %(state)s, attempts = attempts || %(attempt)s WHERE id = %(id)s",
+                """UPDATE deliveries SET state = %(state)s, attempts = attempts || %(attempt)s
+                   WHERE id = %(id)s OR summary_id = %(id)s""",
                 id=delivery.id,
                 state=state,
                 attempt=Jsonb([{"time": now.isoformat(), "detail": outcome.detail}]),
@@ -85,23 +92,34 @@ class Deliveries:
             ids = {"delivery_id": delivery.id, "book_id": content.book_id, "trace_id": tracing.trace_id(content.trace)}
             log.info("Not delivered", extra=ids | {"state": state, "detail": outcome.detail})
 
+    def _letter(self, told: Row) -> wording.Letter:
+        return wording.letter(Kind(told.kind), told.data, told.book_id, told.title, self._public_url)
+
+    def _notification_letter(self, delivery: Row, content: Row) -> wording.Letter:
+        if delivery.summary_id:
+            with self._database.transaction() as tx:
+                gathered = tx.all(_GATHERED, id=delivery.id)
+            if sum(it.times for it in gathered) > 1:
+                return wording.summary([(self._letter(it), it.times) for it in gathered], self._public_url)
+        return self._letter(content)
+
     def _mail(self, delivery: Row, content: Row, now: datetime) -> Outcome:
-        settings, footer = self._settings, None
+        settings, site, footer = self._settings, self._public_url.rstrip("/"), []
         if content.id:
-            letter = wording.letter(Kind(content.kind), content.data, content.book_id, content.title, self._public_url)
+            letter = self._notification_letter(delivery, content)
             address = content.address if delivery.workspace_id else settings.operator_email
-            footer = f"{self._public_url.rstrip('/')}/settings" if delivery.workspace_id else None
-        elif content.sign_in:
-            letter = wording.sign_in(content.sign_in["link"], content.sign_in["seconds"])
-            address = content.sign_in["address"]
+            footer = [f"{site}/settings", f"{site}/stop-mail/{content.stop_token}"] if delivery.workspace_id else []
+        elif link := content.sign_in:
+            letter = wording.sign_in(link["link"], link["seconds"], link.get("purpose", "sign_in"))
+            address = link["address"]
         else:
-            return Outcome("dropped", "The sign-in link has expired.")
+            return Outcome("dropped", "The link has expired.")
         if not address:
-            return Outcome("dropped", "No address is set.")
+            return Outcome("dropped", "No confirmed address is set.")
         if not settings.smtp_url:
             return Outcome("dropped", "The operator has set no mail server (OCTAVO_SMTP_URL).")
         message = mail.compose(
-            letter, content.id or delivery.id, content.time or now, settings.mail_from, address, footer
+            letter, content.id or delivery.id, content.time or now, settings.mail_from, address, *footer
         )
         return mail.send(message, settings.smtp_url.get_secret_value(), settings.delivery_seconds)
 

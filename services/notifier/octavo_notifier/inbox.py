@@ -8,6 +8,7 @@ from prometheus_client import Counter
 
 from octavo_database import Transaction, records
 from octavo_messaging.envelope import Message
+from octavo_notifier import mail_queue
 from octavo_notifier.domain.notifications import Notification, notification_for
 from octavo_notifier.settings import NotifierSettings
 
@@ -20,15 +21,13 @@ def follow(settings: NotifierSettings, tx: Transaction, events: list[Message[Any
     if told and (new := store(tx, [it for it, _ in told], {it.id: trace for it, trace in told})):
         queued = tx.execute(
             """INSERT INTO deliveries (notification_id, workspace_id, channel, endpoint_id)
-               SELECT n.id, n.workspace_id, t.channel, t.id FROM notifications n, LATERAL (
-                   SELECT 'email' AS channel, NULL::uuid AS id, kinds FROM api.mail_settings_view
-                   WHERE %(mail)s AND workspace_id = n.workspace_id
-                   UNION ALL
-                   SELECT 'webhook', id, kinds FROM api.webhook_endpoints_view WHERE workspace_id = n.workspace_id) t
-               WHERE n.id = ANY(%(new)s::uuid[]) AND (t.kinds IS NULL OR n.kind = ANY(t.kinds))""",
+               SELECT n.id, workspace_id, 'webhook', e.id
+               FROM notifications n JOIN api.webhook_endpoints_view e USING (workspace_id)
+               WHERE n.id = ANY(%(new)s::uuid[]) AND (kinds IS NULL OR kind = ANY(kinds))""",
             new=new,
-            mail=settings.smtp_url is not None,
         )
+        if settings.smtp_url:
+            queued += mail_queue.add(tx, settings, new)
         if queued:
             tx.notify(DELIVERIES)
 

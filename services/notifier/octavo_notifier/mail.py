@@ -24,7 +24,8 @@ _HTML = Template(
 {% for paragraph in paragraphs %}<p>{{ paragraph }}</p>
 {% endfor %}<p><a href="{{ letter.link }}" style="display:inline-block;padding:10px 18px;border-radius:4px;
 background:#7a2e1d;color:#fff;text-decoration:none">{{ letter.action }}</a></p>
-{% if settings %}<p style="font-size:13px"><a href="{{ settings }}" style="color:#555">Choose what Octavo tells you</a></p>
+{% if settings %}<p style="font-size:13px"><a href="{{ settings }}" style="color:#555">Choose what Octavo tells you</a>
+{% if stop %} · <a href="{{ stop }}" style="color:#555">Stop these mails</a>{% endif %}</p>
 {% endif %}</div></body></html>
 """,
     autoescape=True,
@@ -33,15 +34,24 @@ _PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 
 
 def compose(
-    letter: Letter, message_id: str, time: datetime, sender: str, recipient: str, settings_link: str | None = None
+    letter: Letter,
+    message_id: str,
+    time: datetime,
+    sender: str,
+    recipient: str,
+    settings_link: str | None = None,
+    stop_link: str | None = None,
 ) -> EmailMessage:
-    message = EmailMessage(SMTP.clone(cte_type="7bit"))
+    message = EmailMessage(SMTP.clone(cte_type="7bit", refold_source="none"))
     message["From"], message["To"], message["Subject"], message["Date"] = sender, recipient, letter.subject, time
     message["Message-ID"] = f"<{message_id}@{_domain(sender)}>"
     message["Auto-Submitted"] = "auto-generated"
     footer = f"\nChoose what Octavo tells you: {settings_link}\n" if settings_link else ""
+    if stop_link:
+        message.set_raw("List-Unsubscribe", f"<{stop_link}>")  # folding would encode a link this long
+        footer += f"Stop these mails: {stop_link}\n"
     message.set_content(f"{letter.subject}\n\n{letter.body}\n\n{letter.action}: {letter.link}\n{footer}")
-    html = _HTML.render(letter=letter, paragraphs=letter.body.split("\n\n"), settings=settings_link)
+    html = _HTML.render(letter=letter, paragraphs=letter.body.split("\n\n"), settings=settings_link, stop=stop_link)
     message.add_alternative(html, subtype="html")
     return message
 

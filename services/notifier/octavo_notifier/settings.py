@@ -24,6 +24,10 @@ class NotifierSettings(Settings):
     """Signs those webhooks: `whsec_` and 24 or more random bytes in base64."""
     finding_mails_per_hour: int = Field(5, ge=1)
     """The most mails about the findings of one check. The list and the webhook have them all."""
+    mails_per_hour: int = Field(10, ge=1)
+    """The most notifications of one workspace that get a mail each. The rest go into a summary."""
+    mail_summary_minutes: float = Field(15, gt=0, lt=60)
+    """How long a summary gathers notifications. The same news of one book within this time goes into it too."""
     webhook_allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
     """Private networks that customers' webhooks may reach, as `10.1.0.0/16,127.0.0.1`."""
     delivery_seconds: float = Field(15, gt=0)

@@ -15,6 +15,7 @@ WRITTEN_OUT = {
     "PUT /v1/books/{}/xliff",
     "POST /v1/glossaries/{}/preview",
     "POST /v1/top-ups",
+    "DELETE /v1/keys/{}",
     "GET /v1/admin/analytics",
     "POST /v1/admin/audit",
     "GET /v1/admin/audit/{}",

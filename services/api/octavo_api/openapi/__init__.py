@@ -19,6 +19,7 @@ Upload a book, see its exact price, pay from a wallet and download the translati
 - Repeating an upload, a start or a top-up does no harm. To say that a repeat is meant, send a new `Idempotency-Key`.
 - A page, glossary or style has an `ETag`. Send it as `If-Match`, and your edit is merged with those made since.
 - An error is an RFC 9457 problem, with a stable `code` and a `detail` that names the remedy.
+- A field or parameter that a route does not read is a 422, or else is named in the answer's `Octavo-Ignored` header.
 - Every answer has an `X-Request-ID`: yours, if you sent one.
 """
 _TAGS = {

@@ -6,9 +6,10 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 
-from octavo_api import errands
+from octavo_api import errands, rate_limits
 from octavo_api.auth import OPERATOR, Workspace
 from octavo_api.context import Api, Context
+from octavo_api.domain.buckets import Allowance
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import not_found
 from octavo_api.routes.notification_settings import find_endpoint
@@ -35,6 +36,8 @@ class Delivery(Resource):
     attempts: list[Attempt]
     created_at: datetime
     next_attempt_at: datetime | None
+    summary_id: str | None = None
+    """If it leaves with others in one mail, the delivery that carries them all, and that has the `next_attempt_at`."""
 
 
 _LOG = "SELECT *, due_at AS next_attempt_at FROM notifier.deliveries_view"
@@ -68,7 +71,7 @@ async def list_deliveries(
 
 @router.get("/admin/deliveries", dependencies=[OPERATOR], tags=["Operator"])
 async def list_operator_deliveries(api: Context, window: Paging, state: State | None = None) -> Listing[Delivery]:
-    """What the operator was sent, and sign-in links, which have no notification."""
+    """What the operator was sent, and mailed links, which have no notification."""
     return await _list(api, None, window, state)
 
 
@@ -88,8 +91,18 @@ async def get_delivery(api: Context, workspace_id: Workspace, delivery_id: str) 
 async def _send(api: Api, workspace_id: str, like: dict[str, Any], repeats: Repeats, response: Response) -> Delivery:
     """Answers with the first attempt, if that comes in time."""
     errand = "redeliver" if like["notification_id"] else "test"
+
+    def leave(tx: Transaction, errand_id: str) -> None:
+        if like["channel"] == "email" and not tx.value("SELECT true FROM errands WHERE id = %(id)s", id=errand_id):
+            most, refusal = (
+                api.settings.mail_redeliveries_per_hour,
+                "Too many mails were sent again. The inbox has them all.",
+            )
+            rate_limits.take(tx, f"redeliveries for {workspace_id}", Allowance(most / 3600, most), refusal)
+        errands.leave(tx, "notifier", errand, like | {"workspace_id": workspace_id}, errand_id=errand_id)
+
     async with repeats.identify(workspace_id, None, derive=errand == "redeliver") as errand_id:
-        await api.run(errands.leave, "notifier", errand, like | {"workspace_id": workspace_id}, errand_id=errand_id)
+        await api.run(leave, errand_id)
     query = f"{_LOG} WHERE id = %(id)s AND attempts <> '[]'"
     row = await api.changes.until(
         errand_id, lambda: api.run(lambda tx: tx.first(query, id=errand_id)), api.settings.outcome_seconds

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field, StrictInt
 
-from octavo_api import keys, passes
+from octavo_api import keys, owners, passes
 from octavo_api.auth import NOT_BY_TOKEN, OPERATOR, Bearer, Workspace, unauthorized
 from octavo_api.context import Context
 from octavo_api.keys import IssuedKey, Key
@@ -17,12 +17,17 @@ from octavo_database import Transaction
 router = APIRouter(prefix="/v1")
 
 
+def _live(tx: Transaction, workspace_id: str) -> list[Key]:
+    query = f"SELECT * FROM api_keys WHERE workspace_id = %(id)s AND {keys.LIVE} ORDER BY created_at, id"
+    rows, by_mail = tx.all(query, id=workspace_id), owners.can_sign_in_by_mail(tx, workspace_id)
+    lasting = {row.id for row in rows if row.expires_at is None}
+    return [Key(**row._mapping, last_way_in=not by_mail and not lasting - {row.id}) for row in rows]
+
+
 @router.get("/keys", tags=["Keys"])
 async def list_keys(api: Context, workspace_id: Workspace) -> Listing[Key]:
     """All that work, oldest first."""
-    query = f"SELECT * FROM api_keys WHERE workspace_id = %(id)s AND {keys.LIVE} ORDER BY created_at, id"
-    rows = await api.run(lambda tx: tx.all(query, id=workspace_id))
-    return Listing(items=[Key(**row._mapping) for row in rows], next_cursor=None)
+    return Listing(items=await api.run(_live, workspace_id), next_cursor=None)
 
 
 class NewKey(Body):
@@ -89,8 +94,14 @@ async def rotate_key(api: Context, workspace_id: Workspace, key_id: str, rotatio
 
 @router.delete("/keys/{key_id}", tags=["Keys"])
 async def revoke_key(api: Context, workspace_id: Workspace, key_id: str) -> Key:
-    """It stops working at once, as do the console sessions that were opened with it."""
-    return await api.run(_retire, workspace_id, key_id, 0, once=False)
+    """It stops working at once, as do the console sessions that were opened with it. Look at `last_way_in` first."""
+
+    def revoke(tx: Transaction) -> Key:
+        last = {it.id for it in _live(tx, workspace_id) if it.last_way_in}
+        key = _retire(tx, workspace_id, key_id, 0, once=False)
+        return key.model_copy(update={"last_way_in": key.id in last})
+
+    return await api.run(revoke)
 
 
 @router.post("/admin/workspaces/{workspace_id}/keys", status_code=201, dependencies=[OPERATOR], tags=["Operator"])

@@ -9,7 +9,7 @@ from email_validator import validate_email
 from fastapi import APIRouter
 from pydantic import AfterValidator, Field, HttpUrl
 
-from octavo_api import errands
+from octavo_api import confirmations, errands, owners
 from octavo_api.auth import Workspace
 from octavo_api.context import Context
 from octavo_api.idempotency import Idempotency
@@ -41,6 +41,8 @@ class MailChoice(Body):
 
 class NotificationSettings(Resource):
     email: str | None
+    email_confirmed: bool
+    """Until its holder uses the link that was mailed to it, the address gets nothing else."""
     email_kinds: list[Kind] | None
     mail_available: bool
     """False if the operator has set no mail server."""
@@ -49,11 +51,24 @@ class NotificationSettings(Resource):
 def read_settings(tx: Transaction, workspace_id: str) -> NotificationSettings:
     row = tx.first("SELECT address, kinds FROM mail_settings WHERE workspace_id = %(id)s", id=workspace_id)
     address, kinds = row or (None, None)
-    return NotificationSettings(email=address, email_kinds=kinds, mail_available=errands.mail_is_set_up(tx))
+    return NotificationSettings(
+        email=address or next((it.address for it in confirmations.pending(tx, workspace_id, "mail")), None),
+        email_confirmed=address is not None,
+        email_kinds=kinds,
+        mail_available=errands.mail_is_set_up(tx),
+    )
 
 
 def set_address(tx: Transaction, workspace_id: str, address: str | None, kinds: Kinds = None) -> None:
-    tx.upsert("mail_settings", "workspace_id", [{"workspace_id": workspace_id, "address": address, "kinds": kinds}])
+    """Only for an address that is confirmed."""
+    tx.execute(
+        """INSERT INTO mail_settings AS m (workspace_id, address, kinds) VALUES (%(id)s, %(address)s, %(kinds)s)
+           ON CONFLICT (workspace_id) DO UPDATE SET address = excluded.address, kinds = excluded.kinds,
+               stop_token = CASE WHEN m.address = excluded.address THEN m.stop_token ELSE excluded.stop_token END""",
+        id=workspace_id,
+        address=address,
+        kinds=kinds,
+    )
 
 
 @router.get("/notification-settings")
@@ -64,9 +79,37 @@ async def get_notification_settings(api: Context, workspace_id: Workspace) -> No
 
 @router.put("/notification-settings")
 async def set_notification_settings(api: Context, workspace_id: Workspace, choice: MailChoice) -> NotificationSettings:
-    """Mail that is still waiting goes to the new address. The inbox always has every kind."""
-    await api.run(set_address, workspace_id, choice.email, choice.email_kinds)
-    return await api.run(read_settings, workspace_id)
+    """A new address is mailed a link, and gets notifications once that is used. The inbox always has every kind."""
+
+    def choose(tx: Transaction) -> NotificationSettings:
+        confirmations.lock(tx, workspace_id)
+        before, address = read_settings(tx, workspace_id), choice.email
+        proven = (before.email if before.email_confirmed else None, owners.address_of(tx, workspace_id))
+        if address is None or address.lower() in (it.lower() for it in proven if it):
+            confirmations.withdraw(tx, workspace_id, "mail")
+            set_address(tx, workspace_id, address, choice.email_kinds)
+        else:
+            set_address(tx, workspace_id, None, choice.email_kinds)
+            if not any(it.live and it.address == address for it in confirmations.pending(tx, workspace_id, "mail")):
+                confirmations.ask(tx, api, workspace_id, "mail", address)
+        return read_settings(tx, workspace_id)
+
+    return await api.run(choose)
+
+
+@router.post("/notification-settings/confirmation")
+async def resend_confirmation(api: Context, workspace_id: Workspace) -> NotificationSettings:
+    """Mail a new link to the address that waits to be confirmed."""
+
+    def resend(tx: Transaction) -> NotificationSettings:
+        confirmations.lock(tx, workspace_id)
+        settings = read_settings(tx, workspace_id)
+        if not settings.email or settings.email_confirmed:
+            raise Problem(409, "nothing_to_confirm", "No address is waiting to be confirmed. Set a new one first.")
+        confirmations.ask(tx, api, workspace_id, "mail", settings.email)
+        return settings
+
+    return await api.run(resend)
 
 
 class EndpointChoice(Body):
@@ -175,13 +218,19 @@ async def delete_webhook_endpoint(api: Context, workspace_id: Workspace, endpoin
 async def rotate_webhook_secret(
     api: Context, workspace_id: Workspace, endpoint_id: str, repeats: Idempotency
 ) -> WebhookEndpointWithSecret:
-    """For a while webhooks are signed with the old secret as well. The same again within a minute is taken as a repeat."""
+    """For a while webhooks are signed with the old secret as well.
+
+    Again within a minute, it replaces the new secret and keeps the old one, in case the first answer was lost.
+    """
 
     def rotate(tx: Transaction, request_id: str) -> WebhookEndpointWithSecret:
         tx.execute(
-            """UPDATE webhook_endpoints SET secret = %(secret)s, old_secret = secret, rotated_by = %(request)s,
+            """UPDATE webhook_endpoints SET secret = %(secret)s, rotated_by = %(request)s,
+                   old_secret = CASE WHEN old_secret_until > now() + %(hours)s * interval '1h' - %(repeat)s * interval '1s'
+                                     THEN old_secret ELSE secret END,
                    old_secret_until = now() + %(hours)s * interval '1h'
                WHERE id = %(id)s AND rotated_by IS DISTINCT FROM %(request)s""",
+            repeat=api.settings.repeat_seconds,
             id=find_endpoint(tx, workspace_id, endpoint_id).id,
             secret=_new_secret(),
             request=request_id,
@@ -189,5 +238,5 @@ async def rotate_webhook_secret(
         )
         return find_endpoint(tx, workspace_id, endpoint_id)
 
-    async with repeats.identify(workspace_id, None, derive=True) as request_id:
+    async with repeats.identify(workspace_id, None) as request_id:
         return await api.run(rotate, request_id)

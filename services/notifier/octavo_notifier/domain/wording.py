@@ -1,6 +1,6 @@
 """What each kind of notification says to a person."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,6 +8,7 @@ from octavo_notifier.domain.notifications import Kind
 from octavo_payments.money import micros, usd
 
 _TITLE_CHARACTERS = 120
+_SUMMARY_LINES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +130,39 @@ def letter(kind: Kind, data: Mapping[str, object], book_id: str | None, title: s
     return Letter(it.subject.format_map(values), it.body.format_map(values), it.action, link)
 
 
-def sign_in(link: str, seconds: float) -> Letter:
-    body = f"This link works for {max(1, round(seconds / 60))} minute(s). If you did not ask for it, ignore this mail."
-    return Letter("Sign in to Octavo", body, "Sign in", link)
+def summary(letters: Sequence[tuple[Letter, int]], public_url: str) -> Letter:
+    """Each letter comes with the number of times that it was told."""
+    lines = [it.subject + (f" ({times:,} times)" if times > 1 else "") for it, times in letters[-_SUMMARY_LINES:]]
+    earlier = ["These are the latest. Your inbox has them all."] * (len(letters) > _SUMMARY_LINES)
+    subject = f"{sum(times for _, times in letters):,} more notifications from Octavo"
+    return Letter(subject, "\n\n".join(lines + earlier), "See your inbox", f"{public_url.rstrip('/')}/notifications")
+
+
+# Anybody can have these sent to anybody, so they hold no word of the sender's.
+_LINKS = {
+    "sign_in": ("Sign in to Octavo", "", "Sign in"),
+    "confirm_mail": (
+        "Confirm your address for Octavo",
+        "Somebody asked for Octavo's notifications to be sent to this address. None is sent until you confirm. ",
+        "Confirm this address",
+    ),
+    "confirm_sign_in": (
+        "Confirm your new sign-in address for Octavo",
+        "Somebody asked for this address to sign in to their Octavo workspace. ",
+        "Confirm this address",
+    ),
+    "leave_sign_in": (
+        "Confirm that your Octavo sign-in address should change",
+        "Somebody with access to your workspace asked for another address to sign in to it, in place of this one. "
+        "Nothing changes unless you confirm. If it was not you, look at your API keys in Settings. ",
+        "See the new address",
+    ),
+}
+
+
+def sign_in(link: str, seconds: float, purpose: str = "sign_in") -> Letter:
+    subject, why, action = _LINKS[purpose]
+    lasts = f"{round(seconds / 3600)} hours" if seconds >= 7200 else f"{max(1, round(seconds / 60))} minute(s)"
+    return Letter(
+        subject, f"{why}This link works for {lasts}. If you did not ask for it, ignore this mail.", action, link
+    )

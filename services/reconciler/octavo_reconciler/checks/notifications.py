@@ -67,6 +67,7 @@ def mail_not_leaving(page: Page) -> Iterator[Sighting]:
     for row in page.rows(f"""
         SELECT count(*) AS waiting, min(created_at) AS since FROM notifier.deliveries_view
         WHERE channel = 'email' AND due_at IS NOT NULL AND created_at < {ago("stuck_seconds")}
+          AND (summary_id IS NULL OR attempts <> '[]')  -- a summary is meant to wait
         HAVING count(*) > 0 AND NOT EXISTS (
             SELECT FROM notifier.deliveries_view WHERE channel = 'email' AND state = 'delivered'
             AND created_at > {ago("stuck_seconds")})"""):

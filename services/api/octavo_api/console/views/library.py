@@ -8,6 +8,7 @@ from octavo_api.console.visits import CUSTOMER, Anyone, Customer, Visit, signed_
 from octavo_api.problems import Problem
 from octavo_api.routes.books import list_books
 from octavo_api.routes.guides import list_languages
+from octavo_api.routes.rejected_books import count_rejected, delete_rejected_books
 from octavo_api.shapes import Window
 
 router = APIRouter()
@@ -26,8 +27,19 @@ async def library(anyone: Anyone, cursor: str | None = None) -> Response:
     )
     books = await list_books(api, visit.workspace_id, Window(cursor, _SHELF))
     return await visit.page(
-        "library", books=books, sources=sources, targets=targets, megabytes=api.settings.upload_megabytes
+        "library",
+        books=books,
+        rejected=await api.run(count_rejected, visit.workspace_id),
+        sources=sources,
+        targets=targets,
+        megabytes=api.settings.upload_megabytes,
     )
+
+
+@router.post("/rejected-books/delete")
+async def delete_rejected(visit: Customer) -> Response:
+    await delete_rejected_books(visit.api, visit.workspace_id)
+    return visit.go("/", "The files that could not be read are removed.")
 
 
 async def posted_glossary(visit: Visit, target_language: str) -> dict[str, str] | None:

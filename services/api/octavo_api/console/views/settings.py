@@ -1,4 +1,4 @@
-"""Email, webhooks and API keys."""
+"""The sign-in address, mail, webhooks and API keys."""
 
 from typing import get_args
 
@@ -6,8 +6,8 @@ from fastapi import APIRouter, Response
 
 from octavo_api import passes
 from octavo_api.console.visits import Customer, Visit
-from octavo_api.keys import IssuedKey
-from octavo_api.routes import deliveries, keys
+from octavo_api.keys import IssuedKey, Key
+from octavo_api.routes import deliveries, keys, sign_in_address
 from octavo_api.routes import notification_settings as channels
 from octavo_api.routes.notifications import Kind
 from octavo_api.shapes import Window, identifier
@@ -25,6 +25,7 @@ async def settings_page(visit: Customer) -> Response:
         "settings",
         session=visit.session,
         kinds=_KINDS,
+        sign_in=await sign_in_address.get_sign_in_address(api, workspace_id),
         mail=await channels.get_notification_settings(api, workspace_id),
         endpoints=(await channels.list_webhook_endpoints(api, workspace_id)).items,
         deliveries=(await deliveries.list_deliveries(api, workspace_id, Window(limit=_DELIVERIES))).items,
@@ -41,8 +42,32 @@ def _kinds(visit: Visit) -> list[str] | None:
 @router.post("/email")
 async def set_email(visit: Customer) -> Response:
     choice = channels.MailChoice.model_validate({"email": visit.field("email") or None, "email_kinds": _kinds(visit)})
-    await channels.set_notification_settings(visit.api, visit.workspace_id, choice)
-    return visit.go("/settings", f"Mail goes to {choice.email}." if choice.email else "You will get no mail.")
+    mail = await channels.set_notification_settings(visit.api, visit.workspace_id, choice)
+    if mail.email and not mail.email_confirmed:
+        return visit.go(
+            "/settings", f"Use the link that we sent to {mail.email}. Notifications go there once you have."
+        )
+    return visit.go("/settings", f"Mail goes to {mail.email}." if mail.email else "You will get no mail.")
+
+
+@router.post("/email/confirmation")
+async def resend_confirmation(visit: Customer) -> Response:
+    mail = await channels.resend_confirmation(visit.api, visit.workspace_id)
+    return visit.go("/settings", f"We sent a new link to {mail.email}.")
+
+
+@router.post("/sign-in-address")
+async def change_sign_in_address(visit: Customer) -> Response:
+    wanted = sign_in_address.NewSignInAddress(email=visit.field("email"))
+    now = await sign_in_address.change_sign_in_address(visit.api, visit.workspace_id, wanted)
+    links = f"Use the link that we sent to {' and the one to '.join(now.waiting_for)}."
+    return visit.go("/settings", links if now.waiting_for else "That is your sign-in address already.")
+
+
+@router.post("/sign-in-address/cancel")
+async def cancel_sign_in_address_change(visit: Customer) -> Response:
+    await sign_in_address.cancel_sign_in_address_change(visit.api, visit.workspace_id)
+    return visit.go("/settings", "The change is cancelled.")
 
 
 @router.post("/webhooks")
@@ -105,7 +130,23 @@ async def rotate_key(visit: Customer, key_id: str) -> Response:
     return await visit.page("new_key", name=key.name, key=key.api_key, back="/settings")
 
 
+def _cost_of_revoking(visit: Visit, key: Key) -> str:
+    if key.last_way_in:
+        return (
+            "It is the last way into this workspace: you will be locked out of your books and credit until whoever runs "
+            "this service gives you a new one. Make another key, or add a sign-in address, first."
+        )
+    return (
+        "You signed in with it, so this signs you out."
+        if key.id == visit.session.key_id
+        else "It stops working at once."
+    )
+
+
 @router.post("/keys/{key_id}/revoke")
 async def revoke_key(visit: Customer, key_id: str) -> Response:
+    for it in (await keys.list_keys(visit.api, visit.workspace_id)).items:
+        if it.id == identifier(key_id, "key"):
+            visit.ask(f"Revoke the key “{it.name}”? {_cost_of_revoking(visit, it)}", "/settings")
     key = await keys.revoke_key(visit.api, visit.workspace_id, key_id)
     return visit.go("/settings", f"The key “{key.name}” is revoked.")

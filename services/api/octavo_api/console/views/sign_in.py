@@ -3,10 +3,9 @@
 import re
 from datetime import timedelta
 
-from email_validator import EmailNotValidError, validate_email
 from fastapi import APIRouter, Response
 
-from octavo_api import errands, keys, passes, rate_limits, strangers
+from octavo_api import confirmations, errands, keys, owners, passes, rate_limits, strangers
 from octavo_api.console.visits import CUSTOMER, OPERATOR, Anyone, Customer, Operator, Visit, signed_in
 from octavo_api.domain.buckets import Allowance
 from octavo_api.passes import Holder
@@ -35,14 +34,11 @@ async def sign_in_with_key(visit: Anyone) -> Response:
 @router.post("/sign-in/email")
 async def mail_a_link(visit: Anyone) -> Response:
     api, settings = visit.api, visit.api.console
-    try:
-        address = validate_email(visit.field("email"), check_deliverability=False).normalized.lower()
-    except EmailNotValidError as error:
-        raise Problem(422, "bad_address", f"Check the address. {error}") from None
-    lifetime, mailbox = timedelta(minutes=settings.mailed_link_minutes), re.sub(r"\+[^@]*@", "@", address)
+    address, lifetime = owners.normalise(visit.field("email")), timedelta(minutes=settings.mailed_link_minutes)
+    destination = visit.field("next") if _OWN_PAGE.fullmatch(visit.field("next")) else None
     limits = {
         f"mail for {strangers.address()}": settings.sign_in_mails_per_client,
-        f"mail to {mailbox}": settings.sign_in_mails_per_address,
+        f"mail to {confirmations.mailbox(address)}": settings.sign_in_mails_per_address,
     }
 
     def send(tx: Transaction) -> None:
@@ -53,7 +49,7 @@ async def mail_a_link(visit: Anyone) -> Response:
             rate_limits.take(tx, keys.digest(name).hex(), Allowance(most / 3600, most), refusal)
         # The answer is the same either way, so that nobody learns who is a customer.
         if settings.sign_up or tx.value("SELECT true FROM owners WHERE email = %(email)s", email=address):
-            token, _ = passes.issue(tx, "link", Holder(email=address), lifetime)
+            token, _ = passes.issue(tx, "link", Holder(email=address), lifetime, destination)
             errands.send_link(tx, address, passes.link(api, token), lifetime.total_seconds())
 
     await api.run(send)
@@ -82,12 +78,13 @@ async def open_link(visit: Anyone, link: str) -> Response:
 async def use_link(visit: Anyone, link: str) -> Response:
     if not (found := await passes.look_up(visit.api, "link", link)):
         return visit.go("/sign-in", _LAPSED)
-    return await _open_session(visit, Holder(found.email, found.key_id, found.operator), link=link)
+    return await _open_session(
+        visit, Holder(found.email, found.key_id, found.operator), found.destination or "", link=link
+    )
 
 
 def _sign_up(tx: Transaction, address: str) -> None:
-    tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(email)s))", email=address)
-    if not tx.value("SELECT true FROM owners WHERE email = %(email)s", email=address):
+    if not owners.is_taken(tx, address):
         workspace_id = tx.value(
             """WITH made AS (INSERT INTO workspaces (id, name) VALUES (gen_random_uuid(), %(email)s) RETURNING id)
                INSERT INTO owners SELECT %(email)s, id FROM made RETURNING workspace_id""",
