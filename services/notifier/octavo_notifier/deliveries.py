@@ -15,6 +15,7 @@ from octavo_notifier.domain import addresses, wording
 from octavo_notifier.domain.attempts import Outcome, next_step
 from octavo_notifier.domain.notifications import Kind
 from octavo_notifier.settings import NotifierSettings
+from octavo_payments.settings import PaymentSettings
 from octavo_runtime import faults, tracing
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ _GATHERED = """
 class Deliveries:
     def __init__(self, node: Node, settings: NotifierSettings) -> None:
         self._database, self._settings, self._public_url = node.database, settings, node.service.settings.public_url
+        self._support_email = PaymentSettings.load().support_email
         for concurrency, candidates in ((settings.mail_concurrency, _MAIL), (settings.webhook_concurrency, _WEBHOOKS)):
             work = LeasedWork(
                 node.service, node.database, "deliveries", self._attempt, concurrency=concurrency, candidates=candidates
@@ -93,7 +95,9 @@ class Deliveries:
             log.info("Not delivered", extra=ids | {"state": state, "detail": outcome.detail})
 
     def _letter(self, told: Row) -> wording.Letter:
-        return wording.letter(Kind(told.kind), told.data, told.book_id, told.title, self._public_url)
+        return wording.letter(
+            Kind(told.kind), told.data, told.book_id, told.title, self._public_url, self._support_email
+        )
 
     def _notification_letter(self, delivery: Row, content: Row) -> wording.Letter:
         if delivery.summary_id:

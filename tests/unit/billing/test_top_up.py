@@ -100,6 +100,17 @@ def test_a_checkout_that_was_never_made_expires_only_on_a_listing_past_the_deadl
     assert after(OPEN, says("absent"), at=LATE).state == "pending"
 
 
+def test_an_expiry_says_whether_a_review_came_first_and_who_ended_it():
+    def reason(before, ended):
+        settle(wallet := Wallet("w"), before, ended)
+        return wallet.events[0].reason
+
+    review = after(OPEN, says("unreachable"), at=LATE)
+    assert reason(OPEN, after(OPEN, says("closed"), at=LATE)) == "unpaid"
+    assert reason(review, after(review, says("closed"), at=LATE)) == "unpaid_after_review"
+    assert reason(review, resolve(review, confirm=False)) == "closed_by_operator"
+
+
 def test_what_the_operator_expired_is_closed_at_the_provider_if_it_is_still_open():
     expired = resolve(after(OPEN, says("unreachable"), at=LATE), confirm=False)
     judged = after(expired, says("open"), at=MUCH_LATER)

@@ -29,6 +29,7 @@ TOLD = {
     "top_up_confirmed": wallet.TopUpConfirmed("top-up", "stripe", 10_000_000),
     "top_up_in_review": wallet.TopUpInReview("top-up", "stripe", 10_000_000, "no_answer"),
     "top_up_failed": wallet.TopUpFailed("top-up", "stripe", 10_000_000, "declined"),
+    "top_up_not_credited": wallet.TopUpExpired("top-up", "stripe", 10_000_000, "closed_by_operator"),
     "refund_succeeded": wallet.RefundSucceeded("refund", "top-up", 1_000_000),
     "refund_failed": wallet.RefundFailed("refund", "top-up", 1_000_000, after_success=False),
     "payment_reversed": wallet.PaymentReversed("dispute", "top-up", "dispute", 1_000_000),
@@ -55,7 +56,16 @@ def test_the_api_the_notifier_and_the_audit_know_the_same_kinds():
     assert all(f"'{type(event).__name__}'" in OUTCOMES and f"'{kind}'" in OUTCOMES for kind, event in TOLD.items())
 
 
-@pytest.mark.parametrize("event", [book.BookReady("paused"), book.BookStarted(), wallet.CreditGranted(1), None])
+@pytest.mark.parametrize(
+    "event",
+    [
+        book.BookReady("paused"),
+        book.BookStarted(),
+        wallet.CreditGranted(1),
+        wallet.TopUpExpired("t", "stripe", 1),
+        None,
+    ],
+)
 def test_other_events_are_not_told(event):
     assert told(event) is None
 
@@ -107,3 +117,7 @@ def test_a_public_address_is_reachable(address):
 def test_the_operator_may_allow_one_network_and_no_other():
     addresses = map(ip_address, ["10.1.2.3", "::ffff:10.1.2.3", "10.2.0.1", "::1"])
     assert [reachable(it, [ip_network("10.1.0.0/16")]) for it in addresses] == [True, True, False, False]
+
+
+def test_a_payer_who_was_told_to_wait_hears_that_the_top_up_proved_unpaid():
+    assert told(wallet.TopUpExpired("top-up", "stripe", 1, "unpaid_after_review")).kind == "top_up_failed"

@@ -74,11 +74,13 @@ class TopUpConfirmed:
 
 @dataclass(frozen=True, slots=True)
 class TopUpExpired:
-    """Nothing was paid, and nothing can be any more."""
+    """The top-up ended with no credit."""
 
     top_up_id: str
     method: str
     amount_micros: int
+    reason: str = "unpaid"
+    """unpaid, unpaid_after_review, or closed_by_operator. Only with the last may money have been paid."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ Kind = Literal[
     "top_up_confirmed",
     "top_up_in_review",
     "top_up_failed",
+    "top_up_not_credited",
     "refund_succeeded",
     "refund_failed",
     "payment_reversed",

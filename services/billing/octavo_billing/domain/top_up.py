@@ -85,7 +85,8 @@ def settle(wallet: Wallet, before: TopUp, after: TopUp) -> None:
             wallet.events.append(TopUpConfirmed(*facts))
             wallet.post(Entry(Kind.TOP_UP, after.amount_micros, after.id, top_up_id=after.id))
         elif after.state == "expired":
-            wallet.events.append(TopUpExpired(*facts))
+            unpaid = "unpaid_after_review" if before.in_review else "unpaid"
+            wallet.events.append(TopUpExpired(*facts, reason="closed_by_operator" if after.dismissed else unpaid))
         elif after.state == "failed":
             wallet.events.append(TopUpFailed(*facts, reason=after.reason or ""))
     if after.in_review and not before.in_review:

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     TOP_UP_CONFIRMED = "top_up_confirmed"
     TOP_UP_IN_REVIEW = "top_up_in_review"
     TOP_UP_FAILED = "top_up_failed"
+    TOP_UP_NOT_CREDITED = "top_up_not_credited"
     REFUND_SUCCEEDED = "refund_succeeded"
     REFUND_FAILED = "refund_failed"
     PAYMENT_REVERSED = "payment_reversed"
@@ -84,8 +85,10 @@ def _of_wallet(event: Message[object]) -> Notification | None:
             kind, subject = Kind.TOP_UP_CONFIRMED, body.top_up_id
         case wallet.TopUpInReview():
             kind, subject = Kind.TOP_UP_IN_REVIEW, body.top_up_id
-        case wallet.TopUpFailed():
+        case wallet.TopUpFailed() | wallet.TopUpExpired(reason="unpaid_after_review"):  # they were told to wait
             kind, subject = Kind.TOP_UP_FAILED, body.top_up_id
+        case wallet.TopUpExpired(reason="closed_by_operator"):
+            kind, subject = Kind.TOP_UP_NOT_CREDITED, body.top_up_id
         case wallet.RefundSucceeded():
             kind, subject = Kind.REFUND_SUCCEEDED, body.adjustment_id
         case wallet.RefundFailed():

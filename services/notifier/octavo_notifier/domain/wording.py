@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from octavo_notifier.domain.notifications import Kind
 from octavo_payments.money import micros, usd
+from octavo_payments.wording import not_credited
 
 _TITLE_CHARACTERS = 120
 _SUMMARY_LINES = 30
@@ -79,6 +80,9 @@ _WORDING = {
     Kind.TOP_UP_FAILED: Letter(
         "Your top-up of {amount} did not go through", "No money was taken.", "Try again", _WALLET
     ),
+    Kind.TOP_UP_NOT_CREDITED: Letter(
+        "Your top-up of {amount} was not credited", "{not_credited}", "See your wallet", _WALLET
+    ),
     Kind.REFUND_SUCCEEDED: Letter(
         "{amount} is on its way back to you",
         "Your bank may take a few days to show it.",
@@ -120,11 +124,20 @@ def one_line(title: str) -> str:
     return text if len(text) <= _TITLE_CHARACTERS else f"{text[: _TITLE_CHARACTERS - 1]}…"
 
 
-def letter(kind: Kind, data: Mapping[str, object], book_id: str | None, title: str | None, public_url: str) -> Letter:
+def letter(
+    kind: Kind,
+    data: Mapping[str, object],
+    book_id: str | None,
+    title: str | None,
+    public_url: str,
+    support_email: str | None = None,
+) -> Letter:
     named = one_line(title or "")
     values = {**data, "book": f"“{named}”" if named else "Your book", "book_id": book_id}
     for money in {"amount", "charged"} & data.keys():
         values[money] = usd(micros(Decimal(str(data[money]))))
+    if kind is Kind.TOP_UP_NOT_CREDITED:
+        values["not_credited"] = not_credited(str(data["top_up_id"]), support_email)
     it = _WORDING[kind]
     link = public_url.rstrip("/") + it.link.format_map(values)
     return Letter(it.subject.format_map(values), it.body.format_map(values), it.action, link)

@@ -21,6 +21,8 @@ OUTCOMES = """(VALUES
     ('TopUpConfirmed', NULL, 'top_up_confirmed', 'top_up_id'),
     ('TopUpInReview', NULL, 'top_up_in_review', 'top_up_id'),
     ('TopUpFailed', NULL, 'top_up_failed', 'top_up_id'),
+    ('TopUpExpired', 'unpaid_after_review', 'top_up_failed', 'top_up_id'),
+    ('TopUpExpired', 'closed_by_operator', 'top_up_not_credited', 'top_up_id'),
     ('RefundSucceeded', NULL, 'refund_succeeded', 'adjustment_id'),
     ('RefundFailed', NULL, 'refund_failed', 'adjustment_id'),
     ('PaymentReversed', NULL, 'payment_reversed', NULL),
