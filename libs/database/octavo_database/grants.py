@@ -47,6 +47,7 @@ READERS = {
     "pipeline.pages_view": "api reconciler",
     "pipeline.pending_commands_view": "reconciler",
     "pipeline.sales_view": "api reconciler",
+    "pipeline.reports_view": "api",
     "pipeline.streams_view": "analytics api billing notifier reconciler",
     "pipeline.stretches_view": "api reconciler",
     "pipeline.usage_view": "api reconciler",

@@ -50,6 +50,7 @@ def read(
         words=sum(count_words(plain(segment)) for page in pages for segment in page.segments),
         first_lines=first_lines(body),
         encoding=book.encoding and book.encoding.name,
+        encoding_named=bool(book.encoding and encoding),
         encoding_doubtful=bool(book.encoding and book.encoding.doubtful),
         include=reading.include,
         left_out=summarised(inspect(book, book.source or path, limits, language, chapters, pages)),

@@ -66,6 +66,7 @@ class Report:
     words: int
     first_lines: list[str]
     encoding: str | None
+    encoding_named: bool
     encoding_doubtful: bool
     include: list[str]
     left_out: list[Omission]

@@ -62,6 +62,8 @@ class Book(Resource):
     """The price of the included pages that are not translated yet."""
     charged: Money
     """The price of the pages delivered."""
+    notices: list[str]
+    """What to know of the file before paying, such as text that will not be translated. Its `reading` says where."""
     seconds_left: int | None
     """At the open job's pace so far."""
     error: str | None
@@ -75,6 +77,7 @@ class Book(Resource):
     workspace_id: str
 
 
+_EARLIER_READER = "An earlier reader read this book. Today's may find more text in it, for a revised edition."
 _SELECT = """
     SELECT u.id, u.workspace_id, u.file_name, u.target_language, u.created_at, coalesce(b.state, 'importing') AS state,
            coalesce(b.source_language, u.source_language) AS source_language, b.title, b.format, b.error, b.cover_type,
@@ -82,6 +85,7 @@ _SELECT = """
            b.running, b.job_id, b.job_pages, b.job_translated, b.job_first_price_micros,
            extract(epoch FROM now() - b.job_funded_at)::float AS job_seconds,
            (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
+           (SELECT notices FROM pipeline.reports_view WHERE book_id = u.id) AS notices,
            (SELECT condition FROM pipeline.book_work_view WHERE id = u.id AND b.job_funded_at IS NOT NULL) AS endpoint
     FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
     WHERE u.workspace_id = %(workspace)s AND b.state IS DISTINCT FROM 'deleted'
@@ -134,6 +138,7 @@ def _book(row: Row) -> Book:
         ),
         quote=row.quote_micros or 0,
         charged=row.charged_micros or 0,
+        notices=[_EARLIER_READER] if row.notices is None and row.format else row.notices or [],
         seconds_left=round(left * row.job_seconds / row.job_translated) if under_way and row.job_translated else None,
         error={"failed": now.message, "rejected": row.error}.get(row.state),
         file_name=row.file_name,

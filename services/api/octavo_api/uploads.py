@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -14,6 +16,8 @@ from octavo_api.context import Api
 from octavo_api.idempotency import Repeats, fingerprint
 from octavo_api.problems import Problem
 from octavo_database import Transaction
+from octavo_documents import text_encoding
+from octavo_documents.omissions import INCLUDABLE
 from octavo_messaging.messages.book_commands import ImportBook
 from octavo_runtime import faults
 from octavo_segments import NOT_IN_XML
@@ -31,6 +35,8 @@ class Upload:
     glossary: dict[str, str] | None = None
     previous_book_id: str | None = None
     tier: str | None = None
+    encoding: str | None = None
+    include: Sequence[str] = ()
 
 
 def language(text: str) -> str:
@@ -54,19 +60,39 @@ async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) 
         )
         raise Problem(422, "other_language", detail)
     command = ImportBook(target, source, previous.id if previous else None, upload.tier)
+    options = _options(upload)
     with NamedTemporaryFile(prefix="octavo-") as copy:
         digest = await asyncio.to_thread(_copy, upload.file, Path(copy.name))
-        claim = fingerprint(digest, _claimed(command), sorted((upload.glossary or {}).items()))
+        claim = fingerprint(digest, _claimed(command) | options, sorted((upload.glossary or {}).items()))
         async with repeats.identify(workspace_id, claim.hex()) as new_id:
             arrival = _Arrival(workspace_id, new_id, claim, meant_as_new=repeats.key is not None)
             book_id = await api.run(arrival.stage, api.settings.abandoned_upload_seconds)
             if created := book_id is None:
                 await asyncio.to_thread(api.blobs.put, f"books/{new_id}/source", Path(copy.name))
+                if options:
+                    await asyncio.to_thread(_store_options, api, new_id, options)
                 faults.point("api.upload.after_store")
                 book_id = await api.run(arrival.create, upload, command)
                 faults.point("api.upload.after_commit")
             assert book_id is not None
             return await _imported(api, workspace_id, book_id), created and book_id == new_id
+
+
+def _options(upload: Upload) -> dict[str, object]:
+    """How to read the file, as far as that is not the usual way."""
+    encoding = upload.encoding and text_encoding.named(upload.encoding)
+    if upload.encoding and not encoding:
+        raise Problem(422, "unknown_encoding", "That encoding is not known. Use a name such as windows-1257 or koi8-r.")
+    if not set(upload.include) <= set(INCLUDABLE):
+        raise Problem(422, "invalid_request", f"`include` takes only {', '.join(INCLUDABLE)}.")
+    return {name: it for name, it in (("encoding", encoding), ("include", sorted(set(upload.include)))) if it}
+
+
+def _store_options(api: Api, book_id: str, options: dict[str, object]) -> None:
+    with NamedTemporaryFile("w", prefix="octavo-") as file:
+        json.dump(options, file)
+        file.flush()
+        api.blobs.put(f"books/{book_id}/options", Path(file.name))
 
 
 def _claimed(command: ImportBook) -> dict[str, object]:

@@ -1,12 +1,14 @@
 """Reads an uploaded file, stages its pages, and tells the book."""
 
+import json
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import octavo_documents
-from octavo_blobs import Blobs
+from octavo_blobs import Blobs, Missing
 from octavo_database import Jsonb, Row, Transaction
 from octavo_database.leases import Lease
 from octavo_documents.model import Document, Unreadable
@@ -75,7 +77,17 @@ class Importer:
         with ExitStack() as stack:
             path = stack.enter_context(self._blobs.fetch(f"books/{book.id}/source"))
             notes = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))) / "notes"
-            document = octavo_documents.read(path, name=book.file_name, language=book.source_language, notes=notes)
+            options = {}
+            with suppress(Missing), self._blobs.fetch(f"books/{book.id}/options") as given:
+                options = json.loads(given.read_bytes())
+            document = octavo_documents.read(
+                path,
+                name=book.file_name,
+                language=book.source_language,
+                notes=notes,
+                encoding=options.get("encoding"),
+                include=options.get("include", ()),
+            )
             language = book.source_language or document.language
             if refusal := self._catalogue.refusal(book.tier_chosen_at and book.tier, language, book.target_language):
                 raise Unreadable("language_pair", refusal)
@@ -134,12 +146,15 @@ def _stage(tx: Transaction, book_id: str, document: Document, pages: list[editio
     )
     tx.execute(
         """UPDATE details SET title = %(title)s, format = %(format)s, chapters = %(chapters)s, terms = %(terms)s,
-                              cover = %(cover)s, cover_type = %(cover_type)s WHERE book_id = %(id)s""",
+                              cover = %(cover)s, cover_type = %(cover_type)s, report = %(report)s, notices = %(notices)s
+           WHERE book_id = %(id)s""",
         id=book_id,
         title=document.title,
         format=document.format,
         chapters=Jsonb(document.chapters),
         terms=Jsonb(terms),
+        report=document.report and Jsonb(asdict(document.report)),
+        notices=document.report and Jsonb(document.report.notices),
         cover=document.cover and document.cover.content,
         cover_type=document.cover and document.cover.media_type,
     )

@@ -14,6 +14,7 @@ from octavo_api.idempotency import Idempotency
 from octavo_api.problems import Problem
 from octavo_api.shapes import Body, Listing, Paging
 from octavo_database import Transaction
+from octavo_documents.omissions import INCLUDABLE
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.book_commands import (
     CancelBook,
@@ -39,6 +40,8 @@ _FORM = {
         "source_language": {"type": "string", "description": "Detected when absent."},
         "glossary": _FILE | {"description": "CSV: a term and its translation on each row."},
         "previous_book_id": {"type": "string", "description": "An earlier edition. Unchanged paragraphs are free."},
+        "encoding": {"type": "string", "description": "Of a text file, such as windows-1257. Guessed when absent."},
+        "include": {"type": "string", "description": f"Text to translate too, with commas: {', '.join(INCLUDABLE)}."},
         "tier": {"type": "string", "description": "When absent, the first that has the book's languages."},
     },
 }
@@ -69,6 +72,8 @@ async def upload_book(
             await guides.read_upload(form.get("glossary"), language, api.settings.body_megabytes),
             text.get("previous_book_id"),
             text.get("tier"),
+            text.get("encoding"),
+            [kind for given in form.getlist("include") for kind in str(given).replace(",", " ").split()],
         )
         book, created = await uploads.accept(api, repeats, workspace_id, upload)
     if book.state == "importing":

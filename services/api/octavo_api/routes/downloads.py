@@ -75,7 +75,10 @@ async def download_book(
     ] = None,
     bilingual: bool = False,
 ) -> Response:
-    """The book with every page translated so far, and the rest in the source language."""
+    """The book with every page translated so far, and the rest in the source language.
+
+    `Octavo-Left-Out` counts by kind what the format could not carry, as in `own_format=4, dropped_picture=2`.
+    """
     books.require_pages(book)
     async with api.export_turns.of(book.workspace_id), api.exports:
         pages = await api.run(_texts, book)
@@ -94,6 +97,8 @@ async def download_book(
                 await api.run(books.find, book.workspace_id, book.id)  # a 404, if it was deleted just now
                 raise
             headers = {"Octavo-Untranslated-Pages": str(sum(page.translation is None for page in pages))}
+            if written.left_out:
+                headers["Octavo-Left-Out"] = ", ".join(f"{lost.kind}={lost.count}" for lost in written.left_out)
             response = TemporaryFile(out, 200, headers, written.media_type, filename=file_name(book, written.extension))
             response.folder = folder
             stack.pop_all()

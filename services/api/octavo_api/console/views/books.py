@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Response
 from fastapi.responses import StreamingResponse
 
-from octavo_api import books, passes
+from octavo_api import books, passes, readings
 from octavo_api.books import Book
 from octavo_api.console.visits import Customer, Visit
 from octavo_api.domain.page_map import cells
@@ -44,7 +44,8 @@ async def book_page(visit: Customer, book: OwnBook) -> Response:
         cells=cells([(run.first_page, run.last_page, look(run)) for run in runs], _MAP_CELLS),
         flagged=sum(run.last_page - run.first_page + 1 for run in runs if look(run) == "flagged"),
         trial=trial,
-        formats=FORMATS,
+        formats=FORMATS if book.format in FORMATS else (book.format, *FORMATS),
+        reading=await readings.stored(api, book) if book.next_action == "process" else None,
     )
 
 
