@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import Depends, Response
+from pydantic import Field
 
 from octavo_api import commands
 from octavo_api.auth import Workspace
@@ -62,7 +63,7 @@ class Book(Resource):
     """The price of the included pages that are not translated yet."""
     charged: Money
     """The price of the pages delivered."""
-    notices: list[str]
+    notices: Annotated[list[str], Field(examples=[["Pictures (2 places). Any words in them stay as they are."]])]
     """What to know of the file before paying, such as text that will not be translated. Its `reading` says where."""
     seconds_left: int | None
     """At the open job's pace so far."""
