@@ -216,6 +216,12 @@ FAULTS = [
             INSERT INTO notifier.deliveries (channel, created_at) VALUES ('email', {LONG_AGO})""",
     ),
     (
+        "loop_stalled",
+        "pipeline/dispatcher",
+        "The loop “dispatcher” of the pipeline, on pod-1, has been stalled since",
+        f"INSERT INTO messaging.stalls VALUES (gen_random_uuid(), 'dispatcher', 'pipeline', 'pod-1', {LONG_AGO}, 'infinity')",
+    ),
+    (
         "check_failing",
         "broken",
         "Oops",

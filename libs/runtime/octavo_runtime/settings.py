@@ -46,8 +46,8 @@ class ProcessSettings(Settings):
     """Where customers reach the API, for links in mail and at payment providers."""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     """The least level that is logged."""
-    stall_seconds: float = Field(300, gt=0)
-    """`/healthz` fails once a loop of the service has not come round for this long."""
+    stall_seconds: float = Field(60, gt=0)
+    """`/healthz` fails, and a finding opens, once a loop of the service has made no progress for this long."""
     shutdown_seconds: float = Field(10, gt=0)
     """How long work in hand may take to end after SIGTERM."""
     fault_folder: Path | None = None

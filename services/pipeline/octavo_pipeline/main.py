@@ -4,7 +4,7 @@ import octavo_blobs
 from octavo_database.leases import LeasedWork
 from octavo_messaging import commands
 from octavo_messaging.node import join
-from octavo_pipeline import handler, importer, reading, texts, timers
+from octavo_pipeline import costs, handler, importer, reading, texts, timers
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.dispatch.dispatcher import Dispatcher
 from octavo_pipeline.settings import BookSettings, DispatchSettings
@@ -17,9 +17,8 @@ def main() -> None:
     node, blobs = join("pipeline"), octavo_blobs.connect()
     service, database = node.service, node.database
 
-    commands.consume(
-        node, "book.commands", partial(handler.handle, settings.rules(catalogue.offers)), forgettable=handler.REPORTS
-    )
+    handle = partial(handler.handle, settings.rules(catalogue.offers))
+    commands.consume(node, "book.commands", handle, forgettable=handler.REPORTS, cost=costs.of)
 
     read = importer.Importer(blobs, settings, catalogue)
     imports = LeasedWork(

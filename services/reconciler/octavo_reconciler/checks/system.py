@@ -1,11 +1,11 @@
-"""The reconciler's check on itself."""
+"""The reconciler's checks on the services' own loops, and on itself."""
 
 from collections.abc import Iterator
 
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
 from octavo_reconciler.domain.findings import Sighting
-from octavo_reconciler.domain.wording import when
+from octavo_reconciler.domain.wording import when, words
 from octavo_reconciler.registry import Page, Subjects, check
 
 
@@ -22,3 +22,20 @@ def check_failing(page: Page) -> Iterator[Sighting]:
         yield Sighting(
             row.id, None, f"The check {row.id} has failed since {when(row.failing_since)}, with {row.error}."
         )
+
+
+@check(
+    Cadence.MINUTE,
+    Subjects("SELECT DISTINCT service || '/' || loop FROM messaging.stalls"),
+    remedy="That replica fails /healthz. Restart it, if nothing else does: no work is lost. If the stall returns, its log "
+    "names the error, and pg_stat_activity shows any lock that it waits for.",
+)
+def loop_stalled(page: Page) -> Iterator[Sighting]:
+    """A consumer, the dispatcher or another loop of a service has stopped making progress."""
+    for row in page.rows("""
+        SELECT service, loop, min(since) AS since, string_agg(DISTINCT host, ', ') AS hosts FROM messaging.stalls
+        WHERE service || '/' || loop = ANY(%(ids)s::text[]) AND valid_until > now() GROUP BY service, loop"""):
+        summary = (
+            f"The loop “{row.loop}” of {words(row.service)}, on {row.hosts}, has been stalled since {when(row.since)}."
+        )
+        yield Sighting(f"{row.service}/{row.loop}", None, summary)
