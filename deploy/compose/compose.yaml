@@ -1,4 +1,5 @@
 # The whole service on one machine. `./make-env` writes the secrets to .env, where any other setting can be added.
+# The keys that a catalogue names go in engines.env, which only the pipeline is given.
 name: octavo
 
 x-container: &container
@@ -11,11 +12,20 @@ x-container: &container
     OCTAVO_BLOB_FOLDER: /data/blobs
     OCTAVO_CACHE: /data/cache
     OCTAVO_PUBLIC_URL: ${OCTAVO_PUBLIC_URL:-http://127.0.0.1:8000}
-    OCTAVO_RUNPOD_URL: ${OCTAVO_RUNPOD_URL:-http://worker:8000/v2/local}
+    # In .env it is a path on the host, and that file is mounted here.
+    OCTAVO_CATALOGUE: ${OCTAVO_CATALOGUE:+/etc/octavo/catalogue.toml}
+    OCTAVO_WORKER_URL: ${OCTAVO_WORKER_URL:-http://worker:8000/v2/local}
     OCTAVO_RUNPOD_WINDOW: ${OCTAVO_RUNPOD_WINDOW:-8}
-    # Those of the small model. With another engine, set this to `any`.
+    # Those of the small model. With another engine and no catalogue, set this to `any`.
     OCTAVO_LANGUAGE_PAIRS: ${OCTAVO_LANGUAGE_PAIRS:-en:de,en:fr,en:ro}
-  volumes: [blobs:/data/blobs, cache:/data/cache]
+  volumes:
+    - blobs:/data/blobs
+    - cache:/data/cache
+    - type: bind
+      source: ${OCTAVO_CATALOGUE:-/dev/null}
+      target: /etc/octavo/catalogue.toml
+      read_only: true
+      bind: {create_host_path: false}
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
   logging: &logging
@@ -101,6 +111,9 @@ services:
   pipeline:
     <<: *service
     command: [octavo, serve, pipeline]
+    env_file: [.env, {path: engines.env, required: false}]
+    # For an engine on this machine, such as Ollama.
+    extra_hosts: [host.docker.internal:host-gateway]
 
   billing:
     <<: *service

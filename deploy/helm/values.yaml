@@ -7,13 +7,17 @@ image:
   # As in [{name: registry-login}].
   pullSecrets: []
 
-# Settings for every service, by the names in docs/settings.md. The first four are required. Put no secret here.
+# Settings for every service, by the names in docs/settings.md. The first three are required. Put no secret here.
 settings:
   OCTAVO_PUBLIC_URL: ""
   OCTAVO_KAFKA: ""
   OCTAVO_S3_BUCKET: ""
-  OCTAVO_RUNPOD_URL: ""
   OCTAVO_KAFKA_SECURITY_PROTOCOL: SASL_SSL
+
+# The text of your catalogue of engines and tiers, as from `--set-file catalogue=catalogue.toml`. The pipeline alone gets
+# the keys that its `api_key_env`s name, from `secrets.keys`.
+# With no catalogue, set OCTAVO_RUNPOD_URL or OCTAVO_LLM_URL above.
+catalogue: ""
 
 # Secrets that you create before installing.
 secrets:
@@ -22,8 +26,8 @@ secrets:
   # Holds secret settings under their own names. A service gets only the `shared` ones and those in its own `secrets`.
   keys: octavo-keys
   shared: [OCTAVO_KAFKA_SASL_PASSWORD]
-  # A pod does not start without these. Any other may be absent.
-  required: [OCTAVO_ADMIN_KEY, OCTAVO_SECRET_KEY, OCTAVO_RUNPOD_API_KEY]
+  # A pod does not start without these, or without its engines' keys. Any other may be absent.
+  required: [OCTAVO_ADMIN_KEY, OCTAVO_SECRET_KEY]
 
 certificates:
   # A Secret to mount at /etc/octavo/certificates, for OCTAVO_KAFKA_CA_FILE, a client certificate or `sslrootcert`.
@@ -37,7 +41,7 @@ migrate:
     limits: {memory: 512Mi}
 
 # Each also takes `settings` of its own and `serviceAccountAnnotations`, such as a cloud role for the bucket.
-# `internet` lets it reach public addresses.
+# `internet` lets it reach public addresses, and `egress` takes further rules, as `networkPolicy.egress` does.
 services:
   api:
     replicas: 2
@@ -59,7 +63,10 @@ services:
   pipeline:
     replicas: 2
     internet: true
-    secrets: [OCTAVO_RUNPOD_API_KEY, OCTAVO_S3_ACCESS_KEY_ID, OCTAVO_S3_SECRET_ACCESS_KEY]
+    # For an engine with a private address, as in
+    # [{to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ollama}}}], ports: [{port: 11434}]}]
+    egress: []
+    secrets: [OCTAVO_RUNPOD_API_KEY, OCTAVO_LLM_API_KEY, OCTAVO_S3_ACCESS_KEY_ID, OCTAVO_S3_SECRET_ACCESS_KEY]
     resources:
       requests: {cpu: 250m, memory: 512Mi}
       limits: {memory: 4Gi}
@@ -87,6 +94,17 @@ services:
     internet: false
     secrets: []
     resources: *small
+  # For engines of the kind `local`. There is one pod, which only the pipeline may call, with OCTAVO_RUNPOD_API_KEY.
+  worker:
+    enabled: false
+    # Each new pod downloads its models from Hugging Face.
+    internet: true
+    secrets: [OCTAVO_RUNPOD_API_KEY]
+    # Unset, it would start a thread for each of the node's cores.
+    settings: {OCTAVO_MODEL_THREADS: 2}
+    resources:
+      requests: {cpu: "2", memory: 1Gi}
+      limits: {memory: 4Gi}
 
 # Its host and path are those of OCTAVO_PUBLIC_URL.
 ingress:
@@ -104,7 +122,7 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
-  # Where every service may connect. Add any S3, SMTP, registry or trace collector that has a private address.
+  # Where every service but the worker may connect. Add any S3, SMTP, registry or trace collector that has a private address.
   egress:
     - ports: [{port: 5432}, {port: 9092, endPort: 9098}]
 

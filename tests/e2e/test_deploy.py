@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from contextlib import closing
 from decimal import Decimal
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -22,6 +23,7 @@ from octavo.services import SERVICES, WITH_SCHEMA
 from octavo_messaging.kafka import connection
 from octavo_messaging.settings import KafkaSettings
 from octavo_programs import cache_folder, conda_prefix
+from octavo_translation import catalogue
 from tests.deployment import servers
 from tests.deployment.containers import ROOT, image_environment, run_to_end, services
 from tests.deployment.servers import CHART
@@ -39,6 +41,18 @@ LEAST = {
         "OCTAVO_RUNPOD_URL": "https://runpod.example.com/v2/endpoint",
     },
 }
+EXAMPLE = ROOT / "deploy/catalogue.example.toml"
+WITH_EXAMPLE = ("--set-file", f"catalogue={EXAMPLE}", "--set", "services.worker.enabled=true")
+
+
+def catalogue_of(url):
+    """Its default tier, which is not the first in the alphabet, is $20 at that endpoint. The other is the worker's."""
+    return f"""
+        engines.gpu = {{ kind = "runpod", url = "{url}", api_key_env = "GPU_TOKEN" }}
+        engines.here = {{ kind = "local" }}
+        tiers.usual = {{ price = "20", translate = ["gpu"], description = "Für <alle> & {{{{ jeden }}}}" }}
+        tiers.draft = {{ price = "1", translate = ["here"] }}
+    """
 
 
 def helm(*arguments, values):
@@ -54,6 +68,20 @@ def rendered(*arguments):
 
 def container(workload):
     return workload["spec"]["template"]["spec"]["containers"][0]
+
+
+def secret_holders(objects):
+    holders = {}
+    for (kind, name), workload in objects.items():
+        for variable in container(workload)["env"] if kind in ("Deployment", "Job") else ():
+            if source := variable.get("valueFrom"):
+                holders.setdefault(source["secretKeyRef"]["key"], set()).add(name.removeprefix("octavo-"))
+    return holders
+
+
+def required_secrets(workload):
+    sources = (it["valueFrom"]["secretKeyRef"] for it in container(workload)["env"] if "valueFrom" in it)
+    return {source["key"] for source in sources if not source.get("optional")}
 
 
 @pytest.fixture
@@ -79,6 +107,12 @@ def test_the_chart_passes_lint():
         ("settings.OCTAVO_KAFKA=", "OCTAVO_KAFKA"),
         ("settings.OCTAVO_STRIPE_API_KEY=sk", "OCTAVO_STRIPE_API_KEY"),
         ("services.api.replica=3", "replica"),
+        ("services.worker.replicas=2", "replicas"),
+        ("settings.OCTAVO_RUNPOD_URL=", "There is no engine"),
+        ("catalogue=my-catalogue.toml", "--set-file"),
+        ('catalogue=engines.here.kind="local"', "services.worker.enabled"),
+        ('catalogue=engines.a.api_key_env="sk-123"', "not the key itself"),
+        ('catalogue=engines.a.api_key_env="TOKEN",settings.TOKEN=abc', "Move it from settings"),
     ],
 )
 def test_a_missing_or_misspelt_value_or_a_secret_in_the_open_is_refused(change, named):
@@ -88,16 +122,63 @@ def test_a_missing_or_misspelt_value_or_a_secret_in_the_open_is_refused(change, 
 
 
 def test_each_service_is_given_only_its_own_secrets_and_login():
-    holders = {}
-    for (kind, name), workload in rendered().items():
-        for variable in container(workload)["env"] if kind in ("Deployment", "Job") else ():
-            if source := variable.get("valueFrom"):
-                holders.setdefault(source["secretKeyRef"]["key"], set()).add(name.removeprefix("octavo-"))
+    holders = secret_holders(objects := rendered())
     assert all(holders[name] == {name} for name in (*WITH_SCHEMA, "migrate"))
     assert holders["OCTAVO_ADMIN_KEY"] == {"api"}
     assert holders["OCTAVO_RUNPOD_API_KEY"] == {"pipeline"}
     assert holders["OCTAVO_S3_SECRET_ACCESS_KEY"] == {"api", "pipeline"}
     assert holders["OCTAVO_STRIPE_API_KEY"] <= {"api", "billing", "reconciler"}
+    assert required_secrets(objects["Deployment", "octavo-pipeline"]) == {"pipeline", "OCTAVO_RUNPOD_API_KEY"}
+    assert [key for key in objects if key[0] == "ConfigMap" or key[1] == "octavo-worker"] == []
+
+
+def test_the_example_catalogue_loads_and_shows_each_way_to_set_up_an_engine():
+    example = catalogue.read(EXAMPLE)
+    assert [(it.name, it.steps) for it in example.offers] == [
+        ("standard", ("translate",)),
+        ("publish", ("read", "translate", "edit", "check")),
+    ]
+    assert {engine.kind for engine in example.engines.values()} == {"openai", "runpod-vllm", "local"}
+    assert all(example.steps_of(name) for name in example.engines)
+    assert not example.engines["translator"].can("edit")
+
+
+def test_a_catalogues_keys_go_to_the_pipeline_alone_and_the_worker_gets_only_its_own():
+    objects = rendered(*WITH_EXAMPLE)
+    holders, keys = secret_holders(objects), {"HOSTED_API_KEY", "RUNPOD_API_KEY"}
+    assert all(holders[key] == {"pipeline"} for key in keys)
+    assert required_secrets(objects["Deployment", "octavo-pipeline"]) == {"pipeline", "OCTAVO_RUNPOD_API_KEY", *keys}
+    assert [key for key, names in holders.items() if "worker" in names] == ["OCTAVO_RUNPOD_API_KEY"]
+
+    hosted = 'engines.a.kind = "openai"\nengines.a.api_key_env = "A"'
+    objects = rendered("--set-json", f"catalogue={json.dumps(hosted)}")
+    assert required_secrets(objects["Deployment", "octavo-pipeline"]) == {"pipeline", "A"}
+
+
+def test_a_changed_catalogue_replaces_every_pod_and_the_migration_does_not_wait_for_it(tmp_path):
+    (tmp_path / "dearer.toml").write_text(EXAMPLE.read_text().replace('price = "40"', 'price = "41"'))
+    before, after = rendered(*WITH_EXAMPLE), rendered(*WITH_EXAMPLE, "--set-file", f"catalogue={tmp_path}/dearer.toml")
+    changed = {key[1] for key, it in before.items() if key[0] in ("Deployment", "Job") and it != after[key]}
+    assert changed == {f"octavo-{name}" for name in SERVICES}
+    assert "catalogue" not in json.dumps(after["Job", "octavo-migrate"]).lower()
+
+
+def test_only_the_pipeline_reaches_the_worker_or_an_engine_with_a_private_address():
+    ollama = {"ports": [{"port": 11434}]}
+    objects = rendered(*WITH_EXAMPLE, "--set-json", f"services.pipeline.egress={json.dumps([ollama])}")
+    policies = {name: objects["NetworkPolicy", f"octavo-{name}"]["spec"] for name in SERVICES}
+    port = {"ports": [{"port": "http"}]}
+    for rule in (ollama, {"to": [{"podSelector": policies["worker"]["podSelector"]}]} | port):
+        assert [name for name, policy in policies.items() if rule in policy["egress"]] == ["pipeline"]
+    _metrics, calls = policies["worker"]["ingress"]
+    assert calls == {"from": [{"podSelector": policies["pipeline"]["podSelector"]}]} | port
+    assert "5432" not in json.dumps(policies["worker"]) and "5432" in json.dumps(policies["pipeline"])
+
+    worker, service = objects["Deployment", "octavo-worker"]["spec"], objects["Service", "octavo-worker"]["spec"]
+    assert (worker["replicas"], worker["strategy"]["type"]) == (1, "Recreate")
+    assert (service["selector"], service["ports"][0]["port"]) == (worker["selector"]["matchLabels"], 80)
+    address = {"name": "OCTAVO_WORKER_URL", "value": "http://octavo-worker/v2/local"}
+    assert address in container(objects["Deployment", "octavo-pipeline"])["env"]
 
 
 def test_an_autoscaled_pipeline_follows_the_pages_waiting_and_an_upgrade_leaves_its_size_alone():
@@ -133,6 +214,13 @@ def install(folder, values, secret_values):
             assert source["key"] in data or source.get("optional"), source
             return base64.b64decode(data.get(source["key"], "")).decode()
 
+        def mount(pod, path):
+            """A file of a ConfigMap, at a path on this machine."""
+            [name] = [it["name"] for it in pod["containers"][0]["volumeMounts"] if it["mountPath"] == str(path.parent)]
+            [source] = [it["configMap"]["name"] for it in pod["volumes"] if it["name"] == name]
+            (folder / path.name).write_text(api.get(f"{core}/configmaps/{source}").json()["data"][path.name])
+            return str(folder / path.name)
+
         containers = {}
         for workload in (job.json(), *api.get("/apis/apps/v1/namespaces/books/deployments").json()["items"]):
             pod = workload["spec"]["template"] | {"metadata": {"name": "trial"}}
@@ -140,29 +228,36 @@ def install(folder, values, secret_values):
             assert admitted.is_success, admitted.text
             it = container(workload)
             assert "command" not in it, "it would replace the image's init"
-            containers[it["name"]] = it["args"], {variable["name"]: value(variable) for variable in it["env"]}
+            environment = {variable["name"]: value(variable) for variable in it["env"]}
+            if "OCTAVO_CATALOGUE" in environment:
+                environment["OCTAVO_CATALOGUE"] = mount(pod["spec"], Path(environment["OCTAVO_CATALOGUE"]))
+            containers[it["name"]] = it["args"], environment
         return containers
 
 
 def test_the_installed_chart_translates_a_book_over_sasl_tls_and_s3_with_a_login_per_service(tmp_path, database, ports):
     logins = servers.create_logins(database)
     with servers.secured_kafka(tmp_path) as broker, servers.s3_server(tmp_path) as bucket, closing(RunPod()) as runpod:
-        settings = (
-            LEAST["settings"] | broker | bucket | {"OCTAVO_RUNPOD_URL": runpod.url, "OCTAVO_DOCUMENT_MAX_BYTES": 10**8}
-        )
+        settings = LEAST["settings"] | broker | bucket | {"OCTAVO_RUNPOD_URL": "", "OCTAVO_DOCUMENT_MAX_BYTES": 10**8}
         keys = {name: settings.pop(name) for name in list(settings) if "_KEY" in name or "PASSWORD" in name}
-        keys |= {"OCTAVO_RUNPOD_API_KEY": KEY} | {f"OCTAVO_{it}_KEY": secrets.token_hex() for it in ("ADMIN", "SECRET")}
+        keys |= {"GPU_TOKEN": KEY} | {
+            f"OCTAVO_{it}_KEY": secrets.token_hex() for it in ("ADMIN", "SECRET", "RUNPOD_API")
+        }
         scaled = {"autoscaling": {"enabled": True}}
-        values = LEAST | {"settings": settings, "services": {"api": scaled, "pipeline": scaled}}
+        values = LEAST | {"settings": settings, "catalogue": catalogue_of(runpod.url)}
+        values |= {"services": {"api": scaled, "pipeline": scaled, "worker": {"enabled": True}}}
         values |= {"ingress": {"tlsSecret": "tls", "className": "edge"}, "certificates": {"secret": "certificates"}}
         containers = install(tmp_path, values, {"octavo-database": logins, "octavo-keys": keys})
 
         run_to_end(*containers.pop("migrate"))
-        assert set(containers) == set(WITH_SCHEMA)
+        assert set(containers) == set(SERVICES)
+        del containers["worker"]  # it would download its model; Compose's test runs the same command
+        containers["pipeline"][1]["OCTAVO_WORKER_URL"] = f"http://{LOOPBACK}:{ports['worker']}/v2/local"
         with services(containers, ports, tmp_path) as customer:
             book = customer.book(3)
             charged = Decimal(book.translate()["charged"])
             assert book.delivered() == [1, 2, 3]
+            assert charged == sum(map(len, book.paragraphs)) * Decimal(20) / 10**6
             eventually(lambda: customer.wallet["balance"] == 100 - charged, "the charges")
             assert all(httpx.get(f"http://{LOOPBACK}:{ports[name]}/healthz").is_success for name in containers)
             operator = customer.stack.admin
@@ -181,18 +276,39 @@ def test_the_installed_chart_translates_a_book_over_sasl_tls_and_s3_with_a_login
             AdminClient(connection(KafkaSettings(**intruder | {"kafka_sasl_password": "wrong"}))).list_topics(timeout=1)
 
 
-def compose_model(folder, *overrides):
-    shutil.copytree(ROOT / "deploy/compose", folder / "compose", ignore=shutil.ignore_patterns(".env"))
+def compose_model(folder, *overrides, additions=None):
+    shutil.copytree(ROOT / "deploy/compose", folder / "compose", ignore=shutil.ignore_patterns("*.env", "*.toml"))
     subprocess.run([folder / "compose/make-env"], check=True)
+    for name, text in (additions or {}).items():
+        with (folder / "compose" / name).open("a") as file:
+            file.write(text)
     files = [argument for file in ("compose.yaml", *overrides) for argument in ("--file", file)]
     command = [conda_prefix("compose", ["docker-compose=5"]) / "bin/docker-compose", *files, "config", "--format=json"]
     outside = {name: value for name, value in image_environment().items() if not name.startswith("OCTAVO_")}
     return json.loads(subprocess.check_output(command, cwd=folder / "compose", env=outside))["services"]
 
 
+WITH_CATALOGUE = {".env": "OCTAVO_CATALOGUE=catalogue.toml\n", "engines.env": f"GPU_TOKEN={KEY}\n"}
+
+
+def test_compose_mounts_the_catalogue_and_gives_its_keys_to_the_pipeline_alone(tmp_path):
+    model = compose_model(tmp_path, additions=WITH_CATALOGUE)
+    for name in SERVICES:
+        [mounted] = [
+            it for it in model[name]["volumes"] if it["target"] == model[name]["environment"]["OCTAVO_CATALOGUE"]
+        ]
+        assert (mounted["source"], mounted["read_only"]) == (str(tmp_path / "compose/catalogue.toml"), True)
+    assert [name for name in model if "GPU_TOKEN" in model[name]["environment"]] == ["pipeline"]
+    assert "OCTAVO_RUNPOD_API_KEY" in model["pipeline"]["environment"]
+
+
 @pytest.mark.slow
-def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_path, database, ports):
-    model = compose_model(tmp_path)
+@pytest.mark.parametrize("with_catalogue", [False, True])
+def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_path, database, ports, with_catalogue):
+    (tmp_path / "catalogue.toml").write_text(
+        'engines.here.kind = "local"\ntiers.free = {price = 0, translate = ["here"]}'
+    )
+    model = compose_model(tmp_path, additions=WITH_CATALOGUE if with_catalogue else None)
     assert set(model) == {*SERVICES, "migrate", "kafka", "postgres"}
     with psycopg.connect(database, autocommit=True) as server:
         server.execute("CREATE DATABASE octavo")
@@ -209,6 +325,7 @@ def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_pa
         "/var/lib/kafka/data": "data",
         "/data/blobs": str(tmp_path / "blobs"),
         "/data/cache": str(cache_folder()),
+        "/etc/octavo": str(tmp_path),
     }
 
     def environment(name):
@@ -226,7 +343,7 @@ def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_pa
             {name: (model[name]["command"], environment(name)) for name in SERVICES}, ports, tmp_path
         ) as customer:
             book = customer.upload(b"The house is very old. The children are playing in the garden.")
-            book.translate()
+            assert (Decimal(book.translate()["charged"]) == 0) == with_catalogue
             assert "Garten" in book.download().decode()
             for name in SERVICES:
                 run_to_end(model[name]["healthcheck"]["test"][1:], {"OCTAVO_PORT": str(ports[name])})

@@ -35,8 +35,8 @@ def take(customer):
             path = f"/v1/books/{book['id']}"
             seen |= {f"{path}/{it}": customer.items(f"{path}/{it}") for it in _LISTS_OF_A_BOOK}
             seen |= {f"{path}/{it}": customer.get(f"{path}/{it}").json() for it in _OBJECTS_OF_A_BOOK}
-            units = etree.fromstring(customer.get(f"{path}/xliff").content).iter("{*}source", "{*}target")
-            seen[f"{path}/xliff"] = [etree.tostring(unit, with_tail=False) for unit in units]
+            units = etree.fromstring(customer.get(f"{path}/xliff").content).iter("{*}segment")
+            seen[f"{path}/xliff"] = [{side.tag: etree.tostring(side) for side in unit} for unit in units]
     return seen
 
 

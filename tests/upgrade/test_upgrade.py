@@ -156,12 +156,16 @@ def roll_back(stack, runpod, old, old_urls, workspace):
     """As Helm does it: the new replicas go, the old ones stay, and the database is left as it is."""
     book, before = half_run_book(stack, runpod), at_rest(stack, workspace)
     environment = replicas.environment_of(stack, "api")
+    pdf = stack.customer().upload(small_books()["lamp.pdf"], "lamp.pdf")
+    pdf.translate()
     with stack.not_restarted(*replicas.SERVICES):
         stack.signal(replicas.SERVICES, SIGTERM)
         # Compose and `octavo up` run the old release's migration too.
         assert_migrates(old, environment)
         stack.admin.base_url = old_urls["api"]
         assert list(snapshot.differences(snapshot.take(through(workspace.customer, old_urls["api"])), before)) == []
+        through(pdf.customer, old_urls["api"])
+        assert rot13("She was very tired.") in pdf.download(format="txt").decode()
         through(book.customer, old_urls["api"])
         runpod.release(book.mark)
         assert_paid_once(book)

@@ -18,6 +18,11 @@ labels:
   app.kubernetes.io/managed-by: {{ .root.Release.Service }}
 {{- end }}
 
+{{/* The checksum in the ConfigMap's name replaces the pods when the catalogue changes, and the old ones keep their file. */}}
+{{- define "octavo.catalogue" -}}
+catalogue-{{ .Values.catalogue | sha256sum | trunc 10 }}
+{{- end }}
+
 {{- define "octavo.pod" -}}
 {{- $values := .root.Values -}}
 automountServiceAccountToken: false
@@ -39,11 +44,18 @@ volumes:
   - name: certificates
     secret: {secretName: {{ quote . }}, defaultMode: 0440}
   {{- end }}
+  {{- /* The migration runs before the ConfigMap exists. */}}
+  {{- if and $values.catalogue (ne .name "migrate") }}
+  - name: catalogue
+    configMap: {name: {{ include "octavo.name" (dict "root" .root "name" (include "octavo.catalogue" .root)) }}}
+  {{- end }}
 {{- end }}
 
 {{/* Also takes `service`: that service's values. */}}
 {{- define "octavo.container" -}}
 {{- $values := .root.Values -}}
+{{- $catalogue := and $values.catalogue (ne .name "migrate") -}}
+{{- $worker := dig "worker" "enabled" false $values.services -}}
 name: {{ .name }}
 image: "{{ $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}"
 imagePullPolicy: {{ $values.image.pullPolicy }}
@@ -57,19 +69,45 @@ volumeMounts:
   {{- if $values.certificates.secret }}
   - {name: certificates, mountPath: /etc/octavo/certificates, readOnly: true}
   {{- end }}
+  {{- if $catalogue }}
+  - {name: catalogue, mountPath: /etc/octavo/catalogue, readOnly: true}
+  {{- end }}
 env:
   {{- $fixed := dict "OCTAVO_HOST" "0.0.0.0" "OCTAVO_PORT" "8000" }}
+  {{- if $catalogue }}
+  {{- $_ := set $fixed "OCTAVO_CATALOGUE" "/etc/octavo/catalogue/catalogue.toml" }}
+  {{- end }}
+  {{- if and $worker (eq .name "pipeline") }}
+  {{- $_ := set $fixed "OCTAVO_WORKER_URL" (printf "http://%s/v2/local" (include "octavo.name" (dict "root" .root "name" "worker"))) }}
+  {{- end }}
   {{- $settings := mergeOverwrite (deepCopy $values.settings) (.service.settings | default dict) $fixed }}
   {{- range $setting, $value := $settings }}
   {{- /* toJson, because Helm would print a million as 1e+06. */}}
   - {name: {{ $setting }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
   {{- end }}
+  {{- $secrets := .service.secrets | default list }}
+  {{- $required := $values.secrets.required }}
+  {{- if or $worker (and $settings.OCTAVO_RUNPOD_URL (not $catalogue)) }}
+  {{- $required = append $required "OCTAVO_RUNPOD_API_KEY" }}
+  {{- end }}
+  {{- if and $catalogue (eq .name "pipeline") }}
+  {{- range (fromToml $values.catalogue).engines }}
+  {{- with .api_key_env }}
+  {{- $secrets = append $secrets . }}
+  {{- $required = append $required . }}
+  {{- end }}
+  {{- end }}
+  {{- end }}
+  {{- /* The worker uses neither PostgreSQL nor Kafka. */}}
+  {{- if ne .name "worker" }}
+  {{- $secrets = concat $values.secrets.shared $secrets }}
   - name: OCTAVO_DATABASE_URL
     valueFrom:
       secretKeyRef: {name: {{ quote $values.secrets.database }}, key: {{ .name }}}
-  {{- range concat $values.secrets.shared (.service.secrets | default list) }}
-  - name: {{ . }}
+  {{- end }}
+  {{- range uniq $secrets }}
+  - name: {{ quote . }}
     valueFrom:
-      secretKeyRef: {name: {{ quote $values.secrets.keys }}, key: {{ . }}, optional: {{ not (has . $values.secrets.required) }}}
+      secretKeyRef: {name: {{ quote $values.secrets.keys }}, key: {{ quote . }}, optional: {{ not (has . $required) }}}
   {{- end }}
 {{- end }}

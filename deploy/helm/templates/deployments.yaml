@@ -1,4 +1,5 @@
 {{- range $name, $service := .Values.services }}
+{{- if dig "enabled" true $service }}
 {{- $it := dict "root" $ "name" $name "service" $service }}
 ---
 apiVersion: apps/v1
@@ -6,11 +7,17 @@ kind: Deployment
 metadata:
   {{- include "octavo.metadata" $it | nindent 2 }}
 spec:
+  {{- if eq $name "worker" }}
+  # Its jobs are in its memory, so a second pod would answer polls for them with a 404.
+  replicas: 1
+  strategy: {type: Recreate}
+  {{- else }}
   {{- if not (dig "autoscaling" "enabled" false $service) }}
   replicas: {{ $service.replicas }}
   {{- end }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "octavo.selector" $it | nindent 6 }}
@@ -71,4 +78,5 @@ spec:
   selector:
     matchLabels:
       {{- include "octavo.selector" $it | nindent 6 }}
+{{- end }}
 {{- end }}

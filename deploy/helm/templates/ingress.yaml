@@ -1,16 +1,6 @@
 {{- $it := dict "root" . "name" "api" }}
-apiVersion: v1
-kind: Service
-metadata:
-  {{- include "octavo.metadata" $it | nindent 2 }}
-spec:
-  selector:
-    {{- include "octavo.selector" $it | nindent 4 }}
-  ports:
-    - {name: http, port: 80, targetPort: http}
 {{- if .Values.ingress.enabled }}
 {{- $url := urlParse .Values.settings.OCTAVO_PUBLIC_URL }}
----
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

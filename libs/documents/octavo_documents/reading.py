@@ -11,6 +11,8 @@ from typing import Any
 
 NEWEST = 2
 _STORED = ("version", "encoding", "include", "converted")
+_KEY = "-1"
+"""Where those are stored. The first release, which may be rolled back to, takes every key for a page's number."""
 
 
 @dataclass(slots=True)
@@ -42,11 +44,11 @@ class Reading:
     def load(cls, notes: Path | None) -> "Reading":
         """Version 1 stored nothing but its scans."""
         stored = json.loads(notes.read_bytes() or "{}") if notes and notes.exists() else {}
-        own = stored.pop("reading", {})
+        own = stored.pop(_KEY, {})
         scans = {int(page): scan for page, scan in stored.items()}
         return (
             cls(**{n: own[n] for n in _STORED if n in own}, scans=scans, imported=True) if own else cls(1, scans=scans)
         )
 
     def save(self, notes: Path) -> None:
-        notes.write_text(json.dumps({"reading": {name: getattr(self, name) for name in _STORED}, **self.scans}))
+        notes.write_text(json.dumps({_KEY: {name: getattr(self, name) for name in _STORED}, **self.scans}))
