@@ -1,6 +1,7 @@
 """The dispatcher's client against the stand-in, over HTTP: what each kind of answer leads to."""
 
 import asyncio
+from collections import deque
 
 import pytest
 
@@ -171,6 +172,17 @@ def test_the_pace_slows_once_for_each_spell_of_refusals_and_then_lifts_entirely(
     for _ in range(10_000):
         pace.accepted(sent_at=40)
     assert pace.gap == 0
+
+
+def test_the_pace_stays_close_to_a_limit_of_so_many_calls_in_any_second():
+    pace, taken, now = Pace(), deque([-1.0] * 100, maxlen=100), 0.0
+    for _ in range(1000):
+        while (now := pace.reserve(now)) - taken[0] < 1:
+            pace.refused(sent_at=now, now=now)
+        taken.append(now)
+        pace.accepted(sent_at=now)
+
+    assert 1000 / now > 93
 
 
 def test_a_queued_job_is_polled_in_the_middle_of_its_run_and_then_at_its_end():

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from octavo_runtime.backoff import backoff
-
 _SOONEST = 0.01
+_NEAR_LIMIT_SECONDS = 6
+_FIRST_GAP = 0.007  # RunPod allows 100 to 200 calls a second
 
 
 @dataclass
@@ -35,23 +35,39 @@ class Forecast:
 
 @dataclass
 class Pace:
-    """No limit until the endpoint says 429; then slower at each spell of refusals, and a tenth faster each second after."""
+    """No limit until the endpoint says 429; then slower at each spell of refusals, and faster again each second after.
+
+    It slows no further than to a little above the rate that it managed since the last spell, and at first speeds up
+    gently, so that it stays close to the limit.
+    """
 
     gap: float = 0
     free_at: float = 0
     refusals: int = 0
     refused_at: float = float("-inf")
+    spell_began: float = float("-inf")
+    accepted_since: int = 0
+
+    def reserve(self, now: float) -> float:
+        """When the next call may go. Times are handed out ahead, so that a caller who wakes late delays nobody."""
+        at = max(now, self.free_at)
+        self.free_at = at + self.gap
+        return at
 
     def refused(self, *, sent_at: float, now: float, retry_after: float = 0) -> None:
         if sent_at <= self.refused_at:  # it was already on its way, and says nothing of the new pace
             return
         # A spent allowance refuses any pace until it is renewed, so the rest of a spell only lengthens the pause.
         if not self.refusals:
-            self.gap = min(2, max(self.gap * 1.5, 0.004))
+            managed = (now - self.spell_began) / max(1, self.accepted_since)
+            self.gap = min(2, max(min(0.9 * managed, self.gap * 1.5), self.gap * 1.03, _FIRST_GAP))
+            self.spell_began, self.accepted_since = now, 0
         self.refusals, self.refused_at = self.refusals + 1, now
-        self.free_at = now + max(backoff(self.refusals, first=0.05, most=2), min(retry_after, 60))
+        self.free_at = now + max(min(2, (now - self.spell_began) / 5), 0.05, min(retry_after, 60))
 
     def accepted(self, *, sent_at: float) -> None:
         if sent_at > self.refused_at:
             self.refusals = 0
-        self.gap = self.gap * (1 - self.gap / 10) if self.gap > 0.001 else 0
+        self.accepted_since += 1
+        each_second = 0.02 if sent_at - self.refused_at < _NEAR_LIMIT_SECONDS else 0.1
+        self.gap = self.gap * (1 - self.gap * each_second) if self.gap > 0.001 else 0

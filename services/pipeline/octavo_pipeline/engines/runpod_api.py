@@ -26,7 +26,6 @@ class RunPod:
         self._base = str(URL((engine.url or "").rstrip("/")))
         # RunPod limits each operation by itself.
         self._paces: dict[str, Pace] = defaultdict(Pace)
-        self._lines: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -46,11 +45,11 @@ class RunPod:
     async def turn(self, operation: str) -> None:
         """Wait for the pace. Apart from the call, so that a submission can be given up while it is only waiting."""
         pace = self._paces[operation]
-        if pace.gap:
-            async with self._lines[operation]:
-                while (wait := pace.free_at - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
-                pace.free_at = time.monotonic() + pace.gap
+        while pace.gap:
+            last_refusal = pace.refused_at
+            await asyncio.sleep(pace.reserve(now := time.monotonic()) - now)
+            if pace.refused_at == last_refusal:  # or else the times that were handed out are void
+                return
 
     async def run(self, payload: bytes) -> Answer:
         return await self._call("POST", "run", "", payload)
