@@ -81,16 +81,16 @@ def span(
     if _tracer is None:
         yield Span(parent or new_trace())
         return
-    from opentelemetry import context, trace
+    from opentelemetry import trace
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-    within = context.Context()
-    if parent:
-        remote = trace.SpanContext(int(parent[3:35], 16), int(parent[36:52], 16), is_remote=True)
-        within = trace.set_span_in_context(trace.NonRecordingSpan(remote), within)
+    propagator = TraceContextTextMapPropagator()
+    within = propagator.extract({"traceparent": parent or ""})
     recorded = _tracer.start_span(name, within, trace.SpanKind[kind.upper()], attributes, start_time=began_nanoseconds)
-    own = recorded.get_span_context()
+    headers: dict[str, str] = {}
+    propagator.inject(headers, trace.set_span_in_context(recorded))
     try:
-        yield Span(f"00-{own.trace_id:032x}-{own.span_id:016x}-{own.trace_flags:02x}", recorded)
+        yield Span(headers["traceparent"], recorded)
     except Exception as error:
         recorded.set_status(trace.StatusCode.ERROR, logs.cause(error))  # not its message, which may quote a book
         raise

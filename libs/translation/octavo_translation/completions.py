@@ -98,7 +98,10 @@ def _listed(value: object) -> list[str] | Refused:
 
 
 def _with_bare_quotes(content: str) -> list[str] | Refused:
-    """Without structured output, models forget to escape the quotation marks of dialogue."""
+    """Without structured output, models forget to escape the quotation marks of dialogue.
+
+    The json-repair library ends a string at such a mark and drops the rest, so the numbered keys divide the text here.
+    """
     parts = _KEY.split(content)
     if len(parts) < 3:
         return Refused("malformed")

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
-from babel.core import get_global
+from babel.core import get_global, parse_locale
 
 Pairs = list[tuple[str, str]]
 
-_TAG = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?(?:-(?:[a-z\d]{5,8}|\d[a-z\d]{3}))*")
+_VARIANT = re.compile(r"-[a-z\d]{5,8}\b")  # Babel takes only one
 _NOT_LANGUAGES = {"mis", "mul", "root", "und", "zxx"}
 _MORE_FOR_MENUS = ("en-GB", "en-US", "es-419", "fil", "fr-CA", "pt-BR", "pt-PT", "yue", "zh-Hans", "zh-Hant")
 
@@ -76,10 +76,11 @@ def pair_name(source: str | None, target: str) -> str:
 
 
 def _from_code(code: str) -> str | None:
-    if not (parts := _TAG.fullmatch(code)):
+    try:
+        language, region, script, *_ = parse_locale(_VARIANT.sub("", code), sep="-")
+    except ValueError:
         return None
     english = _english()
-    language, script, region = parts[1], (parts[2] or "").title(), (parts[3] or "").upper()
     if language not in english.languages:
         language = get_global("language_aliases").get(language, "").partition("_")[0]
     if language not in english.languages or language in _NOT_LANGUAGES:

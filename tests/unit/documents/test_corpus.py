@@ -52,7 +52,6 @@ def contents(data):
 
 @pytest.mark.skipif(not FOLDER, reason="OCTAVO_CORPUS is not set")
 @pytest.mark.parametrize("path", BOOKS or [None], ids=lambda path: path and path.name)
-@pytest.mark.slow
 def test_a_real_book_comes_back_whole(desk, path):
     found = desk.read(source := path.read_bytes())
     assert all(fault(segment, segment) is None and len(plain(segment)) <= 1800 for segment in found)

@@ -19,6 +19,7 @@ def no_engine(monkeypatch):
         ("Brazilian Portuguese", "pt-BR"),
         ("zh-hant-tw", "zh-Hant-TW"),
         ("es-419", "es-419"),
+        ("sl-rozaj-biske", "sl"),
         ("iw", "he"),
         ("日本語", "ja"),
     ],
