@@ -11,9 +11,10 @@ from uuid import uuid4
 
 import httpx
 
-from octavo.client.editing import POLL_SECONDS, Editing, if_match
+from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
 from octavo.client.models import Book, Event, Page, PageText, SignInAddress, TopUp, Wallet
+from octavo.client.reviewing import Reviewing
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import FORMATS
 
@@ -23,7 +24,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Client(Editing):
+class Client(Reviewing):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from octavo.commands import reviewing
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.errors import NeedsCredit, OctavoError
@@ -138,6 +139,7 @@ books = group(
         ),
         Call("export-xliff", f"GET {BOOK}/xliff", "Print source and translation as XLIFF 2.", media_type=XLIFF),
         import_xliff,
+        *reviewing.COMMANDS,
     ],
     default=Call(
         "list", "GET /v1/books", "The workspace's books.", columns="id state target_language quote charged title"

@@ -50,6 +50,7 @@ READERS = {
     "pipeline.reports_view": "api",
     "pipeline.streams_view": "analytics api billing notifier reconciler",
     "pipeline.stretches_view": "api reconciler",
+    "pipeline.typesettings_view": "api",
     "pipeline.usage_view": "api reconciler",
     "reconciler.checks_view": "api",
     "reconciler.findings_view": "api notifier",

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
-from octavo_api import books, commands, guides
+from octavo_api import books, commands, guides, typography
 from octavo_api.context import Api
 from octavo_api.idempotency import Repeats, fingerprint
 from octavo_api.problems import Problem
@@ -170,6 +170,7 @@ class _Arrival:
         )
         if command.previous_book_id:
             guides.inherit(tx, self.id, command.previous_book_id)
+            typography.inherit(tx, self.id, command.previous_book_id)
         if upload.glossary is not None:
             guides.set_glossary(tx, self.id, command.target_language, upload.glossary, of_book=True)
         commands.send(tx, command, self.id, self.workspace_id, self.id, {"name": name})

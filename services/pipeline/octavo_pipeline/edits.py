@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from octavo_database import Transaction
+from octavo_database import Transaction, records
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages.book_commands import BookCommand, CorrectPages, EditPages, RedoPage
@@ -39,18 +39,30 @@ def apply(tx: Transaction, message: Message[BookCommand]) -> Refusal | None:
 
 
 def _correct(tx: Transaction, message: Message[BookCommand], command: CorrectPages | EditPages) -> Refusal | None:
-    attached, rows = outbox.attachment(tx, "api", message), []
+    attached, rows, dismissals = outbox.attachment(tx, "api", message), [], []
+    query = "SELECT number, doubts FROM page_reviews_view WHERE book_id = %(id)s AND number = ANY(%(numbers)s::int[])"
+    doubted = {row.number: row.doubts for row in tx.all(query, id=message.key, numbers=command.pages)}
     for number, stored in _stored(tx, message.key, command.pages).items():
         if (sent := attached.get(str(number))) is None:
             raise TextMissing
-        if isinstance(command, EditPages):
-            text = corrections.correct(stored, sent["translation"], sent["base"])
-        else:
-            text = corrections.correct(stored, sent, stored.segments)
-        if text is None:
+        yours, base = (sent["translation"], sent["base"]) if isinstance(command, EditPages) else (sent, stored.segments)
+        if (text := corrections.correct(stored, yours, base)) is None:
             return _conflict(number)
-        rows.append({"book_id": message.key, "number": number, "flags": [], "correction_id": message.id, **vars(text)})
+        doubts = doubted.get(number, [])
+        if indexes := attached.get(f"{number} dismissed"):
+            doubts = corrections.dismiss(doubts, indexes, yours, text)
+            dismissals.append({"number": number, "doubts": doubts})
+        row = {"book_id": message.key, "number": number, "flags": corrections.flags_left(doubts, text)}
+        rows.append(row | {"correction_id": message.id, **vars(text)})
     tx.upsert("translations", "book_id, number", rows)
+    if dismissals:
+        tx.execute(
+            """UPDATE drafts d SET doubts = new.doubts
+               FROM json_to_recordset(%(pages)s::json) new (number int, doubts json) JOIN pages p USING (number)
+               WHERE p.book_id = %(id)s AND (d.book_id, d.number, d.turn) = (p.book_id, p.number, p.text_turn)""",
+            id=message.key,
+            pages=records(dismissals),
+        )
     return None
 
 

@@ -6,7 +6,7 @@ from octavo_database import Transaction
 from octavo_messaging import journal, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
-from octavo_pipeline import edits, store, texts, usage
+from octavo_pipeline import edits, store, texts, typesetting, usage
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
 from octavo_pipeline.domain.change import Change
@@ -66,6 +66,7 @@ def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComm
     texts.store_translations(tx, changed)
     usage.record_sales(tx, next(iter(rules.tiers())), published)
     queue.follow(tx, changed)
+    typesetting.request(tx, [it for it in batch if it.id not in refusals], changed)
     texts.clear_away(tx, changed)
     outbox.publish(tx, published)
     journal.note("Published", published)

@@ -4,7 +4,7 @@ import octavo_blobs
 from octavo_database.leases import LeasedWork
 from octavo_messaging import commands
 from octavo_messaging.node import join
-from octavo_pipeline import costs, handler, importer, reading, texts, timers
+from octavo_pipeline import costs, handler, importer, reading, texts, timers, typesetting
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.dispatch.dispatcher import Dispatcher
 from octavo_pipeline.settings import BookSettings, DispatchSettings
@@ -27,6 +27,8 @@ def main() -> None:
     purges = LeasedWork(
         service, database, "purges", partial(timers.purge, blobs, settings), concurrency=2, poll_seconds=5
     )
+    typesettings = LeasedWork(service, database, "typesettings", typesetting.work, concurrency=1)
+    node.listener.on(typesetting.CHANNEL, typesettings.wake)
     node.listener.on(texts.IMPORTS, imports.wake)
     node.listener.on(texts.PURGES, purges.wake)
 

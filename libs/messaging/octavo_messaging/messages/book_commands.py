@@ -160,6 +160,11 @@ class SelectPages:
     pages: list[int]
 
 
+@dataclass(frozen=True, slots=True)
+class TypesetBook:
+    """Set the punctuation of the pages translated so far in the book's present style."""
+
+
 BookCommand = (
     CancelBook
     | CheckRetention
@@ -181,4 +186,5 @@ BookCommand = (
     | ReportPages
     | RetryBook
     | SelectPages
+    | TypesetBook
 )

@@ -5,7 +5,7 @@ import re
 from octavo_translation.typography import masking, punctuation, quotations
 from octavo_translation.typography.conventions import STYLES, Conventions, conventions
 
-__all__ = ["STYLES", "apply", "example"]
+__all__ = ["STYLES", "apply", "example", "in_force"]
 
 _CODE_SIGN = re.compile(r"[{}=\\|]|\w_\w|\(\)")
 _OPENS_SPEECH = re.compile(r"(?:<m\d+>)*[\"'“‘„«»「—–―]")
@@ -36,6 +36,11 @@ def apply(segments: list[str], language: str, style: str = "auto", *, sources: l
     for index, segment in zip(prose, page.split(masking.PARAGRAPH), strict=False):
         done[index] = segment
     return done
+
+
+def in_force(chosen: str | None, tier: str | None) -> str:
+    """A book with no tier is from before Octavo set punctuation. Its new pages must match those that it has."""
+    return chosen or ("auto" if tier else "none")
 
 
 def example(language: str, style: str) -> str:

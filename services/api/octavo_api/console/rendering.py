@@ -5,9 +5,11 @@ from pathlib import Path
 
 import jinja2
 from fastapi.responses import HTMLResponse
+from markupsafe import Markup
 
 from octavo_api.console import wording
 from octavo_api.context import Api
+from octavo_api.domain import doubts
 from octavo_documents.languages import direction
 from octavo_translation import languages
 
@@ -32,6 +34,8 @@ _templates = jinja2.Environment(
 )
 _edition = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir()))))
 _templates.globals["edition"] = _edition.hexdigest()[:10]  # in their addresses, so that no browser keeps old scripts
+_templates.globals["doubt_kinds"] = doubts.KINDS
+_templates.globals["sheets"] = {sheet.stem: Markup(sheet.read_text("utf-8")) for sheet in STATIC.glob("*.css")}
 _templates.filters |= {
     "count": wording.count,
     "direction": direction,
@@ -47,6 +51,10 @@ _templates.filters |= {
 }
 
 
+def text(template: str, /, **context: object) -> str:
+    return _templates.get_template(f"{template}.html").render(context)
+
+
 def render(api: Api, template: str, /, **context: object) -> HTMLResponse:
     defaults = {"root": api.prefix, "header": None, "notice": None, "token": "", "path": ""}
-    return HTMLResponse(_templates.get_template(f"{template}.html").render(defaults | context), headers=_HEADERS)
+    return HTMLResponse(text(template, **defaults | context), headers=_HEADERS)

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, StrictInt
 
 from octavo_api import books, versions
 from octavo_api.books import Book, OwnBook
@@ -12,6 +12,7 @@ from octavo_api.context import Api, Context
 from octavo_api.domain import corrections
 from octavo_api.idempotency import Idempotency, Repeats
 from octavo_api.problems import Conflict, Problem, not_found
+from octavo_api.routes import reviews
 from octavo_api.routes.books import ACCEPTED
 from octavo_api.shapes import NUMBER, Body, Listing, Money, Paging, Resource, Text
 from octavo_api.versions import EditConflict, IfMatch
@@ -178,14 +179,14 @@ def _refuse_conflicts(page: PageText, base: list[str | None] | None, yours: list
 
 
 async def _edit(
-    api: Api, repeats: Repeats, response: Response, book: Book, page: PageText, yours: list[str], seen: str
+    api: Api, repeats: Repeats, response: Response, book: Book, page: PageText, sent: "Correction", seen: str
 ) -> None:
     """The pipeline has the last word, since the page may change while the command is on its way."""
-    base = await api.run(segments_at, book, page, seen)
+    yours, base = sent.translation, await api.run(segments_at, book, page, seen)
     _refuse_conflicts(page, base, yours)
-    edit = {"base": base or page.segments, "translation": yours}
+    attachment = sent.attachment(page.number, {"base": base or page.segments, "translation": yours})
     try:
-        await books.command(api, repeats, response, book, EditPages([page.number]), {str(page.number): edit})
+        await books.command(api, repeats, response, book, EditPages([page.number]), attachment)
     except Problem as refusal:
         if refusal.code == "edit_conflict":
             _refuse_conflicts(await api.run(read_page, book, page.number), base, yours)
@@ -194,6 +195,11 @@ async def _edit(
 
 class Correction(Body):
     translation: list[Text] = Field(examples=[["Sie war <m1>sehr</m1> müde."]])
+    dismiss_doubts: list[StrictInt] = Field([], max_length=10_000, examples=[[]])
+    """The indexes, from 0, of doubted paragraphs that are right as they stand. To change one closes its doubts too."""
+
+    def attachment(self, number: int, text: object) -> dict[str, object]:
+        return {str(number): text} | ({f"{number} dismissed": self.dismiss_doubts} if self.dismiss_doubts else {})
 
 
 @router.put("/pages/{number}", responses={202: {"model": PageText, "description": "Accepted, and not yet stored."}})
@@ -208,12 +214,14 @@ async def correct_page(
 ) -> PageText:
     """Write the page's translation by hand, for free. With `If-Match`, other people's changes to it are kept."""
     page = await api.run(read_page, book, number)
+    if correction.dismiss_doubts:
+        await api.run(reviews.require_doubts, book, number, correction.dismiss_doubts)
     check_correction(number, page.source, correction.translation)
     if seen is None:
-        attachment = {str(number): correction.translation}
+        attachment = correction.attachment(number, correction.translation)
         await books.command(api, repeats, response, book, CorrectPages([number]), attachment)
     else:
-        await _edit(api, repeats, response, book, page, correction.translation, seen)
+        await _edit(api, repeats, response, book, page, correction, seen)
     if response.status_code == 202:
         return page.model_copy(update={"translation": correction.translation})
     return await get_page(api, book, number, response)

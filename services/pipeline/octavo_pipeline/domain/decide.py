@@ -63,6 +63,8 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             user_commands.redo(d, command, message.time)
         case commands.DeleteBook():
             user_commands.delete(d, "user")
+        case commands.TypesetBook():
+            pass  # it changes only stored text, and a book in any state may have some
         case _:
             assert_never(command)
 
@@ -76,7 +78,9 @@ def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] 
             numbers.update(report.page for report in command.reports)
         elif isinstance(command, commands.CorrectPages | commands.EditPages) and all_translated:
             numbers.update(command.pages)
-        elif not isinstance(command, commands.ReportCapacity | commands.ReportNotes | commands.DeferHold):
+        elif not isinstance(
+            command, commands.ReportCapacity | commands.ReportNotes | commands.DeferHold | commands.TypesetBook
+        ):
             return None
     may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining
     return None if may_end_the_job else numbers

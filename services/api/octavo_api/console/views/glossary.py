@@ -11,7 +11,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from octavo_api import guides
+from octavo_api import guides, typography
 from octavo_api.books import Book
 from octavo_api.console import drafts
 from octavo_api.console.views.books import OwnBook
@@ -20,6 +20,7 @@ from octavo_api.console.visits import Customer, Visit
 from octavo_api.guides import Entries, Part
 from octavo_api.problems import Conflict, Problem
 from octavo_api.routes.guides import Style, list_terms
+from octavo_api.routes.typography import TypographyChoice, list_typography
 from octavo_api.shapes import Text
 from octavo_database import Transaction
 from octavo_segments.versions import merge
@@ -35,12 +36,14 @@ class Draft(BaseModel):
 
     terms: dict[str, str] = {}
     style: dict[str, str] = {}
+    typography: dict[str, str] = {}
 
 
 def _parts(book: Book) -> dict[str, Part]:
     return {
         "terms": guides.glossary_part(book.id, book.target_language, of_book=True),
         "style": guides.style_part(book.id),
+        "typography": typography.part(book.id),
     }
 
 
@@ -64,6 +67,7 @@ async def glossary_page(
         draft=shown,
         shown=shown,
         conflicts={},
+        styles=await list_typography(visit.api, book),
         proposed=proposed[:_MOST_PROPOSALS],
         paging={"total": len(terms), "found": len(found), "find": find, "start": start, "size": _TERMS_SHOWN},
     )
@@ -112,7 +116,8 @@ def _typed(visit: Visit, shown: Draft) -> Draft:
             raise Problem(422, "bad_glossary", f"“{term[:200]}” has two translations here. Keep one of them.")
     note = drafts.as_shown(visit.field("style").replace("\r\n", "\n"), shown.style.get("style"))
     style = Style.model_validate({"style": note or None, "formality": visit.field("formality") or None})
-    return Draft(terms=guides.checked(terms), style=style.model_dump(exclude_none=True))
+    marks = TypographyChoice(name=visit.field("typography") or None).entries()
+    return Draft(terms=guides.checked(terms), style=style.model_dump(exclude_none=True), typography=marks)
 
 
 @router.post("/glossary")
@@ -130,6 +135,7 @@ async def save_glossary(visit: Customer, book: OwnBook) -> Response:
         draft=Draft(**unsaved.draft),
         shown=Draft(**unsaved.shown),
         conflicts=unsaved.conflicts,
+        styles=await list_typography(visit.api, book),
         proposed=[],
         paging=None,
     )

@@ -1,6 +1,7 @@
 """Source and translation side by side. The pages that need an eye come first."""
 
 from fastapi import APIRouter, Response
+from pydantic import TypeAdapter
 
 from octavo_api import books
 from octavo_api.books import Book
@@ -8,12 +9,13 @@ from octavo_api.console import drafts
 from octavo_api.console.views.books import OwnBook, back, look
 from octavo_api.console.visits import Customer, Visit
 from octavo_api.problems import RETRY_SOON, Problem
-from octavo_api.routes import pages
+from octavo_api.routes import pages, reviews
 from octavo_api.routes.page_map import get_page_map
 from octavo_api.versions import EditConflict
 from octavo_translation import gate
 
 router = APIRouter(prefix="/books/{book_id}")
+_INDEXES = TypeAdapter(list[int])
 
 
 async def _pages_that_look(visit: Visit, book: Book, *looks: str) -> list[int]:
@@ -32,8 +34,12 @@ async def proofread(visit: Customer, book: OwnBook, number: int | None = None) -
 async def _show(visit: Visit, book: Book, number: int, unsaved: EditConflict | None = None) -> Response:
     text = await visit.api.run(pages.read_page, book, number)
     chapters = (await pages.list_chapters(visit.api, book)).items
+    review = await reviews.get_page_review(visit.api, book, number)
     return await visit.page(
         "page",
+        doubts=review.doubts,
+        edits={edit.segment: edit for edit in review.edits},
+        dismissed=visit.fields("dismiss") if unsaved else [],
         book=book,
         page=text,
         segments=unsaved.merged if unsaved else text.segments,
@@ -56,7 +62,7 @@ async def _typed(visit: Visit, book: Book, number: int, seen: str | None) -> pag
     shown = await visit.api.run(pages.segments_at, book, text, seen or text.version) or text.segments
     if len(shown) == len(segments):
         segments = list(map(drafts.as_shown, segments, shown))
-    return pages.Correction(translation=segments)
+    return pages.Correction(translation=segments, dismiss_doubts=_INDEXES.validate_python(visit.fields("dismiss")))
 
 
 @router.post("/pages/{number}")
@@ -65,12 +71,15 @@ async def correct(visit: Customer, book: OwnBook, number: int, outcome: Response
     typed = await _typed(visit, book, number, seen)
     doubtful = await _pages_that_look(visit, book, "failed", "flagged")
     try:
-        await pages.correct_page(visit.api, book, number, typed, visit.repeats, outcome, seen)
+        saved = await pages.correct_page(visit.api, book, number, typed, visit.repeats, outcome, seen)
     except EditConflict as conflict:
         return drafts.show_again(visit, await _show(visit, book, number, conflict), 412)
     if outcome.status_code == 202:  # it may yet meet a conflict, and then this form has the only copy
         detail = "Saving is taking longer than usual. Keep this page open, and save again in a moment to be sure."
         raise Problem(503, "unconfirmed_save", detail, RETRY_SOON)
+    if "doubtful_meaning" in saved.flags:
+        notice = f"Page {number} is saved. A doubt is still open: correct its paragraph, or say that it is right."
+        return back(visit, book, outcome, notice, f"/pages/{number}")
     if number in doubtful and len(doubtful) > 1:
         following = doubtful[(doubtful.index(number) + 1) % len(doubtful)]
         return back(

@@ -1,0 +1,108 @@
+"""A book's report, as JSON or as one HTML file."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from octavo_api import books, guides
+from octavo_api.books import Book, OwnBook
+from octavo_api.console import rendering
+from octavo_api.context import Api, Context
+from octavo_api.domain import report
+from octavo_api.problems import not_found
+from octavo_api.routes.downloads import file_name
+from octavo_database import Row, Transaction
+from octavo_translation import notes
+
+router = APIRouter(prefix="/v1/books/{book_id}", tags=["Files"])
+_PAGES_PER_READ = 200
+
+
+class Report(report.Findings):
+    book_id: str
+    title: str
+    source_language: str | None
+    target_language: str
+    tier: str | None = Field(examples=["publish"])
+    steps: list[str] = Field(examples=[["read", "translate", "edit", "check"]])
+    """Those of its present tier."""
+    total_pages: int
+    created_at: datetime
+
+
+def _guides(tx: Transaction, book: Book) -> tuple[Row, dict[str, str]]:
+    row = tx.first(
+        """SELECT w.tier, w.steps, d.terms AS proposed, n.notes, g.corrections, now()
+           FROM pipeline.book_work_view w JOIN pipeline.details_view d ON d.book_id = w.id
+                LEFT JOIN pipeline.notes_view n ON n.book_id = w.id LEFT JOIN guides g ON g.id = w.id
+           WHERE w.id = %(id)s""",
+        id=book.id,
+    )
+    if not row:
+        raise not_found("book")
+    shared, own = (guides.get_glossary(tx, owner, book.target_language) for owner in (book.workspace_id, book.id))
+    return row, shared | own
+
+
+def _pages(tx: Transaction, book: Book, after: int) -> list[report.Page]:
+    rows = tx.all(
+        """SELECT number, source, translation, flags, by_hand, hand_segments,
+                  coalesce(json_array_length(edits), 0), coalesce(doubts, '[]')
+           FROM (SELECT * FROM pipeline.pages_view WHERE book_id = %(id)s AND number BETWEEN %(first)s AND %(last)s) p
+                JOIN (SELECT * FROM pipeline.hand_segments_view WHERE number BETWEEN %(first)s AND %(last)s) h
+                    USING (book_id, number)
+                LEFT JOIN (SELECT * FROM pipeline.page_reviews_view WHERE number BETWEEN %(first)s AND %(last)s) r
+                    USING (book_id, number)
+           WHERE translation IS NOT NULL ORDER BY number""",
+        id=book.id,
+        first=after + 1,
+        last=after + _PAGES_PER_READ,
+    )
+    return [report.Page(*row) for row in rows]
+
+
+def _report(book: Book, row: Row, glossary: dict[str, str], pages: list[report.Page]) -> Report:
+    in_force = notes.corrected(notes.NOTES.validate_python(row.notes or {}), row.corrections or {})
+    spellings = in_force.spellings() if "read" in row.steps else {}
+    found = report.findings(pages, book.target_language, glossary, spellings, (term for term, _ in row.proposed or ()))
+    return Report(
+        **dict(found),
+        **book.model_dump(include={"title", "source_language", "target_language"}),
+        book_id=book.id,
+        tier=row.tier,
+        steps=row.steps,
+        total_pages=book.pages.total,
+        created_at=row.now,
+    )
+
+
+async def written(api: Api, book: Book, write: Callable[[Report], str]) -> str:
+    """It reads the whole book, so it waits its turn as a download does, and is made and written in a thread."""
+    books.require_pages(book)
+    async with api.export_turns.of(book.workspace_id), api.exports:
+        row, glossary = await api.run(_guides, book)
+        pages = []
+        for after in range(0, book.pages.total, _PAGES_PER_READ):
+            pages += await api.run(_pages, book, after)
+        return await asyncio.to_thread(lambda: write(_report(book, row, glossary, pages)))
+
+
+@router.get(
+    "/report", response_model=Report, responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}}
+)
+async def get_report(
+    api: Context,
+    book: OwnBook,
+    format: Annotated[Literal["json", "html"], Query(description="`html` is one file, to hand to an editor.")] = "json",
+) -> Response:
+    """On the pages translated so far: the steadiness of names and terms, doubts, flags, edits and people's reviews."""
+    if format == "json":
+        return Response(await written(api, book, Report.model_dump_json), media_type="application/json")
+    page = await written(api, book, lambda it: rendering.text("report_file", report=it))
+    saved_as = f"attachment; filename*=utf-8''{quote(file_name(book, 'report.html'), safe='')}"
+    return Response(page, headers={"Content-Disposition": saved_as}, media_type="text/html")
