@@ -18,6 +18,7 @@ from octavo.local.borrow import local_stack
 from octavo.local.home import Home
 from octavo.output import dollars, plain, say
 from octavo.progress import Bars
+from octavo.quoting import Quote, quote
 from octavo.settings import CommandSettings
 
 _LOCAL_PATIENCE_SECONDS = 15
@@ -29,9 +30,7 @@ class _Item:
     file: Path
     destination: Destination
     book: Book
-    price: Decimal
-    selection: list[int] | None
-    """Set only when the book's selection has to change."""
+    quote: Quote
 
 
 @dataclass
@@ -45,6 +44,8 @@ class Order:
     pages: list[int] | None
     glossary: Path | None
     yes: bool
+    tier: str | None = None
+    new_copy: bool = False
     _exit_codes: dict[Path, int] = field(default_factory=dict)
     _started: bool = False
 
@@ -103,24 +104,16 @@ class Order:
 
     def _quote(self, client: Client, file: Path, destination: Destination) -> _Item:
         say(f"Reading {plain(file)}")
-        book = client.upload(file, self.target, source=self.source, glossary=self.glossary)
-        total, price, selection = book.pages.total, book.quote or Decimal(0), None
-        left = total - book.pages.translated
-        if self.pages and self.pages[-1] > total:
-            raise Rejected(f"--pages names page {self.pages[-1]}, and the book has {total}. Nothing was charged.")
-        if self.pages or book.pages.excluded:
-            # Priced here, because widening the selection of a running book would buy the pages before the user agrees.
-            selection = self.pages or list(range(1, total + 1))
-            wanted = set(selection)
-            due = [page.price for page in client.pages(book.id) if page.number in wanted and page.state != "translated"]
-            left, price = len(due), sum(due, Decimal(0))
-        say(f"{plain(book.title)}: {left} of {total} pages to translate, for {dollars(price)} (book {book.id})")
-        return _Item(file, destination, book, price, selection)
+        # An upload that names a tier does not find the copy that is in another, whose pages are paid for.
+        tier = self.tier if self.new_copy else None
+        book = client.upload(file, self.target, source=self.source, tier=tier, glossary=self.glossary)
+        return _Item(file, destination, book, quote(client, book, self.pages, self.tier))
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
         # A book that is under way was agreed to already, and a file given twice is one book.
         price = sum(
-            {it.book.id: it.price for it in items if it.selection or not it.book.active_job}.values(), Decimal(0)
+            {it.book.id: it.quote.price for it in items if it.quote.selection or not it.book.active_job}.values(),
+            Decimal(0),
         )
         if not price:
             return
@@ -137,7 +130,10 @@ class Order:
             raise OctavoError("The price was not accepted, and nothing was charged. In a script, pass --yes.")
 
     def _start(self, client: Client, item: _Item) -> None:
-        book = client.select(item.book.id, item.selection) if item.selection else item.book
+        book = client.set_tier(item.book.id, item.quote.tier) if item.quote.tier else item.book
+        book = client.select(book.id, item.quote.selection) if item.quote.selection else book
+        if item.quote.tier and (book.quote or 0) > item.quote.price:
+            raise Rejected("The tier's price has risen since it was shown. Nothing was charged: run this again.")
         self._started = True
         if book.pages.failed:
             book = client.retry(book.id, reset_attempts=True)

@@ -209,6 +209,14 @@ FAULTS = [
            VALUES (gen_random_uuid(), '[]', '[{"route": "gold en de", "remedy": "Put it back."}]', now(), 'infinity')""",
     ),
     (
+        "tier_below_cost",
+        "gold",
+        "60 pages of 1 book finished in the last 7 days earned 1.00 USD and cost 1.50 USD",
+        """INSERT INTO pipeline.sales VALUES (%(done)s, current_date, 'gold', 'dear', 60, 1000000),
+                                             (%(ready)s, current_date, 'gold', 'dear', 1, 9000000);
+           INSERT INTO pipeline.usage VALUES (%(done)s, current_date - 30, 'gold', 'dear', 'read', 1, 0, 0, 0, 0, 0, 1500000)""",
+    ),
+    (
         "mail_not_leaving",
         "mail",
         "not taken 1 message,",

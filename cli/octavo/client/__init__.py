@@ -15,6 +15,7 @@ from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
 from octavo.client.models import Book, Event, Page, PageText, SignInAddress, TopUp, Wallet
 from octavo.client.reviewing import Reviewing
+from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import FORMATS
 
@@ -24,7 +25,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Client(Reviewing):
+class Client(Tiers, Reviewing):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -35,9 +36,10 @@ class Client(Reviewing):
         source: str | None = None,
         glossary: str | Path | None = None,
         previous_book_id: str | None = None,
+        tier: str | None = None,
     ) -> Book:
         """Returns the book once its `quote` is known. It is free, and the same upload gives the same book."""
-        fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id}
+        fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id, "tier": tier}
         terms = {"glossary": (Path(glossary).name, Path(glossary).read_bytes())} if glossary else {}
         with Path(file).open("rb") as content:
             name = Path(file).name.encode(errors="replace").decode()

@@ -36,6 +36,7 @@ class Book(Resource):
     next_action: str | None
     active_job: Job | None
     pages: PageCounts
+    tier: str | None = None
     quote: Decimal | None
     charged: Decimal
     error: str | None

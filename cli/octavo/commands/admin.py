@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from octavo.commands import costs
 from octavo.commands.calls import JSON, REPEAT, Call, argument, group, option
 from octavo.commands.wallet import AMOUNT, REFUND
 from octavo.commands.workspace import DELIVERIES, DELIVERY_STATE
@@ -89,6 +90,7 @@ admin = group(
         audit,
         reconcile,
         analytics,
+        *(costs.engines, costs.cost, costs.margins),
         Call("console", "POST /v1/sign-in-links", "A link that opens the operator's screens once.", admin=True),
         Call(
             "checks",

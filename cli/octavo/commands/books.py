@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import reviewing
+from octavo.commands import reviewing, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.errors import NeedsCredit, OctavoError
@@ -24,6 +24,7 @@ XLIFF = "application/xliff+xml"
 @click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
 @click.option("--previous", "previous_book_id", metavar="BOOK", help="An earlier edition: what is unchanged is free.")
+@tiers.TIER
 @JSON
 def upload(as_json: bool, **options: Any) -> None:
     """Upload a book and see its price. Nothing is charged."""
@@ -74,6 +75,7 @@ books = group(
         wait,
         download,
         Call("show", f"GET {BOOK}", "Its state, price and progress."),
+        *tiers.of_a_book,
         Call(
             "chapters",
             f"GET {BOOK}/chapters",
@@ -142,6 +144,6 @@ books = group(
         *reviewing.COMMANDS,
     ],
     default=Call(
-        "list", "GET /v1/books", "The workspace's books.", columns="id state target_language quote charged title"
+        "list", "GET /v1/books", "The workspace's books.", columns="id state target_language tier quote charged title"
     ),
 )

@@ -11,17 +11,18 @@ from octavo.output import show
 
 
 @click.command()
+@click.option("--wait", metavar="SECONDS", type=click.IntRange(1), default=30, help="For the engines. Default: 30.")
 @JSON
-def doctor(as_json: bool) -> None:
-    """Check each dependency and setting, and say what to mend."""
+def doctor(as_json: bool, wait: int) -> None:
+    """Check each dependency and setting, try each engine with a sentence, and say what to mend."""
     from octavo.diagnosis import diagnose
 
     checks = []
-    for check in diagnose():
+    for check in diagnose(wait):
         checks.append(check)
         if not as_json:
             mark = click.style("ok  ", fg="green") if check.ok else click.style("MEND", fg="red", bold=True)
-            click.echo(f"{mark}  {check.name:<12}{check.detail}".replace("\n", "\n" + " " * 18))
+            click.echo(f"{mark}  {check.name:<10}  {check.detail}".replace("\n", "\n" + " " * 18))
     if as_json:
         show({"items": [check._asdict() for check in checks]}, as_json=True)
     sys.exit(not all(check.ok for check in checks))

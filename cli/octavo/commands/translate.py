@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from octavo.commands.calls import FILE
+from octavo.commands.tiers import TIER
 from octavo.page_ranges import PageRanges
 from octavo_documents.model import FORMATS
 
@@ -18,6 +19,10 @@ from octavo_documents.model import FORMATS
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
+@TIER
+@click.option(
+    "--new-copy", is_flag=True, help="With --tier: leave the book that you have in another tier, and buy a second."
+)
 @click.option("-y", "--yes", is_flag=True, help="Accept the price without being asked.")
 def translate(**options: Any) -> None:
     """Translate books: upload, see the price, wait, download.
@@ -27,4 +32,6 @@ def translate(**options: Any) -> None:
     """
     from octavo.order import Order
 
+    if options["new_copy"] and not options["tier"]:
+        raise click.UsageError("--new-copy needs --tier, for the tier of the second copy.")
     Order(**options).carry_out()

@@ -1,4 +1,4 @@
-"""`octavo doctor`. It changes nothing, and contacts only what the settings name."""
+"""`octavo doctor`. It contacts only what the settings name, and spends only a sentence at each engine."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import httpx
 
 from octavo.client.session import Session
-from octavo.diagnosis import machine, providers, servers
+from octavo.diagnosis import engines, machine, providers, servers
 from octavo.errors import OctavoError
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK
@@ -21,11 +21,11 @@ class Check(NamedTuple):
     detail: str
 
 
-def diagnose() -> Iterator[Check]:
+def diagnose(engine_seconds: float = 30) -> Iterator[Check]:
     checks: dict[str, Callable[[], str]] = {"settings": machine.settings}
     if not machine.setting("URL"):
         checks |= {"disk": machine.disk, "kafka": servers.broker, "postgresql": servers.database}
-        checks |= {"storage": servers.storage, "engine": providers.engine}
+        checks |= {"storage": servers.storage, "catalogue": engines.summary}
         checks |= {"payments": providers.payments, "mail": providers.mail}
         if machine.setting("SCHEMA_REGISTRY_URL"):
             checks["registry"] = providers.registry
@@ -36,6 +36,8 @@ def diagnose() -> Iterator[Check]:
             yield Check(name, True, check())
         except (OctavoError, BadSetting, OSError) as error:
             yield Check(name, False, str(error))
+        if name == "catalogue":
+            yield from map(Check._make, engines.try_each(engine_seconds))
 
 
 def _service() -> str:

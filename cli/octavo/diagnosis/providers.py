@@ -1,4 +1,4 @@
-"""Other people's services: the engine, payments, mail, the schema registry and the issuer of tokens."""
+"""Other people's services: payments, mail, the schema registry and the issuer of tokens."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -24,15 +24,6 @@ def _answers(url_setting: str, route: str, *others: str, **options: Any) -> str:
     if not answer.is_success:
         raise OctavoError(f"It answers {answer.status_code} {answer.reason_phrase}. {remedy}")
     return f"{answer.url.host} answers"
-
-
-def engine() -> str:
-    for prefix, route in (("RUNPOD", "health"), ("LLM", "models")):
-        if setting(f"{prefix}_URL"):
-            key = setting(f"{prefix}_API_KEY").strip()
-            headers = {"Authorization": f"Bearer {key}"} if key else {}
-            return _answers(f"{prefix}_URL", route, f"{prefix}_API_KEY", headers=headers)
-    return "the small model, for trying things out; set OCTAVO_LLM_URL or OCTAVO_RUNPOD_URL for real work"
 
 
 def payments() -> str:

@@ -9,6 +9,7 @@ class AnalyticsSettings(Settings):
     """Analytics"""
 
     gpu_hour_price: Decimal = Field(Decimal("0.69"), ge=0, le=1_000_000, decimal_places=6)
-    """What an hour of the endpoint's work costs you, in USD. A change applies from today (UTC) on."""
+    """What an hour of the engine's work costs you, in USD. A change leaves earlier days as they were. With a
+    catalogue, each engine has its own `cost` instead."""
     analytics_batch_seconds: float = Field(1, gt=0)
     """How long events are gathered before they are added to the figures."""

@@ -59,6 +59,8 @@ class Book(Resource):
     next_action: NextAction | None
     active_job: ActiveJob | None
     pages: PageCounts
+    tier: Annotated[str, Field(examples=["standard"])]
+    """How its remaining pages are translated, and at what price."""
     quote: Money
     """The price of the included pages that are not translated yet."""
     charged: Money
@@ -79,13 +81,16 @@ class Book(Resource):
 
 
 _EARLIER_READER = "An earlier reader read this book. Today's may find more text in it, for a revised edition."
-_SELECT = """
+TIER = "coalesce((SELECT tier FROM pipeline.book_work_view WHERE id = u.id), u.tier)"
+"""Of the upload `u`. Null means the default tier."""
+_SELECT = f"""
     SELECT u.id, u.workspace_id, u.file_name, u.target_language, u.created_at, coalesce(b.state, 'importing') AS state,
            coalesce(b.source_language, u.source_language) AS source_language, b.title, b.format, b.error, b.cover_type,
            b.expires_at, b.pending, b.translated, b.failed, b.excluded, b.quote_micros, b.charged_micros, b.submitted,
            b.running, b.job_id, b.job_pages, b.job_translated, b.job_first_price_micros,
            extract(epoch FROM now() - b.job_funded_at)::float AS job_seconds,
            (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
+           {TIER} AS tier,
            (SELECT notices FROM pipeline.reports_view WHERE book_id = u.id) AS notices,
            (SELECT condition FROM pipeline.book_work_view WHERE id = u.id AND b.job_funded_at IS NOT NULL) AS endpoint
     FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
@@ -96,15 +101,11 @@ _SELECT = """
 _SELECT_ONE = f"{_SELECT} AND u.id = %(id)s"
 
 
-def find(tx: Transaction, workspace_id: str, book_id: str) -> Book:
-    return _book(tx.first(_SELECT_ONE, workspace=workspace_id, id=identifier(book_id, "book")))
+def newest_first(tx: Transaction, workspace_id: str, window: Window, default_tier: str) -> Listing[Book]:
+    return window.by_time(tx, _SELECT, lambda row: _book(row, default_tier), workspace=workspace_id)
 
 
-def newest_first(tx: Transaction, workspace_id: str, window: Window) -> Listing[Book]:
-    return window.by_time(tx, _SELECT, _book, workspace=workspace_id)
-
-
-def _book(row: Row) -> Book:
+def _book(row: Row, default_tier: str) -> Book:
     if row is None:
         raise not_found("book")
     left, translated, failed, excluded = (
@@ -137,6 +138,7 @@ def _book(row: Row) -> Book:
             failed=failed,
             excluded=excluded,
         ),
+        tier=row.tier or default_tier,
         quote=row.quote_micros or 0,
         charged=row.charged_micros or 0,
         notices=[_EARLIER_READER] if row.notices is None and row.format else row.notices or [],
@@ -154,7 +156,8 @@ def _book(row: Row) -> Book:
 
 
 async def look_up(api: Context, workspace_id: Workspace, book_id: str) -> Book:
-    return _book(await api.look_up(_SELECT_ONE, workspace=workspace_id, id=identifier(book_id, "book")))
+    row = await api.look_up(_SELECT_ONE, workspace=workspace_id, id=identifier(book_id, "book"))
+    return _book(row, api.default_tier)
 
 
 OwnBook = Annotated[Book, Depends(look_up)]

@@ -20,7 +20,7 @@ from octavo_api.settings import ApiSettings, ConsoleSettings, GatewaySettings
 from octavo_api.turns import Turns
 from octavo_database import Row, Transaction, transient
 from octavo_messaging.node import Node
-from octavo_translation.settings import LanguageSettings
+from octavo_translation import catalogue
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,7 +30,9 @@ class Api:
     def __init__(self, node: Node) -> None:
         self.node = node
         self.settings = ApiSettings.load()
-        self.language_pairs = LanguageSettings.load().pairs()
+        self.catalogue = catalogue.load()
+        self.language_pairs = self.catalogue.pairs()
+        self.default_tier = self.catalogue.offers[0].name
         self.blobs = octavo_blobs.connect()
         self.changes = Changes()
         self.exports = asyncio.Semaphore(self.settings.export_concurrency)

@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
@@ -21,9 +20,7 @@ from octavo_documents.omissions import INCLUDABLE
 from octavo_messaging.messages.book_commands import ImportBook
 from octavo_runtime import faults
 from octavo_segments import NOT_IN_XML
-from octavo_translation import catalogue, languages
-
-_catalogue = cache(catalogue.load)
+from octavo_translation import languages
 
 
 @dataclass(frozen=True)
@@ -46,13 +43,16 @@ def language(text: str) -> str:
         raise Problem(422, "unknown_language", str(error)) from None
 
 
+def require_offer(api: Api, tier: str | None, source: str | None, target: str) -> None:
+    if refusal := api.catalogue.refusal(tier, source, target):
+        raise Problem(422, "language_pair" if tier is None or tier in api.catalogue.tiers else "no_such_tier", refusal)
+
+
 async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) -> tuple[books.Book, bool]:
     """The book, and whether it is new. It waits a few seconds for the import."""
     target = language(upload.target_language)
     source = language(upload.source_language) if upload.source_language else None
-    if refusal := _catalogue().refusal(upload.tier, source, target):
-        known = upload.tier is None or upload.tier in _catalogue().tiers
-        raise Problem(422, "language_pair" if known else "no_such_tier", refusal)
+    require_offer(api, upload.tier, source, target)
     previous = await books.look_up(api, workspace_id, upload.previous_book_id) if upload.previous_book_id else None
     if previous and previous.target_language != target:
         detail = (
@@ -64,8 +64,9 @@ async def accept(api: Api, repeats: Repeats, workspace_id: str, upload: Upload) 
     with NamedTemporaryFile(prefix="octavo-") as copy:
         digest = await asyncio.to_thread(_copy, upload.file, Path(copy.name))
         claim = fingerprint(digest, _claimed(command) | options, sorted((upload.glossary or {}).items()))
-        async with repeats.identify(workspace_id, claim.hex()) as new_id:
-            arrival = _Arrival(workspace_id, new_id, claim, meant_as_new=repeats.key is not None)
+        async with repeats.identify(workspace_id, claim.hex() + (upload.tier or "")) as new_id:
+            meant_as_new = repeats.key is not None
+            arrival = _Arrival(workspace_id, new_id, claim, meant_as_new, upload.tier, api.default_tier)
             book_id = await api.run(arrival.stage, api.settings.abandoned_upload_seconds)
             if created := book_id is None:
                 await asyncio.to_thread(api.blobs.put, f"books/{new_id}/source", Path(copy.name))
@@ -96,12 +97,8 @@ def _store_options(api: Api, book_id: str, options: dict[str, object]) -> None:
 
 
 def _claimed(command: ImportBook) -> dict[str, object]:
-    """The default tier is left out, so that an upload from before there were tiers is still known as the same."""
-    return {
-        name: it
-        for name, it in asdict(command).items()
-        if name != "tier" or it not in (None, _catalogue().offers[0].name)
-    }
+    """The tier is left out, since a book's tier can change."""
+    return {name: it for name, it in asdict(command).items() if name != "tier"}
 
 
 def _copy(file: BinaryIO, path: Path) -> str:
@@ -136,6 +133,8 @@ class _Arrival:
     id: str
     claim: bytes
     meant_as_new: bool
+    tier: str | None
+    default_tier: str
 
     def stage(self, tx: Transaction, seconds: float) -> str | None:
         """The book that this upload repeats; or None, with a note that its file is about to be stored."""
@@ -158,7 +157,9 @@ class _Arrival:
         name = NOT_IN_XML.sub("", upload.name).replace("\\", "/").rpartition("/")[2].strip()[-200:] or "book"
         tx.execute(
             """WITH unstaged AS (DELETE FROM stagings WHERE id = %(id)s),
-                    uploaded AS (INSERT INTO uploads VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s))
+                    uploaded AS (
+                        INSERT INTO uploads (id, workspace_id, file_name, source_language, target_language, tier, fingerprint)
+                        VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s, %(tier)s, %(claim)s))
                INSERT INTO upload_claims VALUES (%(workspace)s, %(claim)s, %(id)s)
                ON CONFLICT (workspace_id, fingerprint) DO UPDATE SET book_id = excluded.book_id""",
             id=self.id,
@@ -166,6 +167,7 @@ class _Arrival:
             name=name,
             source=command.source_language,
             target=command.target_language,
+            tier=self.tier,
             claim=self.claim,
         )
         if command.previous_book_id:
@@ -177,13 +179,19 @@ class _Arrival:
         return self.id
 
     def _repeated(self, tx: Transaction) -> str | None:
+        """An upload that names a tier repeats only a copy that has it now. Any other repeats the newest copy."""
         if self.meant_as_new:
             query = (
                 "SELECT id FROM uploads WHERE id = %(id)s UNION SELECT id FROM pipeline.books_view WHERE id = %(id)s"
             )
         else:
-            query = """SELECT book_id FROM upload_claims LEFT JOIN pipeline.books_view b ON b.id = book_id
-                       WHERE upload_claims.workspace_id = %(workspace)s AND fingerprint = %(claim)s
-                         AND coalesce(b.state, '') NOT IN ('cancelling', 'cancelled', 'rejected', 'deleted')"""
-        found: str | None = tx.value(query, id=self.id, workspace=self.workspace_id, claim=self.claim)
+            query = f"""
+                SELECT id FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
+                WHERE id IN (SELECT id FROM uploads WHERE workspace_id = %(workspace_id)s AND fingerprint = %(claim)s
+                             UNION SELECT book_id FROM upload_claims
+                             WHERE workspace_id = %(workspace_id)s AND fingerprint = %(claim)s)
+                  AND coalesce(b.state, '') NOT IN ('cancelling', 'cancelled', 'rejected', 'deleted')
+                  AND (%(tier)s::text IS NULL OR %(tier)s = coalesce({books.TIER}, %(default_tier)s))
+                ORDER BY u.created_at DESC LIMIT 1"""
+        found: str | None = tx.value(query, **asdict(self))
         return found

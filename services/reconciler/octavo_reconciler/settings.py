@@ -26,6 +26,10 @@ class ReconcilerSettings(Settings):
     """The same for a refund that waits only on the provider."""
     provider_lag_seconds: float = Field(60, ge=0)
     """A provider's figures are compared with the ledger only if they are this much newer than its last entry."""
+    margin_days: int = Field(7, ge=1, le=3650)
+    """A tier's revenue is compared with its cost over the books that it finished in this many days."""
+    margin_pages: int = Field(50, ge=1)
+    """A tier that sold fewer pages in them gets no finding for selling below cost."""
     reconcile_poll_seconds: float = Field(10, ge=0)
     """How long `POST /v1/admin/reconcile` waits for the payment providers before it runs the checks."""
     audit_breaches_listed: int = Field(1000, ge=1)

@@ -20,6 +20,8 @@ WRITTEN_OUT = {
     "POST /v1/top-ups",
     "DELETE /v1/keys/{}",
     "GET /v1/admin/analytics",
+    "GET /v1/admin/margins",
+    "GET /v1/admin/books/{}/cost",
     "POST /v1/admin/audit",
     "GET /v1/admin/audit/{}",
     "POST /v1/admin/reconcile",

@@ -1,6 +1,6 @@
 """The daily figures that the analytics service keeps."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 
 from octavo_api.auth import OPERATOR
 from octavo_api.context import Context
-from octavo_api.problems import Problem
+from octavo_api.periods import Since, Until, period
 from octavo_api.shapes import NUMBER, Listing, Money, Paging, Resource, Window
 from octavo_database import Row, Transaction
 
@@ -36,7 +36,6 @@ _SUMS = ", ".join(
 )
 _CHOSEN = """FROM analytics.figures_view
              WHERE day BETWEEN %(since)s AND %(until)s AND (%(workspace)s::uuid IS NULL OR workspace_id = %(workspace)s)"""
-_USUAL_DAYS = 30
 
 
 class Figures(Resource):
@@ -46,10 +45,11 @@ class Figures(Resource):
     revenue: Money
     """The price of those pages, whether the credit was bought or given."""
     gpu_seconds: float
-    """As the endpoint reported them, failed attempts included."""
+    """The time of every call to an engine, failed attempts included."""
     gpu_cost: Money
+    """What those calls cost, at each engine's own rates for tokens and time."""
     margin: Money
-    """Revenue less the cost of the GPU."""
+    """Revenue less that cost."""
     failed_attempts: int
     failed_pages: int
     completed_books: int
@@ -66,7 +66,7 @@ class Figures(Resource):
 
 
 class Group(Figures):
-    """What it is not grouped by is null."""
+    """What it is not grouped by is null. So are the workspace and languages of the sentences that test the engines."""
 
     day: date | None = None
     workspace_id: str | None = None
@@ -99,10 +99,7 @@ def read_analytics(
     until: date | None = None,
     workspace_id: UUID | None = None,
 ) -> Analytics:
-    until = until or tx.now.date()
-    since = since or until - min(timedelta(days=_USUAL_DAYS - 1), until - date.min)
-    if since > until:
-        raise Problem(422, "bad_period", f"The period begins on {since}, after its end on {until}. Swap the two.")
+    since, until = period(since, until, tx.now.date())
     chosen = {"since": since, "until": until, "workspace": workspace_id}
     keys = ", ".join(column for grouping, columns in _COLUMNS.items() if grouping in by for column in columns)
     (skipped,) = window.after(NUMBER, (0,))
@@ -123,8 +120,8 @@ async def get_analytics(
     api: Context,
     window: Paging,
     by: Annotated[list[Grouping] | None, Query(description="Repeat it to combine. The default is all three.")] = None,
-    since: Annotated[date | None, Query(description=f"The default makes the period {_USUAL_DAYS} days.")] = None,
-    until: Annotated[date | None, Query(description="The last day that is included. The default is today.")] = None,
+    since: Since = None,
+    until: Until = None,
     workspace_id: UUID | None = None,
 ) -> Analytics:
     """Work, money and failures by day (UTC), workspace and language pair, oldest first. A quiet day has no item."""

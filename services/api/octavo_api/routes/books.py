@@ -86,7 +86,7 @@ async def upload_book(
 @router.get("")
 async def list_books(api: Context, workspace_id: Workspace, window: Paging) -> Listing[Book]:
     """Newest first."""
-    return await api.run(books.newest_first, workspace_id, window)
+    return await api.run(books.newest_first, workspace_id, window, api.default_tier)
 
 
 @router.get("/{book_id}")

@@ -94,7 +94,7 @@ async def download_book(
                     log.error("Translated text has no place in its file", extra={"book_id": book.id})
                 raise Problem(500 if problem.code == UNPLACED else 422, problem.code, problem.message) from None
             except octavo_blobs.Missing:
-                await api.run(books.find, book.workspace_id, book.id)  # a 404, if it was deleted just now
+                await books.look_up(api, book.workspace_id, book.id)  # a 404, if it was deleted just now
                 raise
             headers = {"Octavo-Untranslated-Pages": str(sum(page.translation is None for page in pages))}
             if written.left_out:

@@ -13,6 +13,7 @@ from octavo_api.problems import Problem
 from octavo_api.routes import books as operations
 from octavo_api.routes import downloads, events, pages, xliff
 from octavo_api.routes.page_map import PageRun, get_page_map
+from octavo_api.routes.tiers import list_tier_quotes
 from octavo_api.shapes import Window
 from octavo_documents import FORMATS
 
@@ -44,6 +45,8 @@ async def book_page(visit: Customer, book: OwnBook) -> Response:
         cells=cells([(run.first_page, run.last_page, look(run)) for run in runs], _MAP_CELLS),
         flagged=sum(run.last_page - run.first_page + 1 for run in runs if look(run) == "flagged"),
         trial=trial,
+        tiers=(await list_tier_quotes(api, book)).items if book.state in ("ready", "failed") else [],
+        shows_tier=list(api.catalogue.tiers) != [book.tier],
         formats=FORMATS if book.format in FORMATS else (book.format, *FORMATS),
         reading=await readings.stored(api, book) if book.next_action == "process" else None,
     )

@@ -32,6 +32,7 @@ async def library(anyone: Anyone, cursor: str | None = None) -> Response:
         rejected=await api.run(count_rejected, visit.workspace_id),
         sources=sources,
         targets=targets,
+        tiers=api.catalogue.offers,
         megabytes=api.settings.upload_megabytes,
     )
 
@@ -59,6 +60,7 @@ async def upload(visit: Customer) -> Response:
         visit.field("source_language") or None,
         await posted_glossary(visit, visit.field("target_language")),
         visit.field("previous_book_id") or None,
+        visit.field("tier") or None,
     )
     book, created = await uploads.accept(visit.api, visit.repeats, visit.workspace_id, wanted)
     return visit.go(f"/books/{book.id}", None if created else "You have uploaded this book before. Here it is.")
