@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from octavo_documents.model import CONVERTED
+
 
 @dataclass(frozen=True)
 class Destination:
@@ -25,6 +27,8 @@ def destinations(files: Sequence[Path], output: str | None, target: str, *, bili
         raise click.UsageError("--output names the book itself. Choose another name, so that the original is kept.")
     if not is_folder and path.exists() and not path.is_file():
         raise click.UsageError(f"--output must be a file or a folder, and {path} is neither.")
+    if not is_folder and (instead := CONVERTED.get(path.suffix[1:].lower())):
+        raise click.UsageError(f"Octavo reads {path.suffix} files but does not write them. End --output in .{instead}.")
     folder = path if is_folder else path.parent
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):

@@ -12,6 +12,7 @@ import click
 
 from octavo.client import POLL_SECONDS, Book, Client
 from octavo.commands.editing import say_glossary
+from octavo.commands.readings import say_notices
 from octavo.destinations import Destination, destinations
 from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
 from octavo.local.borrow import local_stack
@@ -20,6 +21,7 @@ from octavo.output import dollars, plain, say
 from octavo.progress import Bars
 from octavo.quoting import Quote, quote
 from octavo.settings import CommandSettings
+from octavo_documents.model import OWN_FORMATS
 
 _LOCAL_PATIENCE_SECONDS = 15
 _LOCAL_TRIES = 4
@@ -46,6 +48,8 @@ class Order:
     yes: bool
     tier: str | None = None
     new_copy: bool = False
+    encoding: str | None = None
+    include: Sequence[str] = ()
     _exit_codes: dict[Path, int] = field(default_factory=dict)
     _started: bool = False
 
@@ -106,8 +110,25 @@ class Order:
         say(f"Reading {plain(file)}")
         # An upload that names a tier does not find the copy that is in another, whose pages are paid for.
         tier = self.tier if self.new_copy else None
-        book = client.upload(file, self.target, source=self.source, tier=tier, glossary=self.glossary)
-        return _Item(file, destination, book, quote(client, book, self.pages, self.tier))
+        book = client.upload(
+            file,
+            self.target,
+            source=self.source,
+            tier=tier,
+            glossary=self.glossary,
+            encoding=self.encoding,
+            include=self.include,
+        )
+        format = self.format or ("" if destination.path.is_dir() else destination.path.suffix[1:].lower())
+        if format in OWN_FORMATS and format != book.format:
+            raise Rejected(
+                f"Only a book that came as {format} can be written as {format}, and this one is {book.format}. "
+                "Choose another format. Nothing was charged."
+            )
+        priced = quote(client, book, self.pages, self.tier)
+        if not book.active_job:
+            say_notices(client, book)
+        return _Item(file, destination, book, priced)
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
         # A book that is under way was agreed to already, and a file given twice is one book.

@@ -1,5 +1,6 @@
 """Octavo from Python. Every failure is an `OctavoError` whose message names the cause and the remedy."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -13,16 +14,18 @@ import httpx
 
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
-from octavo.client.models import Book, Event, Page, PageText, SignInAddress, TopUp, Wallet
+from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAddress, TopUp, Wallet
 from octavo.client.reviewing import Reviewing
 from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
-from octavo_documents.model import FORMATS
+from octavo_documents.model import MEDIA_TYPES
+from octavo_documents.omissions import KINDS, Omission
 
 __all__ = [
     "POLL_SECONDS", "Book", "Client", "EditConflict", "Event", "OctavoError", "Page", "PageText", "Problem",
-    "Rejected", "SignInAddress", "TopUp", "Unreachable", "Wallet"
+    "Reading", "Rejected", "SignInAddress", "TopUp", "Unreachable", "Wallet"
 ]  # fmt: skip
+log = logging.getLogger(__name__)
 
 
 class Client(Tiers, Reviewing):
@@ -36,10 +39,13 @@ class Client(Tiers, Reviewing):
         source: str | None = None,
         glossary: str | Path | None = None,
         previous_book_id: str | None = None,
+        encoding: str | None = None,
+        include: Sequence[str] = (),
         tier: str | None = None,
     ) -> Book:
         """Returns the book once its `quote` is known. It is free, and the same upload gives the same book."""
         fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id, "tier": tier}
+        fields |= {"encoding": encoding, "include": ",".join(include)}
         terms = {"glossary": (Path(glossary).name, Path(glossary).read_bytes())} if glossary else {}
         with Path(file).open("rb") as content:
             name = Path(file).name.encode(errors="replace").decode()
@@ -47,7 +53,18 @@ class Client(Tiers, Reviewing):
             answer = self.request(
                 "POST", "/v1/books", data=data, files={"file": (name, content)} | terms, repeatable=True
             )
-        book = Book(**answer)
+        return self._imported(Book(**answer))
+
+    def reading(self, book_id: str) -> Reading:
+        """The first lines as they were read, and what will not be translated."""
+        return Reading(**self.request("GET", f"{_book(book_id)}/reading"))
+
+    def read_again(self, book_id: str, *, encoding: str | None = None, include: Sequence[str] | None = None) -> Book:
+        """The same file as a revised edition, in which what is translated is free. Options not given stay as they were."""
+        body = {"encoding": encoding, "include": None if include is None else list(include)}
+        return self._imported(Book(**self.request("POST", f"{_book(book_id)}/reading", json=body, repeatable=True)))
+
+    def _imported(self, book: Book) -> Book:
         while book.state == "importing":
             time.sleep(POLL_SECONDS)
             book = self.book(book.id)
@@ -110,12 +127,18 @@ class Client(Tiers, Reviewing):
     def download(
         self, book_id: str, to: str | Path, *, format: str | None = None, bilingual: bool = False, stem: str = ""
     ) -> Path:
-        """Writes the whole file or nothing. In a folder it is named `stem`, or as the service suggests."""
+        """Writes the whole file or nothing. In a folder it is named `stem`, or as the service suggests.
+
+        What the format cannot carry is a warning in the log.
+        """
         path, extension = Path(to), Path(to).suffix[1:].lower()
-        if not format and not path.is_dir() and extension in FORMATS:
+        if not format and not path.is_dir() and extension in MEDIA_TYPES:
             format = extension
         params = {"format": format, "bilingual": bilingual or None}
         with closing(self.send("GET", f"{_book(book_id)}/download", params=params, stream=True)) as response:
+            for lost in response.headers.get_list("Octavo-Left-Out", split_commas=True):
+                kind, _, count = lost.partition("=")
+                log.warning("Not in this file: %s", Omission(kind, int(count)).sentence if kind in KINDS else lost)
             if path.is_dir():
                 header = Message()
                 header["Content-Disposition"] = response.headers.get("Content-Disposition", "")

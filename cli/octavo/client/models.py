@@ -41,11 +41,40 @@ class Book(Resource):
     charged: Decimal
     error: str | None
     expires_at: datetime | None
+    format: str | None = None
+    notices: list[str] | None = None
+    """What to know before paying. None from a service that does not give them."""
 
     @property
     def settled(self) -> bool:
         """Nothing more will happen until the user acts."""
         return self.blocked_on is not None or self.state in ("ready", "complete", "failed", "rejected", "cancelled")
+
+
+class Place(Resource):
+    where: str
+    text: str
+
+
+class LeftOut(Resource):
+    kind: str
+    what: str
+    why: str
+    can_include: bool
+    count: int
+    words: int
+    places: list[Place]
+    """The first few."""
+
+
+class Reading(Resource):
+    words: int
+    first_lines: list[str]
+    encoding: str | None
+    encoding_doubtful: bool
+    include: list[str]
+    left_out: list[LeftOut]
+    revision_offered: bool
 
 
 class Page(Resource):

@@ -9,10 +9,11 @@ import click
 from octavo.commands import reviewing, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
+from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
 from octavo.errors import NeedsCredit, OctavoError
 from octavo.output import show
 from octavo.page_ranges import PageRanges
-from octavo_documents.model import FORMATS
+from octavo_documents.model import MEDIA_TYPES
 
 BOOK = "/v1/books/{book}"
 XLIFF = "application/xliff+xml"
@@ -25,6 +26,8 @@ XLIFF = "application/xliff+xml"
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
 @click.option("--previous", "previous_book_id", metavar="BOOK", help="An earlier edition: what is unchanged is free.")
 @tiers.TIER
+@ENCODING
+@INCLUDE
 @JSON
 def upload(as_json: bool, **options: Any) -> None:
     """Upload a book and see its price. Nothing is charged."""
@@ -55,7 +58,9 @@ def wait(book: str, as_json: bool) -> None:
 @click.command()
 @click.argument("book")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default=".", help="A file, or a folder that exists.")
-@click.option("--format", type=click.Choice(FORMATS), help="Default: what --output ends in, else that of the source.")
+@click.option(
+    "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
+)
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @JSON
 def download(book: str, output: Path, format: str | None, bilingual: bool, as_json: bool) -> None:
@@ -74,6 +79,8 @@ books = group(
         upload,
         wait,
         download,
+        show_reading,
+        read_again,
         Call("show", f"GET {BOOK}", "Its state, price and progress."),
         *tiers.of_a_book,
         Call(

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from octavo.commands.calls import FILE
+from octavo.commands.readings import ENCODING, INCLUDE
 from octavo.commands.tiers import TIER
 from octavo.page_ranges import PageRanges
-from octavo_documents.model import FORMATS
+from octavo_documents.model import MEDIA_TYPES
 
 
 @click.command()
@@ -15,7 +16,9 @@ from octavo_documents.model import FORMATS
 @click.option("--to", "target", required=True, metavar="LANGUAGE", help="The language to translate into, such as de.")
 @click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
 @click.option("-o", "--output", type=click.Path(), help="A file, or a folder ending in /. Default: NAME.de.epub, here.")
-@click.option("--format", type=click.Choice(FORMATS), help="Default: what --output ends in, else that of the source.")
+@click.option(
+    "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
+)
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
@@ -23,6 +26,8 @@ from octavo_documents.model import FORMATS
 @click.option(
     "--new-copy", is_flag=True, help="With --tier: leave the book that you have in another tier, and buy a second."
 )
+@ENCODING
+@INCLUDE
 @click.option("-y", "--yes", is_flag=True, help="Accept the price without being asked.")
 def translate(**options: Any) -> None:
     """Translate books: upload, see the price, wait, download.

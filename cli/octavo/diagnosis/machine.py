@@ -1,4 +1,4 @@
-"""The settings and the disk."""
+"""The settings, the disk and the programs that convert books."""
 
 import difflib
 import importlib
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from octavo.errors import OctavoError
 from octavo.local.home import Home
 from octavo.settings import CommandSettings
+from octavo_documents.sources.converters import lacking
 from octavo_programs import cache_folder
 from octavo_runtime.settings import PREFIX, Settings
 
@@ -54,6 +55,15 @@ def settings() -> str:
     if problems:
         raise OctavoError("\n".join(dict.fromkeys(problems)))
     return f"{len(given & known)} set, all valid"
+
+
+def converters() -> str:
+    """Octavo works without them, so a missing one is nothing to mend."""
+    needs = {"RTF and DOC": lacking("rtf"), "MOBI and AZW3": lacking("mobi")}
+    return "\n".join(
+        f"{formats} are refused: they need {need}" if need else f"{formats} can be read"
+        for formats, need in needs.items()
+    )
 
 
 def disk() -> str:

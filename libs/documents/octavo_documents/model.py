@@ -23,6 +23,8 @@ OWN_FORMATS = {
 }
 """Only a book that came in one of these can be written in it."""
 MEDIA_TYPES |= OWN_FORMATS
+CONVERTED = {"rtf": "docx", "doc": "docx", "mobi": "epub", "azw3": "epub"}
+"""Formats that are only read, and what each becomes."""
 NO_FONT = "no_font"
 UNPLACED = "unplaced_text"
 """The code of an export that would have left out translated text. The fault is ours, not the file's."""

@@ -7,6 +7,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import Field
+
 import octavo_blobs
 import octavo_documents
 from octavo_api import books, uploads
@@ -22,15 +24,15 @@ from octavo_segments import plain
 
 
 class Place(Resource):
-    where: str
-    text: str
+    where: str = Field(examples=["In “The Harbour”"])
+    text: str = Field(examples=["print(tide)"])
     """How it starts."""
 
 
 class LeftOut(Resource):
-    kind: str
-    what: str
-    why: str
+    kind: str = Field(examples=["code"])
+    what: str = Field(examples=[KINDS["code"].what])
+    why: str = Field(examples=[KINDS["code"].why])
     can_include: bool
     """Whether `include` takes this kind."""
     count: int
@@ -43,14 +45,14 @@ class LeftOut(Resource):
 class Reading(Resource):
     words: int
     """To translate."""
-    first_lines: list[str]
+    first_lines: list[str] = Field(examples=[["The Last Ferry", "She was very tired."]])
     """As they were read. Wrong letters in them mean a wrong encoding."""
-    encoding: str | None
+    encoding: str | None = Field(examples=["utf-8"])
     """Of a file that is text."""
     encoding_named: bool
     """By the upload. Otherwise it was declared in the file, or guessed."""
     encoding_doubtful: bool
-    include: list[str]
+    include: list[str] = Field(examples=[["hidden"]])
     left_out: list[LeftOut]
     revision_offered: bool
     """Today's reader finds text that this book lacks or has wrong. Reading it again gives a revised edition."""
@@ -121,9 +123,17 @@ def _read(api: Api, book: Book) -> octavo_documents.Document:
         return octavo_documents.read(source, name=book.file_name, language=book.source_language, notes=notes)
 
 
-async def again(api: Api, repeats: Repeats, book: Book, encoding: str | None, include: list[str]) -> tuple[Book, bool]:
-    """The same file as a revised edition, and whether that is new. Paragraphs that are translated already are free."""
+async def again(
+    api: Api, repeats: Repeats, book: Book, encoding: str | None, include: list[str] | None
+) -> tuple[Book, bool]:
+    """The same file as a revised edition, and whether that is new. Paragraphs that are translated already are free.
+
+    An option that is None stays as it was.
+    """
     books.require_pages(book)
+    if before := await stored(api, book):
+        encoding = before.encoding if encoding is None and before.encoding_named else encoding
+        include = before.include if include is None else include
     # A language that was only detected may have been detected in wrong letters.
     query = (
         "SELECT u.source_language, w.tier FROM uploads u JOIN pipeline.book_work_view w USING (id) WHERE id = %(id)s"
@@ -143,6 +153,6 @@ async def again(api: Api, repeats: Repeats, book: Book, encoding: str | None, in
             previous_book_id=book.id,
             tier=given.tier,
             encoding=encoding,
-            include=include,
+            include=include or (),
         )
         return await uploads.accept(api, repeats, book.workspace_id, upload)

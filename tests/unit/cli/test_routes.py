@@ -11,6 +11,8 @@ from octavo_api.app import routed
 WRITTEN_OUT = {
     "POST /v1/books",
     "GET /v1/books/{}/download",
+    "GET /v1/books/{}/reading",
+    "POST /v1/books/{}/reading",
     "PUT /v1/books/{}/pages/{}",
     "GET /v1/books/{}/pages/{}/review",
     "GET /v1/books/{}/report",

@@ -19,10 +19,11 @@ from octavo_api.books import Book, OwnBook
 from octavo_api.context import Api, Context
 from octavo_api.problems import Problem, not_found
 from octavo_database import Row, Transaction
-from octavo_documents.model import UNPLACED
+from octavo_documents.model import FORMATS, OWN_FORMATS, UNPLACED
 
 log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1/books/{book_id}", tags=["Files"])
+_FORMATS = f"{', '.join(FORMATS)}; or {', '.join(OWN_FORMATS)} for a book that came as that. Default: the source's own."
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
@@ -70,9 +71,7 @@ def _write(
 async def download_book(
     api: Context,
     book: OwnBook,
-    format: Annotated[
-        str | None, Query(description=f"{', '.join(octavo_documents.FORMATS)}; else the source's own.")
-    ] = None,
+    format: Annotated[str | None, Query(description=_FORMATS)] = None,
     bilingual: bool = False,
 ) -> Response:
     """The book with every page translated so far, and the rest in the source language.

@@ -36,6 +36,6 @@ async def reading_page(visit: Customer, book: OwnBook) -> Response:
 
 @router.post("")
 async def read_again(visit: Customer, book: OwnBook) -> Response:
-    encoding, include = visit.field("encoding") or None, visit.fields("include")
+    encoding, include = visit.field("encoding"), visit.fields("include")
     revised, _ = await readings.again(visit.api, visit.repeats, book, encoding, include)
     return visit.go(f"/books/{revised.id}", "This is the new reading. The earlier one is still among your books.")
