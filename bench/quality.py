@@ -17,12 +17,18 @@ import lxml.html
 from sacrebleu import corpus_chrf
 
 from octavo_segments import escape
-from octavo_translation import gate
+from octavo_translation import gate, languages
 from octavo_translation.page import PageInput
 from tests.support.stack import Stack
 
-ENGINE = ("OCTAVO_MODEL", "OCTAVO_LLM_", "OCTAVO_RUNPOD_", "OCTAVO_LANGUAGE_PAIRS", "OCTAVO_CACHE")
+ENGINE = tuple(
+    f"OCTAVO_{it}" for it in ("CATALOGUE", "MODEL", "MEANING_", "LLM_", "RUNPOD_", "LANGUAGE_PAIRS", "CACHE")
+)
 UNUSED = [f"--without={service}" for service in ("analytics", "notifier", "reconciler")]
+
+
+def engine_settings():
+    return {name: value for name, value in os.environ.items() if name.startswith(ENGINE)}
 
 
 @contextmanager
@@ -31,12 +37,12 @@ def customer_of(settings):
         yield stack.customer("1000")
 
 
-def translate(customer, content, name, **languages):
+def translate(customer, content, name, **fields):
     """Until the book ends, or waits for someone."""
-    book = customer.upload(content, name, **languages)
+    book = customer.upload(content, name, **fields)
     book.do("process")
     while (status := book.status)["state"] == "processing" and not status["waiting_on"]:
-        time.sleep(1)
+        time.sleep(0.2)
     pages = book.pages
     waiting = f", waiting on {status['waiting_on']}" if status["waiting_on"] else ""
     delivered = status["pages"]["translated"]
@@ -50,16 +56,32 @@ def translate(customer, content, name, **languages):
     return book
 
 
-def score(customer, path):
-    header, *rows = (
-        line.split("\t")[-2:] for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()
-    )
-    (source, target), (sentences, references) = header, zip(*rows, strict=True)
+def read_test_set(path):
+    """Its two languages, and its pairs of sentences. None for any other file, such as a folder's list of contents."""
+    if path.suffix != ".tsv":
+        return None
+    rows = [line.split("\t")[-2:] for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    try:
+        source, target = map(languages.normalise, rows[0])
+    except (IndexError, ValueError, languages.UnknownLanguage):
+        return None
+    return source, target, rows[1:]
+
+
+def as_book(sentences):
     paragraphs = "".join(f"<p id='s{number}'>{html.escape(text)}</p>" for number, text in enumerate(sentences))
-    content = f"<!DOCTYPE html><html><head><meta charset='utf-8'></head><body>{paragraphs}</body></html>"
-    book = translate(customer, content.encode(), f"{path.stem}.html", source_language=source, target_language=target)
-    result = lxml.html.fromstring(book.download())
-    translations = [result.get_element_by_id(f"s{number}").text_content() for number in range(len(rows))]
+    return f"<!DOCTYPE html><html><head><meta charset='utf-8'></head><body>{paragraphs}</body></html>".encode()
+
+
+def sentences_of(book):
+    """Those of a book that `as_book` made. A page that failed stays in the source's language, and scores accordingly."""
+    return [it.text_content() for it in lxml.html.fromstring(book.download()).xpath("//p[starts-with(@id, 's')]")]
+
+
+def score(customer, name, source, target, rows):
+    sentences, references = zip(*rows, strict=True)
+    book = translate(customer, as_book(sentences), f"{name}.html", source_language=source, target_language=target)
+    translations = sentences_of(book)
     chrf = corpus_chrf(translations, [references]).score
     print(f"  chrF {chrf:.1f} on {len(rows)} sentences (target for the small model on NTREX: 54.5)")
 
@@ -73,22 +95,22 @@ def score(customer, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="default: the .tsv files in OCTAVO_CORPUS")
+    parser.add_argument("files", nargs="*", type=Path, help="default: the aligned sentences in OCTAVO_CORPUS")
     parser.add_argument("--from", dest="source", default="en", help="the books' language")
     parser.add_argument("--to", dest="target", default="de", help="the language to translate the books into")
     parser.add_argument("--output", type=Path, help="a folder for the translations, side by side with their sources")
     given = parser.parse_args()
     corpus = os.environ.get("OCTAVO_CORPUS")
-    if not (files := given.files or (corpus and sorted(Path(corpus).glob("*.tsv")))):
+    if not (files := given.files or (corpus and sorted(filter(read_test_set, Path(corpus).iterdir())))):
         print("Nothing to measure: name a .tsv file of aligned sentences, or put one in the folder OCTAVO_CORPUS.")
         return
-    with customer_of({name: value for name, value in os.environ.items() if name.startswith(ENGINE)}) as customer:
+    with customer_of(engine_settings()) as customer:
         for path in files:
-            if path.suffix == ".tsv":
-                book = score(customer, path)
+            if test_set := read_test_set(path):
+                book = score(customer, path.stem, *test_set)
             else:
-                languages = {"source_language": given.source, "target_language": given.target}
-                book = translate(customer, path.read_bytes(), path.name, **languages)
+                pair = {"source_language": given.source, "target_language": given.target}
+                book = translate(customer, path.read_bytes(), path.name, **pair)
             if given.output:
                 given.output.mkdir(parents=True, exist_ok=True)
                 (given.output / f"{path.stem}.xlf").write_bytes(customer.get(f"{book.path}/xliff").content)

@@ -13,6 +13,6 @@ ARG MODEL=google-t5/t5-small
 ENV PATH=/opt/octavo/bin:$PATH OCTAVO_MODEL=$MODEL OCTAVO_CACHE=/home/octavo/cache
 USER 10001
 WORKDIR /home/octavo
-# The converted model is part of the image, so that a cold start downloads nothing.
-RUN HF_HOME=/tmp/download octavo prepare && rm -rf /tmp/download
+# The converted models are part of the image, so that a cold start downloads nothing.
+RUN HF_HOME=/tmp/download octavo prepare --all && rm -rf /tmp/download
 CMD ["python", "-m", "octavo_worker.serverless"]

@@ -48,6 +48,7 @@ def migrate() -> None:
 
 
 @click.command()
-def prepare() -> None:
-    """Download the worker's model ahead of its first use."""
-    importlib.import_module("octavo_worker.prepare").prepare()
+@click.option("--all", "every", is_flag=True, help="Also the model that checks meaning, even if no tier uses it.")
+def prepare(every: bool) -> None:
+    """Download the worker's models ahead of their first use."""
+    importlib.import_module("octavo_worker.prepare").prepare(every=every)

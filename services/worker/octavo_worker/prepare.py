@@ -49,12 +49,16 @@ class ModelUnavailable(DownloadFailed):
     """The message says why, and what to do."""
 
 
-def prepare() -> None:
+def prepare(*, every: bool = False) -> None:
+    """An image needs `every`, since it is built without the catalogue that will send it work."""
     if not LlmSettings.load().llm_url:
         model_folder(SmallModelSettings.load().model)
-        listed = catalogue.load()
-        if any(it.kind == "local" and "check" in listed.steps_of(name) for name, it in listed.engines.items()):
+        if every or _checks_locally(catalogue.load()):
             model_folder(MeaningSettings.load().meaning_model, ENCODER)
+
+
+def _checks_locally(listed: catalogue.Catalogue) -> bool:
+    return any(it.kind == "local" and "check" in listed.steps_of(name) for name, it in listed.engines.items())
 
 
 def model_folder(model: str, kind: ModelKind = TRANSLATOR) -> Path:

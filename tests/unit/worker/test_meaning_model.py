@@ -1,7 +1,12 @@
 """With the real model, which is downloaded on first use."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from click.testing import CliRunner
+
+from octavo.commands import run
+from octavo_worker import prepare
 from octavo_worker.meaning.model import MeaningModel
 from octavo_worker.meaning.settings import MeaningSettings
 
@@ -39,3 +44,14 @@ def test_omitted_invented_and_misplaced_text_is_found():
     ] * 3
     assert again == doubts
     assert unknown == []
+
+
+def test_the_workers_image_fetches_this_model_and_a_stack_that_never_checks_does_not(monkeypatch):
+    fetched = []
+    monkeypatch.setattr(prepare, "model_folder", lambda model, *_: fetched.append(model))
+    CliRunner().invoke(run.prepare, catch_exceptions=False)
+    assert len(fetched) == 1
+
+    recipe = (Path(__file__).parents[3] / "deploy/worker.Dockerfile").read_text()
+    CliRunner().invoke(run.prepare, recipe.partition("octavo prepare")[2].partition("&&")[0], catch_exceptions=False)
+    assert fetched[1:] == [fetched[0], MeaningSettings().meaning_model]
