@@ -44,3 +44,9 @@ class Unreachable(OctavoError):
 
 class NeedsCredit(OctavoError):
     exit_code = 7
+
+
+class NeedsApproval(OctavoError):
+    """The book waits for its notes to be approved."""
+
+    exit_code = 8

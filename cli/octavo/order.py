@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from octavo.client import POLL_SECONDS, Book, Client
+from octavo.commands import notes
 from octavo.commands.editing import say_glossary
 from octavo.commands.readings import say_notices
 from octavo.destinations import Destination, destinations
@@ -50,6 +51,8 @@ class Order:
     new_copy: bool = False
     encoding: str | None = None
     include: Sequence[str] = ()
+    review_notes: bool = False
+    approve_notes: bool = False
     _exit_codes: dict[Path, int] = field(default_factory=dict)
     _started: bool = False
 
@@ -93,7 +96,11 @@ class Order:
                 running.remove(item)
                 if item.file not in self._exit_codes:
                     with self._alone(item.file):
-                        self._deliver(client, item)
+                        if item.book.blocked_on == "notes":
+                            self._approve(client, item.book)
+                            running.append(item)
+                        else:
+                            self._deliver(client, item)
 
     @contextmanager
     def _alone(self, file: Path) -> Iterator[None]:
@@ -156,10 +163,16 @@ class Order:
         if item.quote.tier and (book.quote or 0) > item.quote.price:
             raise Rejected("The tier's price has risen since it was shown. Nothing was charged: run this again.")
         self._started = True
+        if not book.active_job and book.state not in ("complete", "failed"):
+            client.process(book.id, review_notes=self.review_notes)
         if book.pages.failed:
-            book = client.retry(book.id, reset_attempts=True)
-        if not book.active_job and (book.state != "complete" or book.pages.pending):
-            client.process(book.id)
+            client.retry(book.id, reset_attempts=True)
+
+    def _approve(self, client: Client, book: Book) -> None:
+        if self.approve_notes:
+            client.approve_notes(book.id)
+        else:
+            notes.review(client, book)
 
     def _wait_for_one(self, client: Client, running: Sequence[_Item]) -> list[_Item]:
         with Bars() as bars:

@@ -4,7 +4,7 @@ import time
 from typing import Self
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
 from octavo.client import Book
 from octavo.output import plain
@@ -17,19 +17,24 @@ _WAITS = {
 }
 
 
+def _outlook(book: Book) -> str:
+    if book.waiting_on:
+        return _WAITS.get(book.waiting_on, "waiting")
+    if book.progress and book.progress.reading:
+        return "reading it for its people and terms"
+    return f"about {book.seconds_left // 60}:{book.seconds_left % 60:02} left" if book.seconds_left else ""
+
+
 class Bars:
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
-            TextColumn("{task.completed}/{task.total} pages"),
-            TimeRemainingColumn(compact=True),
             TextColumn("{task.fields[note]}", markup=False),
             console=self._console,
             transient=True,
             refresh_per_second=4,
-            speed_estimate_period=120,
             redirect_stdout=False,
             disable=not self._console.is_terminal,
         )
@@ -45,16 +50,14 @@ class Bars:
 
     def update(self, book: Book) -> None:
         title, done, total = plain(book.title)[:40], book.pages.translated, book.pages.total - book.pages.excluded
-        note = _WAITS.get(book.waiting_on or "", "left")
+        note = ", ".join(filter(None, (f"{done}/{total} pages", _outlook(book))))
+        fraction = book.progress.fraction if book.progress else done / max(1, total)
         if book.id not in self._tasks:
-            self._tasks[book.id] = self._bars.add_task(title, total=total, completed=done, note=note)
-        self._bars.update(self._tasks[book.id], total=total, completed=done, note=note)
+            self._tasks[book.id] = self._bars.add_task(title, total=1, note=note)
+        self._bars.update(self._tasks[book.id], completed=fraction, note=note)
         if self._console.is_terminal:
             return
-        seconds = self._bars.tasks[self._tasks[book.id]].time_remaining
-        if not book.waiting_on:
-            note = f"about {int(seconds) // 60}:{int(seconds) % 60:02} left" if seconds else ""
-        line = f"{title}: {done}/{total} pages{', ' if note else ''}{note}"
+        line = f"{title}: {note}"
         last, printed_at = self._last_lines.get(book.id, ("", -_LINE_SECONDS))
         if line != last and (book.settled or time.monotonic() - printed_at >= _LINE_SECONDS):
             self._console.print(line)

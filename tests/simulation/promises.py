@@ -43,6 +43,11 @@ class Witness:
                 self._redone[key, command.page] += 1
                 if command.discard_correction:
                     self._corrections.pop((key, command.page), None)
+            case c.RedoPages() if decision.events:
+                for page in decision.events[0].pages:
+                    self._redone[key, page] += 1
+                    if command.discard_corrections:
+                        self._corrections.pop((key, page), None)
             case c.CorrectPages() | c.EditPages():
                 self._corrections.update({(key, page): message.id for page in command.pages})
             case c.ReportPages() if decision.events:

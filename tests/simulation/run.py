@@ -26,6 +26,7 @@ def _wish(random, pages):
         lambda: c.RetryBook(random.random() < 0.6): 3,
         lambda: random.choice((c.CorrectPages, c.EditPages))([page]): 3,
         lambda: c.RedoPage(page, random.random() < 0.5): 2,
+        lambda: c.RedoPages(random.sample(range(1, pages + 1), min(2, pages)), random.random() < 0.5): 1,
         c.PauseBook: 3,
         c.CancelBook: 1,
         c.DeleteBook: 0.5,

@@ -23,7 +23,7 @@ _OBJECTS = ("wallet", "glossaries/de", "notification-settings")
 _LISTS_OF_A_BOOK = ("pages", "chapters", "events", "terms")
 _OBJECTS_OF_A_BOOK = ("glossary", "style", "pages/1")
 # Among them, which of a running book's pages are at the engine and which wait for it.
-_CHANGE_BY_THEMSELVES = ("last_used_at", "seconds_left", "pending", "processing")
+_CHANGE_BY_THEMSELVES = ("last_used_at", "seconds_left", "progress", "pending", "processing")
 
 
 def take(customer):

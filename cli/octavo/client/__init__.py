@@ -15,6 +15,7 @@ import httpx
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
 from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAddress, TopUp, Wallet
+from octavo.client.notes import BookNotes
 from octavo.client.reviewing import Reviewing
 from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
@@ -28,7 +29,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Tiers, Reviewing):
+class Client(BookNotes, Tiers, Reviewing):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -95,11 +96,17 @@ class Client(Tiers, Reviewing):
     def select(self, book_id: str, pages: Iterable[int]) -> Book:
         return Book(**self._command("PUT", f"{_book(book_id)}/selection", pages=sorted(set(pages))))
 
-    def process(self, book_id: str, *, batch_size: int | None = None, auto_advance: bool | None = None) -> Book:
-        """Starts translating, and so paying."""
-        return Book(
-            **self._command("POST", f"{_book(book_id)}/process", batch_size=batch_size, auto_advance=auto_advance)
-        )
+    def process(
+        self,
+        book_id: str,
+        *,
+        batch_size: int | None = None,
+        auto_advance: bool | None = None,
+        review_notes: bool = False,
+    ) -> Book:
+        """Starts translating, and so paying. With `review_notes` it stops after the reading, until `approve_notes`."""
+        how = {"batch_size": batch_size, "auto_advance": auto_advance, "review_notes": review_notes or None}
+        return Book(**self._command("POST", f"{_book(book_id)}/process", **how))
 
     def pause(self, book_id: str) -> Book:
         return Book(**self._command("POST", f"{_book(book_id)}/pause"))

@@ -25,6 +25,11 @@ class Job(Resource):
     state: str
 
 
+class Progress(Resource):
+    fraction: float
+    reading: bool
+
+
 class Book(Resource):
     id: str
     title: str | None
@@ -41,6 +46,9 @@ class Book(Resource):
     charged: Decimal
     error: str | None
     expires_at: datetime | None
+    progress: Progress | None = None
+    """Counts the steps of its pages. An older service gives none."""
+    seconds_left: int | None = None
     format: str | None = None
     notices: list[str] | None = None
     """What to know before paying. None from a service that does not give them."""

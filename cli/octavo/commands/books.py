@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import reviewing, tiers
+from octavo.commands import notes, reviewing, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -51,6 +51,8 @@ def wait(book: str, as_json: bool) -> None:
         with Bars() as bars:
             last = client.wait(book, bars.update)
         show(client.request("GET", BOOK.format(book=last.id)), as_json=as_json)
+    if last.blocked_on == "notes":
+        raise notes.needs_approval(last)
     if last.state != "complete":
         raise (NeedsCredit if last.blocked_on == "credit" else OctavoError)(last.message)
 
@@ -121,6 +123,7 @@ books = group(
             "Start translating, and so paying.",
             option("--batch-size", "Pages to a job. Default: all that are left.", type=click.IntRange(1)),
             flag("--auto-advance/--no-auto-advance", "Whether the next batch follows by itself."),
+            flag("--review-notes", notes.REVIEW_HELP),
         ),
         Call("pause", f"POST {BOOK}/pause", "Stop for now, and free the credit that it holds."),
         Call("cancel", f"POST {BOOK}/cancel", "Stop for good.", confirm="A cancelled book cannot go on. Cancel it?"),
@@ -148,6 +151,7 @@ books = group(
         ),
         Call("export-xliff", f"GET {BOOK}/xliff", "Print source and translation as XLIFF 2.", media_type=XLIFF),
         import_xliff,
+        *notes.commands,
         *reviewing.COMMANDS,
     ],
     default=Call(

@@ -25,7 +25,7 @@ def _say_both(place: str, yours: object, theirs: object) -> None:
 
 
 @contextmanager
-def _showing_conflicts(remedy: str) -> Iterator[None]:
+def showing_conflicts(remedy: str) -> Iterator[None]:
     try:
         yield
     except EditConflict as error:
@@ -64,7 +64,7 @@ class Versioned(Call):
         named = {name: values.pop(name) for name in self._in_path}
         path = self.path.format_map({name: quote(value, safe="") for name, value in named.items()})
         headers, file = if_match(values.pop("if_match", None)), values.pop("file", None)
-        with Client() as client, _showing_conflicts("To overwrite, leave out --if-match."):
+        with Client() as client, showing_conflicts("To overwrite, leave out --if-match."):
             if self.method == "GET":
                 response = client.send("GET", path, headers={"Accept": self._media_type or "application/json"})
             elif file:
@@ -105,7 +105,7 @@ def correct(book: str, page: str, file: IO[bytes], overwrite: bool, as_json: boo
     # A file that was read from another page says nothing of this one's version.
     seen = None if overwrite or str(edited.get("number", page)) != page else edited.get("version")
     path, body = f"{book_path(book)}/pages/{quote(page, safe='')}", {"translation": edited.get("translation")}
-    with Client() as client, _showing_conflicts("To store your file whole, add --overwrite."):
+    with Client() as client, showing_conflicts("To store your file whole, add --overwrite."):
         show(client.until_done("PUT", path, json=body, headers=if_match(str(seen) if seen else None)), as_json=as_json)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from octavo.commands.calls import FILE
+from octavo.commands.notes import REVIEW_HELP
 from octavo.commands.readings import ENCODING, INCLUDE
 from octavo.commands.tiers import TIER
 from octavo.page_ranges import PageRanges
@@ -28,6 +29,8 @@ from octavo_documents.model import MEDIA_TYPES
 )
 @ENCODING
 @INCLUDE
+@click.option("--review-notes", is_flag=True, help=REVIEW_HELP)
+@click.option("--approve-notes", is_flag=True, help="Let a book that has stopped for its notes go on.")
 @click.option("-y", "--yes", is_flag=True, help="Accept the price without being asked.")
 def translate(**options: Any) -> None:
     """Translate books: upload, see the price, wait, download.

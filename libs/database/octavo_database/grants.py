@@ -44,6 +44,7 @@ READERS = {
     "pipeline.notes_view": "api",
     "pipeline.outcomes_view": "analytics api billing notifier reconciler",
     "pipeline.page_reviews_view": "api",
+    "pipeline.page_turns_view": "api",
     "pipeline.pages_view": "api reconciler",
     "pipeline.pending_commands_view": "reconciler",
     "pipeline.sales_view": "api reconciler",

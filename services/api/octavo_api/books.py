@@ -10,6 +10,7 @@ from pydantic import Field
 from octavo_api import commands
 from octavo_api.auth import Workspace
 from octavo_api.context import Api, Context
+from octavo_api.domain import progress
 from octavo_api.domain.status import BlockedOn, Facts, JobState, NextAction, WaitingOn, job_state, status
 from octavo_api.idempotency import Repeats
 from octavo_api.problems import Problem, not_found
@@ -46,6 +47,13 @@ class PageCounts(Resource):
     excluded: int
 
 
+class Progress(Resource):
+    fraction: float = Field(examples=[0.52])
+    """From 0 to 1. It counts the finished steps of pages that are not delivered yet."""
+    reading: bool
+    """Whether the book is being read for its notes, which comes before any page."""
+
+
 class Book(Resource):
     id: str
     title: str
@@ -59,6 +67,11 @@ class Book(Resource):
     next_action: NextAction | None
     active_job: ActiveJob | None
     pages: PageCounts
+    progress: Progress
+    reads: bool
+    """Whether its tier reads it first, and so makes and uses notes."""
+    review_notes: bool
+    """Whether it stops, or has stopped, for the approval of its notes."""
     tier: Annotated[str, Field(examples=["standard"])]
     """How its remaining pages are translated, and at what price."""
     quote: Money
@@ -68,7 +81,7 @@ class Book(Resource):
     notices: Annotated[list[str], Field(examples=[["Pictures (2 places). Any words in them stay as they are."]])]
     """What to know of the file before paying, such as text that will not be translated. Its `reading` says where."""
     seconds_left: int | None
-    """At the open job's pace so far."""
+    """At the open job's pace so far, over all its steps."""
     error: str | None
     file_name: str
     format: str | None
@@ -92,8 +105,15 @@ _SELECT = f"""
            (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
            {TIER} AS tier,
            (SELECT notices FROM pipeline.reports_view WHERE book_id = u.id) AS notices,
-           (SELECT condition FROM pipeline.book_work_view WHERE id = u.id AND b.job_funded_at IS NOT NULL) AS endpoint
+           (SELECT steps FROM pipeline.book_work_view WHERE id = u.id) AS steps,
+           w.condition AS endpoint, w.pages_at_step, w.notes_offered_in = b.job_id AS notes_offered,
+           (SELECT count(*) FROM pipeline.stretches_view
+            WHERE w.pages_at_step IS NOT NULL AND book_id = u.id AND read AND tried_at >= b.job_funded_at) AS stretches_read,
+           g.review_notes, extract(epoch FROM now() - g.notes_approved_at)::float AS approved_seconds
     FROM uploads u LEFT JOIN pipeline.books_view b USING (id)
+         LEFT JOIN LATERAL (SELECT review_notes, notes_approved_at FROM guides WHERE id = u.id) g ON true
+         LEFT JOIN LATERAL (SELECT condition, pages_at_step, notes_offered_in FROM pipeline.book_work_view
+                            WHERE id = u.id AND b.job_funded_at IS NOT NULL OFFSET 0) w ON true
     WHERE u.workspace_id = %(workspace)s AND b.state IS DISTINCT FROM 'deleted'
 """
 
@@ -111,19 +131,23 @@ def _book(row: Row, default_tier: str) -> Book:
     left, translated, failed, excluded = (
         count or 0 for count in (row.pending, row.translated, row.failed, row.excluded)
     )
+    work = progress.Work(row.steps or ["translate"], row.pages_at_step or {}, row.stretches_read)
     facts = Facts(
         state=row.state,
         translated=translated,
         failed=failed,
         job_funded=row.job_seconds is not None,
-        job_running=bool(row.running or row.job_translated),
+        job_running=bool(row.running or row.job_translated or work.pages_done(with_reading=False)),
         next_price_micros=row.job_first_price_micros or 0,
         balance_micros=row.balance_micros or 0,
         endpoint=row.endpoint or "ok",
+        reading=bool(work.pages_unread) and not (row.job_translated or row.notes_offered),
+        notes_offered=bool(row.notes_offered and row.review_notes),
     )
     now = status(facts)
-    under_way = row.state == "processing" and now.waiting_on is None
+    under_way = row.state == "processing" and now.waiting_on is None and now.blocked_on is None
     processing = row.submitted if under_way else 0
+    pace = row.job_translated or 0, row.job_seconds, row.approved_seconds
     return Book(
         **vars(now),
         id=row.id,
@@ -139,10 +163,15 @@ def _book(row: Row, default_tier: str) -> Book:
             excluded=excluded,
         ),
         tier=row.tier or default_tier,
+        progress=Progress(
+            fraction=progress.fraction(work, translated, left + translated + failed), reading=facts.reading
+        ),
+        reads="read" in work.steps,
+        review_notes=bool(row.review_notes),
         quote=row.quote_micros or 0,
         charged=row.charged_micros or 0,
         notices=[_EARLIER_READER] if row.notices is None and row.format else row.notices or [],
-        seconds_left=round(left * row.job_seconds / row.job_translated) if under_way and row.job_translated else None,
+        seconds_left=progress.seconds_left(work, left, *pace) if under_way else None,
         error={"failed": now.message, "rejected": row.error}.get(row.state),
         file_name=row.file_name,
         format=row.format,

@@ -48,7 +48,7 @@ class Part:
             raise EditConflict(self.title, conflicts, merged, present)
         if merged != stored:
             self.write(tx, merged)
-            self._keep(tx, present, stored)
+            self.keep(tx, present, stored)
         return merged
 
     def lock(self, tx: Transaction) -> Entries:
@@ -65,7 +65,8 @@ class Part:
         content: Entries | None = tx.value(query, id=self.guide_id, part=self.name, version=seen)
         return content
 
-    def _keep(self, tx: Transaction, replaced: str, content: Entries) -> None:
+    def keep(self, tx: Transaction, replaced: str, content: Entries) -> None:
+        """Remembers a version, to merge a later save against."""
         own = {"id": self.guide_id, "part": self.name}
         tx.execute(
             """INSERT INTO guide_versions VALUES (%(id)s, %(part)s, %(version)s, %(content)s, clock_timestamp())
@@ -158,7 +159,6 @@ def set_glossary(tx: Transaction, owner_id: str, language: str, terms: dict[str,
 
 
 def inherit(tx: Transaction, book_id: str, previous_book_id: str) -> None:
-    statement = (
-        "INSERT INTO guides SELECT %(id)s, %(id)s, glossary, style, formality FROM guides WHERE id = %(previous)s"
-    )
+    statement = """INSERT INTO guides (id, book_id, glossary, style, formality, corrections)
+                   SELECT %(id)s, %(id)s, glossary, style, formality, corrections FROM guides WHERE id = %(previous)s"""
     tx.execute(statement, id=book_id, previous=previous_book_id)

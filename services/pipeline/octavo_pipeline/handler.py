@@ -6,6 +6,7 @@ from octavo_database import Transaction
 from octavo_messaging import journal, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
+from octavo_messaging.messages.book_events import PagesRetried
 from octavo_pipeline import edits, store, texts, typesetting, usage
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
@@ -58,8 +59,9 @@ def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComm
             book.trace = message.trace  # all that follows from a user's request belongs to its trace
         if decision.events and isinstance(command, commands.ImportBook):
             texts.begin_import(tx, message)
-        if decision.events and isinstance(command, commands.RedoPage):
-            texts.prepare_redo(tx, message, command.page)
+        if decision.events and isinstance(command, commands.RedoPage | commands.RedoPages):
+            pages = next(event.pages for event in decision.events if isinstance(event, PagesRetried))
+            texts.prepare_redo(tx, message, pages)
         published += [Message(event, book.id, book.workspace_id, tx.now, trace=book.trace) for event in decision.events]
     changed = [change for change in changes.values() if change.after is not change.before]
     store.save(tx, changed)

@@ -42,10 +42,14 @@ def begin_import(tx: Transaction, command: Message[object]) -> None:
     tx.notify(IMPORTS)
 
 
-def prepare_redo(tx: Transaction, command: Message[object], page: int) -> None:
+def prepare_redo(tx: Transaction, command: Message[object], pages: list[int]) -> None:
     note = outbox.attachment(tx, "api", command).get("note")
-    statement = "UPDATE sources SET note = %(note)s, kept = NULL WHERE book_id = %(id)s AND number = %(page)s"
-    tx.execute(statement, note=note, id=command.key, page=page)
+    tx.execute(
+        "UPDATE sources SET note = %(note)s, kept = NULL WHERE book_id = %(id)s AND number = ANY(%(pages)s::int[])",
+        note=note,
+        id=command.key,
+        pages=pages,
+    )
 
 
 def clear_away(tx: Transaction, changes: Sequence[Change]) -> None:

@@ -13,6 +13,12 @@ from octavo_runtime import faults
 
 PAGES_WAITING = Gauge("octavo_pages_waiting", "Funded pages not yet translated, in the whole system")
 
+# Pages that wait for their customer's approval are not the operator's to move, and must raise no alert.
+_WAITING = """
+    SELECT coalesce(sum(remaining), 0) FROM jobs j WHERE closed_at IS NULL AND NOT EXISTS (
+        SELECT FROM notes n JOIN api.guides_view g ON g.id = n.book_id
+        WHERE n.book_id = j.book_id AND n.offered_in = j.id AND g.review_notes)
+"""
 _DUE = """
     SELECT id, workspace_id, NULL::uuid AS job_id, 'cancelled' AS what FROM books b
     WHERE state = 'cancelling' AND NOT EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND state = 'open')
@@ -34,7 +40,7 @@ def tick(database: Database, settings: BookSettings) -> None:
     with database.transaction() as tx:
         query = f"SELECT *, (SELECT sequence FROM streams WHERE key = due.id) FROM ({_DUE}) due"
         outbox.send(tx, *(_command(tx, *row) for row in tx.all(query, warning=settings.retention_warning_days)))
-        PAGES_WAITING.set(tx.value("SELECT coalesce(sum(remaining), 0) FROM jobs WHERE closed_at IS NULL"))
+        PAGES_WAITING.set(tx.value(_WAITING))
 
 
 def _command(

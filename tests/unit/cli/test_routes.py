@@ -19,6 +19,8 @@ WRITTEN_OUT = {
     "PUT /v1/books/{}/typography",
     "PUT /v1/books/{}/xliff",
     "POST /v1/glossaries/{}/preview",
+    "GET /v1/books/{}/notes",
+    "PUT /v1/books/{}/notes",
     "POST /v1/top-ups",
     "DELETE /v1/keys/{}",
     "GET /v1/admin/analytics",

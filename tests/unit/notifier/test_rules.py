@@ -23,6 +23,7 @@ TOLD = {
     "book_rejected": book.BookRejected("empty"),
     "book_cancelled": book.BookCancelled(),
     "batch_finished": book.BookReady("batch_finished"),
+    "notes_ready": book.NotesReady("job"),
     "needs_credit": book.BookPaused("job", "credit"),
     "needs_capacity": book.BookPaused("job", "capacity"),
     "book_expiring": book.BookExpiring(NOON),

@@ -105,6 +105,14 @@ class RedoPage:
 
 
 @dataclass(frozen=True, slots=True)
+class RedoPages:
+    """Translate these pages again in one job, each at its quoted price, or refuse all of them."""
+
+    pages: list[int]
+    discard_corrections: bool
+
+
+@dataclass(frozen=True, slots=True)
 class RejectImport:
     """The importer cannot take the file."""
 
@@ -180,6 +188,7 @@ BookCommand = (
     | PauseBook
     | ProcessBook
     | RedoPage
+    | RedoPages
     | RejectImport
     | ReportCapacity
     | ReportNotes

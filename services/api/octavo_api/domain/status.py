@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-BlockedOn = Literal["credit", "retry"]
+BlockedOn = Literal["credit", "retry", "notes"]
 WaitingOn = Literal["gpu_capacity", "held_credit", "operator"]
-NextAction = Literal["wait", "process", "top_up", "retry", "download", "upload"]
+NextAction = Literal["wait", "process", "top_up", "retry", "approve_notes", "download", "upload"]
 JobState = Literal["waiting", "queued", "running"]
 
 
@@ -19,6 +19,9 @@ class Facts:
     next_price_micros: int = 0
     balance_micros: int = 0
     endpoint: str = "ok"
+    reading: bool = False
+    notes_offered: bool = False
+    """The job has stopped for the approval of its notes."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ def job_state(facts: Facts) -> JobState:
 
 
 def status(facts: Facts) -> Status:
+    if facts.notes_offered:
+        message = (
+            "The book has been read, and waits for you to approve its notes. Until then no page is translated, and its "
+            "credit stays reserved."
+        )
+        return Status(message, "approve_notes", blocked_on="notes")
     if facts.job_funded and facts.endpoint == "misconfigured":
         message = "Translation is held up by a fault on our side. It goes on by itself once that is mended, at no cost to you."
         return Status(message, waiting_on="operator")
@@ -55,6 +64,8 @@ def status(facts: Facts) -> Status:
             return Status(
                 "Your credit has run out. Top up, and the book goes on by itself.", "top_up", blocked_on="credit"
             )
+        case "processing" if facts.reading:
+            return Status("The book is being read for its people and terms.")
         case "processing":
             return Status("The book is being translated." if facts.job_running else "The book is waiting for its turn.")
         case "complete":

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field, StrictBool, StrictInt, StringConstraints
 from starlette.datastructures import UploadFile
 
-from octavo_api import books, commands, guides, uploads
+from octavo_api import approval, books, commands, guides, uploads
 from octavo_api.auth import Workspace
 from octavo_api.books import Book, OwnBook
 from octavo_api.context import Context
@@ -156,6 +156,8 @@ class Start(Body):
     """Pages to a job. All that are left, when absent."""
     auto_advance: StrictBool = True
     """Whether the next batch follows by itself."""
+    review_notes: StrictBool = False
+    """Stop after the reading until the notes are approved. It costs time, not money: the credit stays reserved meanwhile."""
 
 
 @router.post("/{book_id}/process", responses=ACCEPTED)
@@ -165,6 +167,7 @@ async def process_book(
     """Start translating. While a job is open, this gives that job."""
     books.require_pages(book)
     start = start or Start()
+    await approval.before_start(api, book, review=start.review_notes)
     return await books.command(api, repeats, response, book, ProcessBook(start.auto_advance, start.batch_size))
 
 

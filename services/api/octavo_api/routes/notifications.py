@@ -21,6 +21,7 @@ Kind = Literal[
     "book_rejected",
     "book_cancelled",
     "batch_finished",
+    "notes_ready",
     "needs_credit",
     "needs_capacity",
     "book_expiring",

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     BOOK_REJECTED = "book_rejected"
     BOOK_CANCELLED = "book_cancelled"
     BATCH_FINISHED = "batch_finished"
+    NOTES_READY = "notes_ready"
     NEEDS_CREDIT = "needs_credit"
     NEEDS_CAPACITY = "needs_capacity"
     BOOK_EXPIRING = "book_expiring"
@@ -70,6 +71,8 @@ def _of_book(event: Message[object]) -> Notification | None:
             return tell(Kind.BOOK_CANCELLED)
         case book.BookReady(reason="batch_finished"):
             return tell(Kind.BATCH_FINISHED)
+        case book.NotesReady():
+            return tell(Kind.NOTES_READY, body.job_id, job_id=body.job_id)
         case book.BookPaused(reason="credit"):
             return tell(Kind.NEEDS_CREDIT, body.job_id, job_id=body.job_id)
         case book.BookPaused(reason="capacity"):  # once for a job, however often capacity comes and goes

@@ -46,6 +46,13 @@ _WORDING = {
     Kind.BATCH_FINISHED: Letter(
         "{book} has finished a batch", "Read what is done, and start the next when you like.", "Open the book", _BOOK
     ),
+    Kind.NOTES_READY: Letter(
+        "{book} is waiting for you to approve its notes",
+        "It has been read for its people, terms and forms of address. Correct what is wrong, and approve them. Until "
+        "then no page is translated, and its credit stays reserved.",
+        "See the notes",
+        _BOOK,
+    ),
     Kind.NEEDS_CREDIT: Letter(
         "{book} is waiting for credit",
         "Your available credit does not cover its next page. It goes on by itself when you top up, or when another book "

@@ -60,7 +60,11 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
         case commands.CorrectPages() | commands.EditPages():
             user_commands.correct(d, command, message.time, message.id)
         case commands.RedoPage():
-            user_commands.redo(d, command, message.time)
+            discard = command.discard_correction
+            user_commands.redo(d, [command.page], message.time, discard_corrections=discard, field="discard_correction")
+        case commands.RedoPages():
+            discard = command.discard_corrections
+            user_commands.redo(d, command.pages, message.time, discard_corrections=discard, field="discard_corrections")
         case commands.DeleteBook():
             user_commands.delete(d, "user")
         case commands.TypesetBook():

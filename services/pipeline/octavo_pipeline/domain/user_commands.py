@@ -165,23 +165,30 @@ def correct(d: Decision, command: commands.CorrectPages | commands.EditPages, as
         d.carry_on()
 
 
-def redo(d: Decision, command: commands.RedoPage, asked: datetime) -> None:
+def redo(d: Decision, numbers: list[int], asked: datetime, *, discard_corrections: bool, field: str) -> None:
+    """`field` is the name of `discard_corrections` in the user's request."""
     _require_start(d, asked)
-    page = _page(d, command.page)
-    _require_later(asked, page.edited_at, "change to this page")
-    if page.state == PageState.PENDING and page.wanted:
-        return
+    pages = [_page(d, number) for number in sorted(set(numbers))]
+    for page in pages:
+        _require_later(asked, page.edited_at, f"change to page {page.number}")
+    pages = [page for page in pages if not (page.state == PageState.PENDING and page.wanted)]
+    for page in pages:
+        _redo_page(d, page, asked, discard_corrections, field)
+    if pages:
+        d.events.append(events.PagesRetried([page.number for page in pages]))
+        d.carry_on()
+
+
+def _redo_page(d: Decision, page: Page, asked: datetime, discard_correction: bool, field: str) -> None:
     if not page.has_translation:
         raise Refused("not_translated", f"Page {page.number} has no translation to redo yet. Use `process` or `retry`.")
-    if page.by_hand and not command.discard_correction:
+    if page.by_hand and not discard_correction:
         raise Refused(
             "corrected_by_hand",
-            f'Page {page.number} was corrected by hand. Send {{"discard_correction": true}} to replace that work.',
+            f'Page {page.number} was corrected by hand. Send {{"{field}": true}} to replace that work.',
         )
     whole = {"characters": page.all_characters, "price_micros": d.price(page.all_characters)}
     d.change(page, state=PageState.PENDING, attempts=0, wanted=True, edited_at=asked, **whole)
-    d.events.append(events.PagesRetried([page.number]))
-    d.carry_on()
 
 
 def delete(d: Decision, reason: str) -> None:

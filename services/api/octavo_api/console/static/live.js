@@ -24,7 +24,9 @@ const live = (() => {
     const focused = part.contains(document.activeElement) && document.activeElement;
     const named = (root) => [...root.querySelectorAll("details")].map((details, index) => [details.id || index, details]);
     const before = new Map(named(part));
-    const typed = [...part.querySelectorAll("input[id], textarea[id]")].filter((it) => it.value !== it.defaultValue);
+    const typed = [...part.querySelectorAll("input[id], textarea[id]")].filter(
+      (it) => it.value !== it.defaultValue || (it.checked !== it.defaultChecked && !it.closest("[data-automatic]")),
+    );
     served.set(part.id, fresh.innerHTML);
     part.replaceChildren(...fresh.childNodes);
     for (const [name, details] of named(part)) details.open = Boolean(before.get(name)?.open);

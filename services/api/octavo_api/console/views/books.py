@@ -95,9 +95,9 @@ async def select(visit: Customer, book: OwnBook, outcome: Response) -> Response:
 async def start(visit: Customer, book: OwnBook, outcome: Response) -> Response:
     if not book.active_job and visit.field("quote") != str(book.quote):
         raise Problem(409, "price_changed", "The price has changed since you saw it. Look at it again, then start.")
-    how = (
-        operations.Start(batch_size=visit.api.console.trial_pages, auto_advance=False) if visit.field("trial") else None
-    )
+    how = operations.Start(review_notes=bool(visit.field("review_notes")))
+    if visit.field("trial"):
+        how = how.model_copy(update={"batch_size": visit.api.console.trial_pages, "auto_advance": False})
     await operations.process_book(visit.api, book, visit.repeats, outcome, how)
     return back(visit, book, outcome)
 
