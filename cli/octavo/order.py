@@ -165,6 +165,8 @@ class Order:
         self._started = True
         if not book.active_job and book.state not in ("complete", "failed"):
             client.process(book.id, review_notes=self.review_notes)
+        elif book.active_job and self.review_notes and not book.review_notes:
+            say(f"{plain(book.title)} is under way already, and will not stop for its notes.")
         if book.pages.failed:
             client.retry(book.id, reset_attempts=True)
 

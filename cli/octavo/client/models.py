@@ -49,6 +49,7 @@ class Book(Resource):
     progress: Progress | None = None
     """Counts the steps of its pages. An older service gives none."""
     seconds_left: int | None = None
+    review_notes: bool = False
     format: str | None = None
     notices: list[str] | None = None
     """What to know before paying. None from a service that does not give them."""

@@ -27,6 +27,7 @@ _TAGS = {
     "Pages": "The unit of work and of billing: read, correct and redo.",
     "Files": "The translation as a file.",
     "Glossaries and style": "One voice through a book.",
+    "Notes": "What the reading of a book found: its people, terms and forms of address.",
     "Wallet": "Credit, and how it is bought and spent.",
     "Notifications": "What happened, in an inbox, by email and by webhook.",
     "Keys": "Access to a workspace.",
