@@ -9,6 +9,7 @@ from octavo_documents.model import (
     MEDIA_TYPES,
     Cover,
     Document,
+    Fit,
     Page,
     Report,
     Unreadable,
@@ -17,7 +18,7 @@ from octavo_documents.model import (
 )
 from octavo_documents.omissions import Omission
 
-__all__ = ["FORMATS", "Cover", "Document", "Page", "Report", "Unreadable", "Written", "read", "write"]
+__all__ = ["FORMATS", "Cover", "Document", "Fit", "Page", "Report", "Unreadable", "Written", "picture", "read", "write"]
 
 
 def read(
@@ -63,10 +64,12 @@ def write(
     format: str | None = None,
     bilingual: bool = False,
     notes: Path | None = None,
+    layout: str | None = None,
 ) -> Written:
     """Write the book at `path` to `out`, given each page's source segments and their translation, if it has one.
 
     No translation is ever left out: if one has no place in the file, this raises `Unreadable` with the code `UNPLACED`.
+    With the `layout` "original", a PDF keeps its own pages.
     """
     from octavo_documents import sandbox
 
@@ -83,7 +86,35 @@ def write(
         format=format,
         bilingual=bilingual,
         notes=notes,
+        layout=layout,
     )
-    return Written(
-        written["extension"], written["media_type"], [Omission(**omission) for omission in written["left_out"]]
+    left_out = [Omission(**omission) for omission in written["left_out"]]
+    return Written(written["extension"], written["media_type"], left_out, written.get("fit") and Fit(**written["fit"]))
+
+
+def picture(
+    path: Path,
+    out: Path,
+    *,
+    number: int,
+    translated: bool,
+    source_language: str,
+    target_language: str,
+    pages: Sequence[tuple[list[str], list[str] | None]],
+    notes: Path | None = None,
+) -> int:
+    """Write a PNG of the PDF's page on which the book's page `number` starts, and say which that is, from 1."""
+    from octavo_documents import sandbox
+
+    found = sandbox.run(
+        "picture",
+        path=path,
+        out=out,
+        number=number,
+        translated=translated,
+        source_language=source_language,
+        target_language=target_language,
+        pages=list(pages),
+        notes=notes,
     )
+    return int(found["page"])

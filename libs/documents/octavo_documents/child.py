@@ -59,7 +59,7 @@ def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, An
     try:
         if ":" in job:
             return dict(pkgutil.resolve_name(job)(**arguments))
-        return jobs.read(limits, **arguments) if job == "read" else jobs.write(limits, **arguments)
+        return dict(getattr(jobs, job)(limits, **arguments))
     except Unreadable as error:
         refusal = error
     except MemoryError:

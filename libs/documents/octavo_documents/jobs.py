@@ -88,11 +88,18 @@ def write(
     format: str | None,
     bilingual: bool,
     notes: Path | None,
+    layout: str | None = None,
 ) -> dict[str, Any]:
     book, placement = _reopen(path, limits, source_language, Reading.load(notes), pages)
     placement.require_whole()
     book.title = _title(book, name)
-    book.set_languages(Languages(source_language.replace("_", "-"), target_language.replace("_", "-")))
+    book.set_languages(_languages(source_language, target_language))
+    if layout == "original":
+        from octavo_documents.layout import writer
+
+        book.title = _translated_title(book)
+        fit = writer.write(writer.translated_pdf(book, format), path, out, bilingual=bilingual)
+        return {"extension": "pdf", "media_type": MEDIA_TYPES["pdf"], "left_out": [], "fit": asdict(fit)}
     for passage in book.passages:
         passage.write(bilingual=bilingual, noticed=placement.noticed)
     book.title = _translated_title(book)
@@ -104,6 +111,30 @@ def write(
                 raise
             written, lost = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
     return {"extension": written, "media_type": MEDIA_TYPES[written], "left_out": list(map(asdict, summarised(lost)))}
+
+
+def picture(
+    limits: Limits,
+    *,
+    path: Path,
+    out: Path,
+    number: int,
+    translated: bool,
+    source_language: str,
+    target_language: str,
+    pages: StoredPages,
+    notes: Path | None,
+) -> dict[str, Any]:
+    from octavo_documents.layout import pictures
+
+    languages = _languages(source_language, target_language)
+    book, _ = _reopen(path, limits, source_language, Reading.load(notes), pages)
+    book.set_languages(languages)
+    return {"page": pictures.save(book, path, pages, number, out, translated=translated) + 1}
+
+
+def _languages(source: str, target: str) -> Languages:
+    return Languages(source.replace("_", "-"), target.replace("_", "-"))
 
 
 def _reopen(path: Path, limits: Limits, language: str, stored: Reading, pages: StoredPages) -> tuple[Book, Placement]:

@@ -25,6 +25,8 @@ OWN_FORMATS = {
 MEDIA_TYPES |= OWN_FORMATS
 CONVERTED = {"rtf": "docx", "doc": "docx", "mobi": "epub", "azw3": "epub"}
 """Formats that are only read, and what each becomes."""
+LAYOUTS = ("original", "reflowed")
+"""Of a book that came as a PDF: in its own pages, or set anew."""
 NO_FONT = "no_font"
 UNPLACED = "unplaced_text"
 """The code of an export that would have left out translated text. The fault is ours, not the file's."""
@@ -99,9 +101,26 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
+class Fit:
+    """How a translation fitted into its PDF's own pages."""
+
+    pages: int
+    added_pages: int
+    """After the last, for the text that did not fit."""
+    continued_pages: list[int]
+    """The PDF's pages, from 1, whose text goes on there."""
+    smallest_scale: float
+    """Of any text, as a share of its source's size."""
+    full_size_share: float
+    """Of the body text: how much is at 85% of its size or more."""
+
+
+@dataclass(frozen=True, slots=True)
 class Written:
     extension: str
     """Without the dot."""
     media_type: str
     left_out: list[Omission] = field(default_factory=list)
     """What its format could not carry."""
+    fit: Fit | None = None
+    """In the original layout."""

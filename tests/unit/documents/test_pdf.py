@@ -36,7 +36,9 @@ def prose(count, seed=1, most=90):
 def test_paragraphs_are_whole_across_lines_columns_and_pages_without_heads_or_numbers(desk, layout):
     paragraphs = prose(24)
     source = f'{layout}\n#set page(header: [The Lamp #h(1fr) A Story], numbering: "1")\n' + "\n\n".join(paragraphs)
-    assert desk.read(books.pdf(source), "en") == paragraphs
+    found, heads = desk.read(books.pdf(source), "en"), ["The Lamp", "A Story"]
+    assert [segment for segment in found if segment not in heads] == paragraphs
+    assert desk.pages[0][-2:] == heads and len(found) == len(paragraphs) + 2, "a running head is translated once"
     assert 3 < len(desk.pages) <= len(pypdfium2.PdfDocument(desk.path))
 
 

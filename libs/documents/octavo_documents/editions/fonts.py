@@ -1,5 +1,6 @@
 """Fonts for a PDF. Typst brings Latin, Greek and Cyrillic; Noto's are fetched when a book first needs them."""
 
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -67,6 +68,14 @@ def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:
             raise Unreadable(NO_FONT, f"There is no font here for {name} script in a PDF. Choose EPUB or DOCX.")
         families += sorted(found[:8], key=lambda family: (styles.index(family.split()[1]), len(family)))[:1]
     return folders, [BUILT_IN[0], *families, *BUILT_IN[1:]]
+
+
+def sans_for(folders: list[str], serif: list[str]) -> tuple[list[str], list[str]]:
+    """What `fonts_for` gave, with a sans face first for each script that has one."""
+    folders = sorted({*folders, _fetch("noto")})
+    known = typst.Fonts(False, False, list(folders)).families()
+    sans = (re.sub("^Noto (Serif|Naskh)", "Noto Sans", family) for family in serif)
+    return folders, ["Noto Sans", *(family for family in sans if family in known and family not in serif), *serif]
 
 
 def _fetch(pack: str) -> str:

@@ -1,8 +1,8 @@
-"""A PDF is read into blocks, and set anew: translated text would not fit its old pages."""
+"""A PDF is read into blocks, to be set anew. Its `texts` keep their lines, for `layout` to set them in its own pages."""
 
 import io
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -13,7 +13,7 @@ import pypdfium2.raw as raw
 
 from octavo_documents.book import Book
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span, blocks_from_nodes
-from octavo_documents.inline import Mark, Node, Role, text_of
+from octavo_documents.inline import Mark, Node, Role, Segment, text_of
 from octavo_documents.limits import Limits, damaged, locked, protected
 from octavo_documents.lines import CHAPTER, LIST_MARKER, Joiner
 from octavo_documents.omissions import Finding
@@ -21,7 +21,8 @@ from octavo_documents.passage import Passage
 from octavo_documents.pictures import encoded
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.furniture import strip_furniture
-from octavo_documents.sources.pdf.page import Figure, commonest
+from octavo_documents.sources.pdf.labels import running_heads, with_labels
+from octavo_documents.sources.pdf.page import Figure, Line, commonest
 from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
 from octavo_documents.sources.pdf.scans import rendered
 from octavo_documents.sources.pdf.sheets import read_sheets
@@ -32,9 +33,15 @@ _NOTE_SIGN = re.compile(r"\d{1,3}|[*†‡§]+")
 
 
 @dataclass(slots=True)
-class _Text:
+class Text:
     shape: Block
     nodes: list[Node]
+    lines: list[Line]
+    kind: str
+    """One of body, heading, cell and label."""
+    table: int
+    """From 1, if it is a cell."""
+    segments: list[Segment] = field(default_factory=list)
 
     def blocks(self) -> list[Block]:
         return blocks_from_nodes(self.shape, self.nodes, lambda look: look)
@@ -56,12 +63,16 @@ class Pdf(Book):
     format = "pdf"
 
     def __init__(self, path: Path, limits: Limits, language: str | None, reading: Reading) -> None:
-        self._document, self._limits, self.reading = _open(path), limits, reading
-        limits.check_pages(len(self._document))
+        self.document, self._limits, self.reading = _open(path), limits, reading
+        limits.check_pages(len(self.document))
         try:
-            sheets = read_sheets(self._document, limits, language, reading)
+            sheets = read_sheets(self.document, limits, language, reading)
         except pdfium.PdfiumError:
             raise damaged("one of its pages cannot be opened") from None
+        self.sheets = sheets
+        for sheet in sheets:
+            for word in (word for line in sheet.every_line() for word in line.words):
+                word.page = sheet.number
         lines = [line for sheet in sheets for line in sheet.lines]
         lines += [
             line for sheet in sheets for grid in sheet.grids for row in grid.table for cell in row for line in cell
@@ -81,17 +92,21 @@ class Pdf(Book):
         self._notes = self._link_notes(paragraphs)
         self._dpi = _FIGURE_DPI
         self.passages = []
+        self.texts: list[Text] = []
         self._openings: dict[int, Passage] = {}
-        self._content: list[_Text | list[list[_Text]] | tuple[int, Figure]] = []
+        self._content: list[Text | list[list[Text]] | tuple[int, Figure]] = []
         ranked = sorted(self._levels.values())
         self._chapter_level = ranked[min(2, len(ranked) - 1)] if ranked else 0
         for piece in pieces:
             self._add(piece)
+        if reading.since(2):
+            heads = [(sheet.number, line.text) for sheet in sheets for line in running_heads(sheet)]
+            self.passages = with_labels(self.passages, heads + self._bookmarks())
         self.title, self.author = self._title(), self._metadata("Author")
 
     def _metadata(self, key: str) -> str:
         try:
-            return str(self._document.get_metadata_value(key)).strip()
+            return str(self.document.get_metadata_value(key)).strip()
         except UnicodeError:
             return ""
 
@@ -102,16 +117,20 @@ class Pdf(Book):
         printed = text_of(self._nodes(largest, 0)) if largest else None
         return printed if _NOT_A_TITLE.search(stated) or _letters(stated) == _letters(printed or "") else stated
 
-    def _bookmarks(self) -> set[tuple[int, str]]:
+    def _bookmarks(self) -> list[tuple[int, str]]:
         try:
-            marks = [(mark.get_dest(), mark.get_title()) for mark in self._document.get_toc()]
+            marks = [(mark.get_dest(), mark.get_title()) for mark in self.document.get_toc()]
         except UnicodeError:
-            return set()
-        return {(place.get_index(), _letters(title)) for place, title in marks if place and _letters(title)}
+            return []
+        return [
+            (-1 if not place or place.get_index() is None else place.get_index(), title)
+            for place, title in marks
+            if _letters(title)
+        ]
 
     def _headings(self, paragraphs: list[Paragraph]) -> dict[Paragraph, int]:
         """Their levels follow their sizes."""
-        bookmarks, weights = self._bookmarks(), {}
+        bookmarks, weights = {(page, _letters(title)) for page, title in self._bookmarks()}, {}
         for paragraph in paragraphs:
             if len(paragraph.lines) > 5 or paragraph.is_caption or LEADER.search(text := paragraph.text):
                 continue
@@ -180,12 +199,12 @@ class Pdf(Book):
                 nodes.append(Mark(Role.WRAP, look, [text]) if look.styles or look.link else text)
         return [node for node in nodes if node]
 
-    def _text(self, paragraph: Paragraph, shape: Block, skip: int = 0) -> _Text:
-        text = _Text(shape, self._nodes(paragraph, skip))
+    def _text(self, paragraph: Paragraph, shape: Block, skip: int = 0, kind: str = "body") -> Text:
+        heading, table = shape.kind is Kind.HEADING, (len(self._content) + 1) * (kind == "cell")
+        text = Text(shape, self._nodes(paragraph, skip), paragraph.lines, "heading" if heading else kind, table)
         if note := self._notes.get(paragraph):
             text.nodes.insert(0, Mark(Role.ANCHOR, Span(anchor=note)))
             shape.footnote = note
-        heading = shape.kind is Kind.HEADING
         passage = Passage(text.nodes, partial(setattr, text, "nodes"), heading=heading, page=paragraph.page)
         opening = self._openings.setdefault(paragraph.page, passage)  # a chapter takes whole pages
         if heading and shape.level <= self._chapter_level:
@@ -194,6 +213,8 @@ class Pdf(Book):
             elif len(opening.chapter) < 20 and text_of(self.passages[-1].nodes) == opening.chapter:
                 opening.chapter += f" {text_of(text.nodes)}"
         self.passages.append(passage)
+        self.texts.append(text)
+        text.segments = passage.segments
         return text
 
     def _add(self, piece: Piece) -> None:
@@ -213,12 +234,16 @@ class Pdf(Book):
         if isinstance(thing, Figure):
             self._content.append((page, thing))
             if labels := [line for line in thing.labels if any(map(str.isalpha, line.text))]:
-                self._content.append(self._text(Paragraph(page, labels, set(labels[1:])), Block(Kind.CAPTION)))
+                self._content.append(
+                    self._text(Paragraph(page, labels, set(labels[1:])), Block(Kind.CAPTION), kind="label")
+                )
         else:
-            self._content.append([[self._text(Paragraph(page, cell), Block()) for cell in row] for row in thing])
+            self._content.append(
+                [[self._text(Paragraph(page, cell), Block(), kind="cell") for cell in row] for row in thing]
+            )
 
     def _figure(self, number: int, figure: Figure) -> Block:
-        page = self._document[number]
+        page = self.document[number]
         image = rendered(page, self._dpi, figure.crop)
         page.close()
         picture = Picture(
@@ -227,12 +252,12 @@ class Pdf(Book):
         return Block(spans=[Span(picture=picture)], centred=True)
 
     def cover(self) -> bytes | None:
-        return encoded(rendered(self._document[0], 60), "JPEG")
+        return encoded(rendered(self.document[0], 60), "JPEG")
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         for item in self._content:
-            if isinstance(item, _Text):
+            if isinstance(item, Text):
                 blocks += item.blocks()
             elif isinstance(item, tuple):
                 blocks.append(self._figure(*item))

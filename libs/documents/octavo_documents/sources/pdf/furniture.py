@@ -135,7 +135,8 @@ def strip_furniture(sheets: list[Sheet], body_size: float, reading: Reading) -> 
             if line in cells and _key(line) and not _PAGE_NUMBER.fullmatch(line.text)
         ]
         cells -= set(worded) if reading.includes("running_head") else own
-        sheet.left_out += [("running_head", line.text) for line in worded if line in cells]
+        sheet.heads = [line for line in worded if line in cells]
+        sheet.left_out += [("running_head", line.text) for line in sheet.heads]
         sheet.letters -= sum(line.letters for line in cells)
         sheet.lines = [line for line in sheet.lines if line not in cells]
         sheet.asides = [line for line in sheet.asides if line not in cells]

@@ -6,10 +6,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+class Face(NamedTuple):
+    """How a word is printed. No rule of reading depends on it."""
+
+    way: int = 0
+    colour: str = "#000000"
+    family: str = "serif"
+    scanned: bool = False
+    """Whether what shows of it is part of a picture."""
 
 
 @dataclass(slots=True)
@@ -23,6 +34,8 @@ class Word:
     """Whether a space comes before it."""
     styles: frozenset[str] = frozenset()
     link: str | None = None
+    face: Face = Face()  # noqa: RUF009
+    page: int = 0
 
 
 class Line:
@@ -84,6 +97,12 @@ class Sheet:
     """The kind and the text of each omission."""
     letters: int = 0
     """How many the page has, as counted before any rule about its layout."""
+    heads: list[Line] = field(default_factory=list)
+    """Its running heads and feet, once they are taken out of its lines."""
+
+    def every_line(self) -> list[Line]:
+        cells = [line for grid in self.grids for row in grid.table for cell in row for line in cell]
+        return [*self.lines, *self.asides, *cells, *(line for figure in self.figures for line in figure.labels)]
 
 
 def commonest(weighted: Iterable[tuple[float, int]]) -> float:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from octavo_documents.inline import UNSPACED
 from octavo_documents.sources.pdf import ink
-from octavo_documents.sources.pdf.page import Box, Figure, Line, Sheet, Word, commonest, gathered
+from octavo_documents.sources.pdf.page import Box, Face, Figure, Line, Sheet, Word, commonest, gathered
 
 if TYPE_CHECKING:
     from octavo_documents.sources.pdf.ocr import Scan
@@ -95,8 +95,8 @@ def even_out(lines: list[Line]) -> None:
             word.styles -= {"sup", "sub"}
 
 
-def from_scan(scan: "Scan", plain: Sheet, width: float) -> Sheet:
-    scale = width / 1000
+def from_scan(scan: "Scan", plain: Sheet, width: float, rotation: int) -> Sheet:
+    scale, face = width / 1000, Face((rotation + scan["turn"]) // 90 % 4, scanned=True)
     lines = []
     for baseline, size, words in scan["lines"]:
         if _BULLET.fullmatch(words[0][0]) and len(words) > 1:
@@ -104,7 +104,7 @@ def from_scan(scan: "Scan", plain: Sheet, width: float) -> Sheet:
         spaced = [not _UNSPACED.match(text) for text, _, _ in words]
         points = max(2, round(size * scale, 1))
         lines += gathered(
-            Word(text, left * scale, right * scale, baseline * scale, points, spaced[i] or spaced[i - 1])
+            Word(text, left * scale, right * scale, baseline * scale, points, spaced[i] or spaced[i - 1], face=face)
             for i, (text, left, right) in enumerate(words)
         )
     if scan["confidence"] < 50:

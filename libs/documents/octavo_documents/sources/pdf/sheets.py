@@ -58,7 +58,7 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
             return sheets
     for number in scanned + doubtful:
         typed, scan = sheets[number], reading.scans[number]
-        read = from_scan(scan, typed, document.get_page_size(number)[0])
+        read = from_scan(scan, typed, document.get_page_size(number)[0], document[number].get_rotation())
         sheets[number] = completed(typed, read, scan) if number in doubtful else max(typed, read, key=text_length)
         if scan["confidence"] < LEGIBLE_CONFIDENCE and len(scan["lines"]) > 2 and not sheets[number].figures:
             sheets[number].left_out.append((UNREADABLE, ""))

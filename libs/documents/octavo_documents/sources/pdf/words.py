@@ -6,12 +6,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from octavo_documents.sources.pdf.page import Box, Word
+from octavo_documents.sources.pdf import faces
+from octavo_documents.sources.pdf.page import Box, Face, Word
 
 _LINE_END_HYPHEN = "\x02\ufffe"
 _TOKEN = re.compile(f"[^\\s{_LINE_END_HYPHEN}]+[{_LINE_END_HYPHEN}]?|[{_LINE_END_HYPHEN}]")
@@ -50,6 +51,7 @@ class _Look:
     way: int | None
     """None for a slanting watermark."""
     hidden: bool
+    face: Face = field(compare=False)
 
 
 class TextLayer:
@@ -63,7 +65,7 @@ class TextLayer:
         self._corner = page.get_bbox()[:2]
         self.width, self.height = (end - start for start, end in zip(self._corner, page.get_bbox()[2:], strict=True))
         self._looks: dict[bytes, _Look] = {}
-        self._fonts: dict[bytes, frozenset[str]] = {}
+        self._fonts: dict[bytes, tuple[frozenset[str], str]] = {}
         self._rect, self._x, self._y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
         unicode = raw.FPDFText_GetUnicode
         self._text = "".join([chr(min(unicode(handle, i), 0x10FFFF)) for i in range(self._text_page.count_chars())])
@@ -140,19 +142,23 @@ class TextLayer:
             turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
             way = round(turns) % 4 if abs(turns - round(turns)) < 0.2 else None
             mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
-            styles = self._font_styles(raw.FPDFTextObj_GetFont(drawn))
+            styles, family = self._font(raw.FPDFTextObj_GetFont(drawn))
             styles |= {"italic"} if way == 0 and matrix.c > 0.15 * matrix.d > 0 and abs(matrix.b) < 0.01 else set()
             styles |= {"bold"} if mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE else set()
-            look = self._looks[key] = _Look(round(size, 1), styles, way, mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+            hidden = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            face = Face(way or 0, faces.colour(drawn), "serif" if hidden else family, scanned=hidden)
+            look = self._looks[key] = _Look(round(size, 1), styles, way, hidden, face)
         return look
 
-    def _font_styles(self, font: ctypes.c_void_p) -> frozenset[str]:
+    def _font(self, font: ctypes.c_void_p) -> tuple[frozenset[str], str]:
+        """Its styles and its family."""
         if (key := bytes(font)) not in self._fonts:
             buffer = ctypes.create_string_buffer(256)
             raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
             name = buffer.value.decode("latin-1")
             italic = _ITALIC.search(name) or max(0, raw.FPDFFont_GetFlags(font)) & _ITALIC_FLAG
-            self._fonts[key] = frozenset(["italic"] * bool(italic) + ["bold"] * bool(_BOLD.search(name)))
+            styles = frozenset(["italic"] * bool(italic) + ["bold"] * bool(_BOLD.search(name)))
+            self._fonts[key] = styles, faces.family(name, font)
         return self._fonts[key]
 
     def _pieces(self) -> Iterator[tuple[int, int, _Look]]:
@@ -209,7 +215,8 @@ class TextLayer:
             spaced = self._text[start - 1] == " " or (
                 self._text[start - 1].isspace() and _apart(found[way], left, look.size)
             )
-            found[way].append(Word(text, left, right, baseline, look.size, spaced, look.styles, link))
+            face = look.face._replace(way=way) if self._vertical else look.face
+            found[way].append(Word(text, left, right, baseline, look.size, spaced, look.styles, link, face))
         return found
 
 

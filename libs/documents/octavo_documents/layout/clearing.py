@@ -1,0 +1,111 @@
+"""Clears a page of its translated words, and finds the frames for the new ones."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pikepdf
+import pypdfium2 as pdfium
+
+from octavo_documents.layout.erasing import Eraser, Fonts
+from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
+from octavo_documents.layout.geometry import Box, Matrix, around, inverse, operands, reading_matrix, then
+from octavo_documents.layout.room import make_room
+from octavo_documents.layout.stories import SourceLine, Story
+from octavo_documents.layout.zones import Zones
+
+_USUAL_MARGIN = 0.1
+Shape = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Layer:
+    """The text of one page that runs one way."""
+
+    number: int
+    """Of the page, from 0."""
+    box: Box
+    matrix: Matrix
+    """From the page's own coordinates to the layer's."""
+    frames: list[Frame]
+
+
+def paint(pdf: pikepdf.Pdf, page: pikepdf.Page, content: str) -> None:
+    page.contents_add(pdf.make_stream(f"q {content} Q\n".encode()))
+
+
+class Clearer:
+    def __init__(
+        self, pdf: pikepdf.Pdf, source: pdfium.PdfDocument, stories: Iterable[Story], from_right: bool
+    ) -> None:
+        self._pdf, self._source, self._from_right = pdf, source, from_right
+        self._fonts: Fonts = {}
+        self.stories: dict[int, list[Story]] = defaultdict(list)
+        """By the pages that they are on."""
+        self._lowest: dict[tuple[Shape, int], float] = defaultdict(float)
+        for story in stories:
+            for number in dict.fromkeys(line.page for line in story.lines):
+                self.stories[number].append(story)
+                if story.kind == "body":
+                    last = [line for line in story.lines if line.page == number][-1]
+                    key = self._shape(number), last.zone.way
+                    self._lowest[key] = max(self._lowest[key], last.box.bottom)
+
+    def _shape(self, number: int) -> Shape:
+        width, height = self._source.get_page_size(number)
+        return round(width / 10), round(height / 10)
+
+    def clear(self, page: pikepdf.Page, number: int, box: Box) -> list[Layer]:
+        stories = self.stories.pop(number, [])
+        ways: dict[int, dict[Story, list[SourceLine]]] = defaultdict(lambda: defaultdict(list))
+        for story in stories:
+            for line in (line for line in story.lines if line.page == number):
+                ways[line.zone.way][story].append(line)
+        lines = [line for on_way in ways.values() for its in on_way.values() for line in its]
+        zones = Zones(box, (zone for line in lines for zone in (line.zone, *line.formulas.values())))
+        eraser = Eraser(self._pdf, zones, self._fonts, hidden_too=any(line.scanned for line in lines))
+        eraser.erase(page, box)
+        layers: list[Layer] = []
+        taken = {line: line.box.through(inverse(zones.matrices[line.zone.way])) for line in lines}
+        for way in sorted(ways, key=lambda way: len(ways[way])):
+            matrix = reading_matrix(box, way)
+            layer = Layer(number, box.through(matrix), matrix, [])
+            obstacles = [it.through(matrix) for it in eraser.obstacles]
+            obstacles += [its.through(matrix) for line, its in taken.items() if line.zone.way != way]
+            for earlier in layers:
+                rooms = (frame.box._replace(top=frame.ceiling, bottom=frame.floor) for frame in earlier.frames)
+                obstacles += [room.through(then(inverse(earlier.matrix), matrix)) for room in rooms]
+            if scanned := [line for line in lines if line.scanned and line.zone.way == way]:
+                obstacles += self._cover(page, layer, way, scanned)
+            self._frame(layer, way, ways[way], obstacles)
+            layers.append(layer)
+        return layers
+
+    def _cover(self, page: pikepdf.Page, layer: Layer, way: int, lines: Sequence[SourceLine]) -> list[Box]:
+        from octavo_documents.layout.covering import Scan
+
+        source = self._source[layer.number]
+        scan = Scan(source, way, layer.box.width)
+        source.close()
+        patches = (
+            f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"
+            for box, colour in scan.cover(lines)
+        )
+        paint(self._pdf, page, f"{operands(inverse(layer.matrix))} cm {' '.join(patches)}")
+        return list(scan.obstacles())
+
+    def _frame(self, layer: Layer, way: int, stories: dict[Story, list[SourceLine]], obstacles: list[Box]) -> None:
+        boxes = {story: [line.box for line in lines] for story, lines in stories.items()}
+        for story, lines in stories.items():
+            others = obstacles + [box for other, its in boxes.items() if other is not story for box in its]
+            layer.frames += frames_of(story, lines, others, from_right=self._from_right)
+        fill_in_pitches(layer.frames)
+        text, page = around(frame.box for frame in layer.frames), layer.box
+        side = min(text.left, page.width - text.right)
+        lowest = self._lowest[self._shape(layer.number), way]
+        # A book with no full page does not show where its bottom margin is.
+        bottom = lowest if lowest > 0.8 * page.height else (1 - _USUAL_MARGIN) * page.height
+        full = text.width > 0.6 * page.width
+        side = min(side, 1.5 * _USUAL_MARGIN * page.width)
+        margins = Box(text.left, 0, text.right, bottom) if full else Box(side, 0, page.width - side, bottom)
+        make_room(layer.frames, obstacles, margins, page, from_right=self._from_right)

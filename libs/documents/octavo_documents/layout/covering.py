@@ -1,0 +1,61 @@
+"""On a scan the old words are part of the picture, so they are covered in the colour of the paper around them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy
+import pypdfium2 as pdfium
+from numpy.typing import NDArray
+
+from octavo_documents.layout.geometry import Box
+from octavo_documents.layout.stories import SourceLine
+from octavo_documents.sources.pdf.scans import rendered
+
+_DPI = 100
+_CONTRAST = 60
+_CELL_PIXELS = 4
+
+
+class Scan:
+    """A page's pixels, as the reader of its text sees them."""
+
+    def __init__(self, page: pdfium.PdfPage, way: int, width: float) -> None:
+        image = rendered(page, _DPI).convert("RGB").rotate(page.get_rotation() - 90 * way, expand=True)
+        self._pixels, self._scale = numpy.array(image), image.width / width
+
+    def _area(self, box: Box) -> NDArray[numpy.uint8]:
+        left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
+        return self._pixels[top : bottom + 1, left : right + 1]
+
+    def cover(self, lines: Sequence[SourceLine]) -> Iterator[tuple[Box, tuple[float, ...]]]:
+        """Each line's patch and its colour. The line's words are given the colour of their ink."""
+        patches = []
+        for line in lines:
+            zone = line.zone
+            box = Box(zone.left, zone.baseline - 0.85 * zone.size, zone.right, zone.baseline + 0.25 * zone.size)
+            box = box.grown(0.12 * zone.size)
+            if not len(pixels := self._area(box).reshape(-1, 3)):
+                continue
+            contrast = numpy.abs(pixels - numpy.median(pixels, axis=0)).sum(axis=1)
+            paper = numpy.median(pixels[contrast <= numpy.percentile(contrast, 50)], axis=0)
+            ink = numpy.median(pixels[contrast >= numpy.percentile(contrast, 98)], axis=0)
+            if numpy.ptp(ink) < 40 and ink.sum() < paper.sum():
+                ink = numpy.zeros(3)  # thin black strokes come out grey
+            for word in line.words:
+                word.face = word.face._replace(colour="#" + bytes(map(int, ink)).hex())
+            patches.append((box, paper))
+        for box, paper in patches:
+            self._area(box)[:] = paper
+            yield box, tuple(paper / 255)
+
+    def obstacles(self) -> Iterator[Box]:
+        """The ink that is left, in strips."""
+        grey = self._pixels.mean(axis=2)
+        rows, columns = (length // _CELL_PIXELS for length in grey.shape)
+        ink = numpy.abs(grey - numpy.median(grey))[: rows * _CELL_PIXELS, : columns * _CELL_PIXELS] > _CONTRAST
+        cells = ink.reshape(rows, _CELL_PIXELS, columns, _CELL_PIXELS).sum(axis=(1, 3)) > 2
+        unit = _CELL_PIXELS / self._scale
+        for row, inked in enumerate(cells):
+            edges = numpy.flatnonzero(numpy.diff(inked, prepend=False, append=False)).tolist()
+            for start, end in zip(edges[::2], edges[1::2], strict=True):
+                if end - start > 1 or cells[max(0, row - 2) : row + 3, start].sum() > 1:  # not a speck
+                    yield Box(start * unit, row * unit, end * unit, (row + 1) * unit)

@@ -1,0 +1,214 @@
+"""Takes text out of a page's content streams, and notes where the rest of the page has ink.
+
+Every other operator is written back as it was. Regenerating the page with PDFium would rewrite its artwork too.
+"""
+
+from copy import copy
+from itertools import pairwise
+from typing import Any
+
+import pikepdf
+from pikepdf import Dictionary, Name, Operator
+
+from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, around, then
+from octavo_documents.layout.showing import INVISIBLE, Shown, State, lift_rule
+from octavo_documents.layout.widths import Widths
+from octavo_documents.layout.zones import Zones
+
+_DEEPEST_FORM = 12
+_MOST_SEGMENTS = 40
+_PAINTING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "n"}
+_SETTINGS = {"Tc": "letter_spacing", "Tw": "word_spacing", "TL": "leading", "Ts": "rise", "w": "line_width"}
+_ALTERNATIVES = ("/ActualText", "/Alt", "/E")
+Fonts = dict[tuple[int, int], Widths]
+
+
+class Eraser:
+    def __init__(self, pdf: pikepdf.Pdf, zones: Zones, fonts: Fonts, *, hidden_too: bool) -> None:
+        self.pdf, self.zones, self.hidden_too, self._fonts = pdf, zones, hidden_too, fonts
+        self.obstacles: list[Box] = []
+        """Pictures, the edges of shapes, and the text that stays. In the page's own coordinates."""
+
+    def erase(self, page: pikepdf.Page, box: Box) -> None:
+        """Leaves the graphics state as a page starts with it, for what is drawn next."""
+        stream = _Stream(self, page.obj.get("/Resources", Dictionary()), State(box), 0)
+        content = stream.rewritten(page)
+        page.obj.Contents = self.pdf.make_stream(b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n")
+        page.obj.Resources = stream.used_resources()
+
+    def widths(self, font: pikepdf.Object) -> Widths:
+        if not font.is_indirect or font.objgen not in self._fonts:
+            self._fonts[font.objgen] = Widths(font)
+        return self._fonts[font.objgen]
+
+
+class _Stream:
+    """A page's content, or a form's."""
+
+    def __init__(self, eraser: Eraser, resources: pikepdf.Object, state: State, depth: int) -> None:
+        self._eraser, self._resources, self._state, self._depth = eraser, resources, state, depth
+        self.saved: list[State] = []
+        self.changed = False
+        self._out: list[Any] = []
+        self._objects: dict[str, pikepdf.Object] = {}
+        self._text = self._line = IDENTITY
+        self._path: list[list[tuple[float, float]]] = []
+        self._clips = False
+        self._marked: list[int] = []
+        """Where each open run of marked content starts in the output."""
+
+    def rewritten(self, holder: pikepdf.Page | pikepdf.Object) -> bytes:
+        for instruction in pikepdf.parse_content_stream(holder):
+            self._out.append(instruction)
+            try:
+                self._follow(str(instruction.operator), instruction.operands)
+            except (AttributeError, KeyError, IndexError, TypeError, ValueError):
+                continue  # viewers skip an operator whose operands are wrong
+        return pikepdf.unparse_content_stream(self._out)
+
+    def used_resources(self) -> Dictionary:
+        """A copy without the forms that were replaced, so that their text leaves the file."""
+        resources = Dictionary(dict(self._resources.items()) if isinstance(self._resources, Dictionary) else {})
+        resources.XObject = Dictionary(self._objects)
+        return resources
+
+    def _follow(self, operator: str, values: Any) -> None:
+        state = self._state
+        if operator in ("TJ", "Tj", "'", '"'):
+            self._show(operator, values)
+        elif operator in ("Td", "TD", "T*"):
+            x, y = (0, -state.leading) if operator == "T*" else map(float, values)
+            state.leading = -y if operator == "TD" else state.leading
+            self._text = self._line = then((1, 0, 0, 1, x, y), self._line)
+        elif operator in ("Tm", "BT"):
+            self._text = self._line = _matrix(values) if operator == "Tm" else IDENTITY
+        elif operator == "Tf":
+            state.font, state.size = self._eraser.widths(self._resources.Font[values[0]]), float(values[1])
+        elif operator in _SETTINGS:
+            setattr(state, _SETTINGS[operator], float(values[0]))
+        elif operator in ("m", "l", "c", "v", "y", "re", "h"):
+            self._extend_path(operator, list(map(float, values)))
+        elif operator in _PAINTING:
+            self._paint(operator)
+        else:
+            self._follow_other(operator, values)
+
+    def _follow_other(self, operator: str, values: Any) -> None:
+        state = self._state
+        match operator:
+            case "q":
+                self.saved.append(copy(state))
+            case "Q" if self.saved:
+                self._state = self.saved.pop()
+            case "Q":
+                self._out.pop()
+            case "cm":
+                state.matrix = then(_matrix(values), state.matrix)
+            case "Tz":
+                state.stretch = float(values[0]) / 100
+            case "Tr":
+                state.mode = int(values[0])
+            case "W" | "W*":
+                self._clips = True
+            case "BDC" | "BMC":
+                self._marked.append(len(self._out) - 1)
+            case "EMC":
+                self._marked.pop()
+            case "sh":
+                self._note(state.clip)
+            case "INLINE IMAGE":
+                self._note(Box(0, 0, 1, 1).through(state.matrix))
+            case "Do":
+                self._draw(str(values[0]))
+
+    def _note(self, box: Box) -> None:
+        box = box.within(self._state.clip)
+        if box.width >= 0 and box.height >= 0:
+            self._eraser.obstacles.append(box)
+
+    def _show(self, operator: str, values: Any) -> None:
+        state = self._state
+        before: list[tuple[list[float], str]] = []
+        if operator == '"':
+            before += [([float(values[0])], "Tw"), ([float(values[1])], "Tc")]
+        if operator in ("'", '"'):
+            before.append(([], "T*"))
+        for numbers, name in before:
+            self._follow(name, numbers)
+        if not state.font:
+            return
+        shown = Shown(list(values[0]) if operator == "TJ" else [values[len(values) - 1]], state, state.font, self._text)
+        self._text = then((1, 0, 0, 1, shown.advance, 0), self._text)
+        hidden = state.mode == INVISIBLE and self._eraser.hidden_too
+        if (rest := shown.erased() if hidden else shown.without(self._eraser.zones)) is not None:
+            self._out[-1:] = [(numbers, Operator(name)) for numbers, name in before]
+            self._out.append(([pikepdf.Array(rest)], Operator("TJ")))
+            self._drop_alternatives()
+            self.changed = True
+        for box in shown.boxes():
+            self._note(box)
+
+    def _drop_alternatives(self) -> None:
+        """Marked content may spell out its text, which a search would still find."""
+        for index in self._marked:
+            if isinstance(mark := self._out[index], pikepdf.ContentStreamInstruction) and len(mark.operands) == 2:
+                tag, properties = mark.operands
+                if isinstance(properties, Dictionary) and any(key in properties for key in _ALTERNATIVES):
+                    self._out[index] = ([tag], Operator("BMC"))
+
+    def _extend_path(self, operator: str, numbers: list[float]) -> None:
+        if operator == "re":
+            x, y, width, height = numbers
+            self._path.append([(x, y), (x + width, y), (x + width, y + height), (x, y + height), (x, y)])
+        elif operator == "m":
+            self._path.append([(numbers[0], numbers[1])])
+        else:
+            self._path[-1] += self._path[-1][:1] if operator == "h" else zip(numbers[::2], numbers[1::2], strict=True)
+
+    def _paint(self, operator: str) -> None:
+        state, path, clips = self._state, self._path, self._clips
+        self._path, self._clips = [], False
+        xs, ys = zip(*(point for points in path for point in points), strict=True)
+        stroke = state.line_width / 2 * (operator[0] in "SsBb")
+        whole = Box(min(xs), min(ys), max(xs), max(ys)).grown(stroke).through(state.matrix)
+        if clips:
+            state.clip = state.clip.within(whole)
+        if operator == "n":
+            return
+        if not clips and (found := self._eraser.zones.of_rule(whole)):
+            lift_rule(*found, self._eraser.zones)
+            self._out[-1], self.changed = ([], Operator("n")), True
+        elif min(whole.width, whole.height) < 4 or max(whole.width, whole.height) < 24:
+            self._note(whole)
+        else:
+            # Text may stand inside a shape, so only its outline is in the way.
+            for points in path:
+                closed = points + points[:1] * (operator != "S")
+                edges = [Box(*start, *end).through(state.matrix) for start, end in pairwise(closed)]
+                for edge in edges if len(edges) <= _MOST_SEGMENTS else [around(edges)]:
+                    self._note(edge)
+
+    def _draw(self, name: str) -> None:
+        drawn = self._resources.XObject[name]
+        if drawn.get("/Subtype") != "/Form" or self._depth >= _DEEPEST_FORM:
+            self._objects[name] = drawn
+            self._note(Box(0, 0, 1, 1).through(self._state.matrix))
+            return
+        state = copy(self._state)
+        state.matrix = then(_matrix(drawn.get("/Matrix", IDENTITY)), state.matrix)
+        if "/BBox" in drawn:
+            state.clip = state.clip.within(Box(*map(float, drawn.BBox.as_list())).through(state.matrix))
+        inner = _Stream(self._eraser, drawn.get("/Resources", self._resources), state, self._depth + 1)
+        content = inner.rewritten(drawn)
+        if inner.changed or "/Resources" not in drawn:
+            # Other pages may show the same form, with other words erased or none.
+            entries = {key: value for key, value in drawn.items() if key not in ("/Length", "/Filter", "/DecodeParms")}
+            drawn = self._eraser.pdf.make_stream(content, Dictionary(entries))
+            drawn.Resources, name = inner.used_resources(), f"/Erased{self._depth}x{len(self._objects)}"
+            self._out[-1], self.changed = ([Name(name)], Operator("Do")), True
+        self._objects[name] = drawn
+
+
+def _matrix(values: Any) -> Matrix:
+    a, b, c, d, e, f = map(float, values)
+    return a, b, c, d, e, f

@@ -1,0 +1,123 @@
+"""How longer text is made to fit: first free space, then tighter leading, then smaller type."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from octavo_documents.layout.frames import Frame
+from octavo_documents.layout.stories import ASCENT
+
+SCALES = (1.0, 0.97, 0.94, 0.91, 0.88, 0.855, 0.82, 0.79, 0.76, 0.73, 0.7)
+"""Of the source's size. The last is the floor."""
+_TIGHTEST_SOURCE = 1.05
+_FOLLOWS_LINES = 2.5
+_MAIN_SHARE = 0.15
+
+
+class Step(NamedTuple):
+    scale: float
+    squeeze: float
+    """From 0, for the source's leading, to 1, for the tightest."""
+
+
+STEPS = [Step(scale, squeeze) for scale in SCALES for squeeze in (0, 0.25, 0.5, 0.75, 1)]
+Lines = Callable[[Frame, float], int]
+"""How many lines a frame's text takes at a scale."""
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """What the target language's letters need, in ems."""
+
+    height: float = 1
+    tightest: float = 1.15
+    """From one baseline to the next."""
+
+    def pitch(self, frame: Frame, step: Step) -> float:
+        loosest = max(frame.pitch, self.tightest if self.height > 1 else _TIGHTEST_SOURCE)
+        ems = loosest - step.squeeze * max(0, loosest - self.tightest)
+        return ems * frame.size * step.scale
+
+    def line(self, frame: Frame, step: Step) -> float:
+        return self.height * frame.size * step.scale
+
+    def block(self, frame: Frame, step: Step, lines: int) -> float:
+        return (lines - 1) * self.pitch(frame, step) + self.line(frame, step) if lines else 0
+
+    def gap(self, upper: Frame, lower: Frame, step: Step) -> float:
+        """The least between two frames: the new leading, and of what the source had beyond its own, up to a line."""
+        extra = min(lower.box.top - upper.box.bottom - (upper.pitch - 1) * upper.size, lower.size)
+        leading = self.pitch(upper, step) - self.line(upper, step)
+        return max(0, leading + extra * step.scale * (1 - step.squeeze / 3))
+
+
+def groups(frames: Sequence[Frame]) -> list[list[Frame]]:
+    """Frames that push each other, each group from the top."""
+    group_of: dict[Frame, set[Frame]] = {}
+    for frame in frames:
+        joined = {frame}.union(*(group_of[other] for other in frame.above))
+        group_of |= dict.fromkeys(joined, joined)
+    found: dict[int, list[Frame]] = {}
+    for frame in frames:
+        found.setdefault(id(group_of[frame]), []).append(frame)
+    return list(found.values())
+
+
+def shortfall(group: Sequence[Frame], step: Step, lines: Lines, script: Script) -> tuple[float, list[Frame]]:
+    """By how much the group is too long, and the frames, one under the other, that make it so."""
+    ends: dict[Frame, tuple[float, list[Frame]]] = {}
+    for frame in group:
+        pushes = [(ends[other][0] + script.gap(other, frame, step), ends[other][1]) for other in frame.above]
+        top, chain = max([(frame.ceiling, []), *pushes], key=lambda push: push[0])
+        ends[frame] = top + script.block(frame, step, lines(frame, step.scale)), [*chain, frame]
+    worst = max(group, key=lambda frame: ends[frame][0] - frame.floor)
+    return max(0, ends[worst][0] - worst.floor - 0.05), ends[worst][1]
+
+
+def tops(group: Sequence[Frame], step: Step, lines: Lines, script: Script) -> dict[Frame, float]:
+    """Each frame as near to its source's place as the others allow."""
+    heights = {frame: script.block(frame, step, lines(frame, step.scale)) for frame in group}
+    latest = {frame: frame.floor - heights[frame] for frame in group}
+    for frame in reversed(group):
+        for other in frame.above:
+            latest[other] = min(latest[other], latest[frame] - script.gap(other, frame, step) - heights[other])
+    placed: dict[Frame, float] = {}
+    for frame in group:
+        wanted = frame.box.top + ASCENT * (frame.size - script.line(frame, step))
+        earliest = max([frame.ceiling, *(placed[o] + heights[o] + script.gap(o, frame, step) for o in frame.above)])
+        close = any(frame.box.top - other.box.bottom < 1.5 * frame.size for other in frame.above)
+        if close and wanted - earliest < _FOLLOWS_LINES * frame.pitch * frame.size and step != STEPS[0]:
+            wanted = earliest  # a stray blank line would look like a break in the text
+        placed[frame] = max(earliest, min(wanted, latest[frame]))
+    return placed
+
+
+def _main_size(group: Sequence[Frame]) -> float:
+    sizes: Counter[float] = Counter()
+    for frame in group:
+        sizes[round(frame.size * 2)] += len(frame.lines)
+    return sizes.most_common(1)[0][0]
+
+
+def choose(page: Sequence[Sequence[Frame]], lines: Lines, script: Script) -> list[Step]:
+    """A step for each group. Text of one kind and size gets the same scale all over the page.
+
+    Only a small group that needs more goes further alone, so that one tight caption does not shrink a whole page.
+    """
+
+    def first_fit(group: Sequence[Frame], steps: Sequence[Step]) -> Step:
+        return next((step for step in steps if not shortfall(group, step, lines, script)[0]), STEPS[-1])
+
+    own = [first_fit(group, STEPS) for group in page]
+    kinds = [(group[0].story.table, group[0].story.kind in ("label", "head"), _main_size(group)) for group in page]
+    weights = [sum(frame.box.width * len(frame.lines) for frame in group) for group in page]
+    shared: dict[object, Step] = {}
+    for kind in set(kinds):
+        alike = [(step, weight) for step, weight, its in zip(own, weights, kinds, strict=True) if its == kind]
+        alike.sort(key=lambda pair: STEPS.index(pair[0]))
+        spared = _MAIN_SHARE * sum(weight for _, weight in alike)
+        while len(alike) > 1 and (spared := spared - alike[-1][1]) > 0 and alike[-1][0].scale < 0.85:
+            alike.pop()
+        shared[kind] = alike[-1][0]
+    return [first_fit(group, STEPS[STEPS.index(shared[kind]) :]) for group, kind in zip(page, kinds, strict=True)]

@@ -1,0 +1,155 @@
+"""What is to be replaced: each translated paragraph, with the lines that its source took on the pages."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from octavo_documents.flow import Span
+from octavo_documents.inline import tidy
+from octavo_documents.layout.geometry import Box
+from octavo_documents.layout.runs import OBJECT, Run, Runs
+from octavo_documents.layout.zones import Zone
+from octavo_documents.sources.pdf.book import Pdf
+from octavo_documents.sources.pdf.labels import running_heads
+from octavo_documents.sources.pdf.page import Line, Word
+from octavo_documents.sources.pdf.paragraphs import LEADER
+from octavo_segments import plain
+
+if TYPE_CHECKING:
+    from octavo_documents.layout.frames import Frame
+
+ASCENT, DESCENT = 0.78, 0.22
+"""Of a line's size: how far its ink reaches."""
+_APART_EMS = 2.5
+_NO_GLYPH = re.compile(f"[\ue000-\uf8ff{OBJECT}]")
+
+
+@dataclass(eq=False, slots=True)
+class SourceLine:
+    words: list[Word]
+    zone: Zone
+    page: int
+    scanned: bool
+    formulas: dict[int, Zone] = field(default_factory=dict)
+
+    @property
+    def box(self) -> Box:
+        zone = self.zone
+        return Box(zone.left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
+
+    @property
+    def text(self) -> str:
+        return "".join(" " * word.spaced + word.text for word in self.words).strip()
+
+
+def extent(word: Word) -> tuple[float, float]:
+    """Its left and right. The reader mirrors the pages of a book that runs from the right."""
+    return (-word.right, -word.left) if word.left + word.right < 0 else (word.left, word.right)
+
+
+def _source_line(line: Line) -> SourceLine:
+    first, size = line.words[0], line.size
+    left, right = min(extent(word)[0] for word in line.words), max(extent(word)[1] for word in line.words)
+    zone = Zone(first.face.way % 4, left, right, line.baseline, size, 0.7 * size, 0.4 * size)
+    return SourceLine(line.words, zone, first.page, first.face.scanned)
+
+
+@dataclass(eq=False)
+class Story:
+    lines: list[SourceLine]
+    spans: list[Span]
+    kind: str
+    """One of body, heading, cell, label and head."""
+    table: int = 0
+    """The same number for the cells of one table."""
+    marker: str = ""
+    """Of a list item."""
+    last_frame: "Frame | None" = field(default=None, repr=False)
+
+    @cached_property
+    def size(self) -> float:
+        return Counter(line.zone.size for line in self.lines).most_common(1)[0][0]
+
+    @cached_property
+    def runs(self) -> Runs:
+        """Ask once its first page is erased, which is when its underlines are known."""
+        looks: dict[object, Counter[Run]] = defaultdict(Counter)
+        for line in self.lines:
+            for word in line.words:
+                middle = sum(extent(word)) / 2
+                underlined = any(rule.left < middle < rule.right for rule in line.zone.underlines)
+                styles = frozenset(["underline"] * underlined + ["bold"] * ("bold" in word.styles))
+                size = 1 if word.face.scanned or word.styles & {"sup", "sub"} else min(1, word.size / line.zone.size)
+                look = Run("", word.face.colour, word.face.family, styles, round(size, 2))
+                for key in (self._key(word.styles, word.link), None):
+                    looks[key][look] += len(word.text)
+        runs = []
+        for span in self.spans:
+            look = (looks.get(self._key(span.styles, span.link)) or looks[None]).most_common(1)[0][0]
+            styles = span.styles | look.styles - ({"bold"} if self.kind != "heading" and self.kind != "head" else set())
+            runs.append(replace(look, text=_NO_GLYPH.sub("", span.text), styles=styles, link=span.link))
+        if runs and (leader := LEADER.search(self.lines[-1].text)):
+            runs += [replace(runs[-1], text=OBJECT, leader=True), replace(runs[-1], text=leader[0].strip(" .·…"))]
+        return Runs(runs)
+
+    def _key(self, styles: frozenset[str], link: str | None) -> object:
+        return styles - {"pending", "bold" if self.kind == "heading" else ""}, link
+
+    def end_for(self, line: SourceLine, start: int) -> int:
+        """How much of the translation belongs to the lines up to this one."""
+        runs, done = self.runs, self.lines.index(line) + 1
+        if done == len(self.lines):
+            return len(runs.text)
+        breaks = [found.start() for found in re.finditer("\n", runs.text)]
+        if len(breaks) == len(self.lines) - 1:
+            return breaks[done - 1]
+        if runs.text.endswith(rest := " " + " ".join(line.text for line in self.lines[done:])):
+            return len(runs.text) - len(rest)  # as a page number does
+        lengths = [len(line.text) + 1 for line in self.lines]
+        wanted = len(runs.text) * sum(lengths[:done]) / sum(lengths)
+        return min(runs.cuts(start, len(runs.text)), key=lambda cut: abs(cut - wanted), default=start)
+
+
+def _apart(line: Line, marker: str) -> list[Line]:
+    """The reader joins all that is on one baseline, however far apart."""
+    groups = [list(line.cells[0].words)]
+    for before, cell in zip(line.cells, line.cells[1:], strict=False):
+        if cell.left - before.right > _APART_EMS * line.size and before.text != marker:
+            groups.append([])
+        groups[-1] += cell.words
+    return [line] if len(groups) == 1 else [Line(words) for words in groups]
+
+
+def translator(book: Pdf) -> Callable[[str], str | None]:
+    """Gives the translation that the book has of these very words, wherever they stand."""
+    known = {
+        plain(segment.source).casefold(): (plain(segment.source), plain(segment.translation))
+        for passage in reversed(book.passages)
+        for segment in passage.segments
+        if segment.translation and len(segment.source) < 400
+    }
+
+    def translate(text: str) -> str | None:
+        source, translation = known.get(tidy(text).strip().casefold(), ("", None))
+        return translation and (translation.upper() if text.isupper() and not source.isupper() else translation)
+
+    return translate
+
+
+def stories(book: Pdf) -> Iterator[Story]:
+    """What is not translated, or is the same in both languages, stays as it was drawn."""
+    for text in book.texts:
+        if any(segment.translation not in (None, segment.source) for segment in text.segments):
+            marker = text.shape.marker
+            lines = [_source_line(part) for line in text.lines for part in _apart(line, marker)]
+            spans = [span for block in text.blocks() for span in block.spans]
+            yield Story(lines, spans, text.kind, text.table, marker)
+    translate = translator(book)
+    for sheet in book.sheets:
+        for line in running_heads(sheet):
+            if (translation := translate(line.text)) and translation != line.text:
+                styles = frozenset(["italic"] * line.all("italic"))
+                yield Story([_source_line(line)], [Span(translation, styles)], "head")

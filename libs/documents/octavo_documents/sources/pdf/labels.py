@@ -1,0 +1,37 @@
+"""Running heads and bookmarks. Only a download in the PDF's own pages has a place for their translations."""
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from octavo_documents.passage import Passage, label
+from octavo_documents.sources.pdf.page import Line, Sheet, Word
+
+_NUMBER = re.compile(r"[\W\d]+|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
+_ADDRESS = re.compile(r"(?:https?|file)://\S+|www\.\S+")
+
+
+def _is_number(word: Word) -> bool:
+    return bool(_NUMBER.fullmatch(word.text))
+
+
+def running_heads(sheet: Sheet) -> Iterator[Line]:
+    """Without the page's number at either end, which stays as it is."""
+    for line in sheet.heads:
+        words = list(dropwhile(_is_number, reversed(list(dropwhile(_is_number, line.words)))))[::-1]
+        if words and not _ADDRESS.fullmatch(line.text):
+            yield Line(words)
+
+
+def with_labels(passages: list[Passage], texts: list[tuple[int, str]]) -> list[Passage]:
+    """Adds each text once, to the page where it first stands, or else the last before it that has text."""
+    waiting: dict[str, int] = {}
+    for page, text in sorted(texts, key=lambda pair: pair[0]):
+        waiting.setdefault(text, page)
+    queue, merged = list(waiting.items())[::-1], []
+    for passage, following in zip(passages, [*passages[1:], None], strict=False):
+        merged.append(passage)
+        while queue and (following is None or queue[-1][1] < (following.page or 0)):
+            merged.append(added := label(queue.pop()[0], lambda _: None))
+            added.page = passage.page
+    return merged
