@@ -123,6 +123,38 @@ def test_a_crash_or_a_pause_between_steps_repeats_no_finished_step(shop):
     assert len(book.events("page_translated")) == 3
 
 
+def test_a_pause_a_crash_or_a_cancel_during_the_reading_charges_nothing_and_reads_no_stretch_twice(shop):
+    stack, customer = shop.stack, shop.stack.customer()
+    book, cancelled = novel(customer, 12), novel(customer, 2)
+    shop.twin.script(book.on_page(12), then="hold")
+    shop.twin.script(cancelled.mark, then="hold")
+    for it in (book, cancelled):
+        it.do("process")
+    read = "SELECT FROM pipeline.stretches_view WHERE book_id = %s AND read"
+    eventually(lambda: stack.sql(read, book.id) and calls(shop, book)["read"] == 2 and calls(shop, cancelled))
+    book.do("pause")
+    cancelled.do("cancel")
+    cancelled.wait_for("cancelled", charged="0.000000")
+    eventually(lambda: not any(job.open for job in shop.twin.with_text("")))
+    book.wait_for("ready", charged="0.000000")
+
+    book.do("process")
+    eventually(lambda: calls(shop, book)["read"] == 3)
+    stack.arm("pipeline.reading.before_commit")
+    shop.twin.release(book.on_page(12))
+    stack.reached("pipeline.reading.before_commit")
+
+    book.wait_for("complete", charged=str(sum(book.prices)))
+    assert calls(shop, book) == {"read": 3, "translate": 12, "edit": 12, "check": 12} and not any(flags(book))
+
+
+def test_a_page_that_cannot_be_prepared_fails_alone(shop):
+    book = novel(shop.stack.customer(), 2)
+    shop.stack.sql("UPDATE pipeline.sources SET chapter = 99 WHERE book_id = %s AND number = 2", book.id)
+    book.do("process")
+    book.wait_for("failed", translated=1, failed=1, charged=str(book.prices[0]))
+
+
 def test_punctuation_follows_the_target_language_in_the_plainest_tier_too(customer):
     book = customer.upload(b'"It isn\'t late," she said... and so they all stayed.')
     book.translate()

@@ -4,7 +4,9 @@ In a tier that reads, a funded page begins at the step `notes`. One page of each
 back. When none is left to read, the readings are merged, and all the pages go on to `translate`.
 """
 
-from octavo_database import Database, Row, Transaction, columns, records
+import logging
+
+from octavo_database import Database, Row, Transaction, columns, records, transient
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, derived_id
 from octavo_messaging.messages.book_commands import ReportNotes
@@ -17,10 +19,11 @@ from octavo_runtime import faults
 from octavo_translation.catalogue import Catalogue
 from octavo_translation.notes import NOTES
 
-_BEING_READ = "EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND step = 'read' AND NOT withdrawn)"
-_BOOKS = f"""
-    SELECT b.id, b.workspace_id, b.trace, b.tier, b.source_language, b.target_language, j.id AS job_id, j.funded_at,
-           coalesce(g.review_notes, false) AS review, {_BEING_READ} AS being_read
+log = logging.getLogger(__name__)
+
+_BOOKS = """
+    SELECT b.id, b.workspace_id, b.trace, j.id AS job_id, j.funded_at, coalesce(g.review_notes, false) AS review,
+           ARRAY(SELECT DISTINCT route FROM dispatches WHERE book_id = b.id AND step = 'read' AND NOT withdrawn) AS being_read
     FROM jobs j JOIN books b ON b.id = j.book_id LEFT JOIN notes n ON n.book_id = b.id
          LEFT JOIN LATERAL (SELECT review_notes FROM api.guides_view WHERE id = b.id) g ON true
     WHERE j.closed_at IS NULL AND j.funded_at IS NOT NULL AND 'read' = ANY(b.steps)
@@ -34,16 +37,25 @@ def tick(database: Database, catalogue: Catalogue, settings: DispatchSettings) -
         books = tx.all(_BOOKS)
         statuses = status.read(tx).statuses if books else {}
     for book in books:
-        route = Route("read", book.tier, book.source_language, book.target_language)
-        if not book.being_read or stretches.overdue(catalogue, route, statuses, settings.read_seconds):
-            with database.transaction() as tx:
-                tx.keep_to_indexes()
-                # The lock keeps out the book's writer and the other replicas, so what was seen above is read again.
-                tx.execute("SELECT FROM books WHERE id = %(id)s FOR UPDATE", id=book.id)
-                now = tx.first(f"{_BOOKS} AND b.id = %(id)s", id=book.id)
-                if now and (book.being_read or not now.being_read):
-                    _move_on(tx, now)
-                    faults.point("pipeline.reading.before_commit")
+        routes = (Route.of("read", key) for key in book.being_read)
+        if all(stretches.overdue(catalogue, route, statuses, settings.read_seconds) for route in routes):
+            try:
+                _attend_to(database, book)
+            except Exception as error:
+                if transient(error):
+                    raise
+                log.exception("A book could not move past its reading", extra={"book_id": book.id})
+
+
+def _attend_to(database: Database, book: Row) -> None:
+    with database.transaction() as tx:
+        tx.keep_to_indexes()
+        # The lock keeps out the book's writer and the other replicas, so what was seen before it is read again.
+        tx.execute("SELECT FROM books WHERE id = %(id)s FOR UPDATE", id=book.id)
+        now = tx.first(f"{_BOOKS} AND b.id = %(id)s", id=book.id)
+        if now and set(now.being_read) <= set(book.being_read):
+            _move_on(tx, now)
+            faults.point("pipeline.reading.before_commit")
 
 
 def _move_on(tx: Transaction, book: Row) -> None:
@@ -51,8 +63,8 @@ def _move_on(tx: Transaction, book: Row) -> None:
     if book.being_read:
         tx.execute(
             """WITH recalled AS (
-                   UPDATE dispatches SET step = 'notes', state = 'waiting', remote_id = NULL, running = false, due_at = now(),
-                                         route = array_to_string((string_to_array(route, ' '))[:3], ' ')
+                   UPDATE dispatches SET step = 'notes', state = 'waiting', remote_id = NULL, running = false, losses = 0,
+                                         due_at = now(), route = array_to_string((string_to_array(route, ' '))[:3], ' ')
                    WHERE book_id = %(id)s AND step = 'read' AND NOT withdrawn)
                UPDATE stretches SET failures = %(tries)s, tried_at = now() WHERE book_id = %(id)s AND reading IS NULL""",
             id=book.id,

@@ -83,7 +83,7 @@ def test_work_moves_within_seconds_and_customers_hear_only_of_lasting_trouble():
     assert seen == [("up", "ok"), ("no_capacity", "ok"), ("no_capacity", "throttled")]
     health.fail(Misconfigured("key_refused"), 121)
     assert (health.status(121).state, health.status(121).code) == ("misconfigured", "key_refused")
-    health.recover()
+    health.recover(122, sent_at=121)
     assert health.status(122) == Status()
 
 

@@ -121,6 +121,8 @@ def test_a_passing_spell_of_400s_does_not_turn_structured_output_off(llm, errors
         (200, completion(as_json(["Er hob"]), "SAFETY")),
         (200, {"choices": [{"finish_reason": "stop", "message": {"content": None, "refusal": "No."}}]}),
         (200, completion("I’m sorry, but I can’t help with that.")),
+        (200, {"object": "chat.completion", "choices": []}),
+        (200, {"object": "chat.completion", "usage": {"prompt_tokens": 752, "completion_tokens": 0}}),
         (400, "Content Exists Risk"),
         (403, "Forbidden."),
     ],

@@ -80,8 +80,12 @@ class Reply:
     def meaning(self) -> Meaning:
         status, complaint = self._code, self.complaint
         if self.error is None:
-            is_completion = isinstance(self.body, dict) and isinstance(self.body.get("choices"), list)
-            return Meaning.ANSWERED if is_completion else Meaning.MISCONFIGURED
+            match self.body:
+                case {"choices": [_, *_]}:
+                    return Meaning.ANSWERED
+                case {"choices": [] | None} | {"object": "chat.completion"}:  # a filter has withheld the answer
+                    return Meaning.DECLINED
+            return Meaning.MISCONFIGURED
         if status != 401 and (self._moderated or (status != 429 and _FILTER.search(complaint))):
             return Meaning.DECLINED
         if status in _TIMEOUTS or (status >= 500 and _CACHE_FULL.search(complaint)):

@@ -1,5 +1,6 @@
 """Makes tasks of leased rows, with all that their engines are told of the book."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,14 +9,18 @@ from pydantic import TypeAdapter
 
 from octavo_database import Row, Transaction, columns
 from octavo_pipeline.dispatch.tasks import Claim, Task, Work
+from octavo_pipeline.domain import steps
 from octavo_pipeline.domain.briefing import STORY_STRETCHES, Briefing
 from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.domain.steps import Draft
 from octavo_pipeline.engines.client import RemoteJob
 from octavo_segments import plain
 from octavo_translation import notes
+from octavo_translation.gate import Refused
 from octavo_translation.glossary import Glossary
 from octavo_translation.page import PageInput
+
+log = logging.getLogger(__name__)
 
 DRAFT = TypeAdapter(Draft)
 _CONTEXT_CHARACTERS = 600
@@ -44,12 +49,15 @@ class Context:
         tasks = []
         for row in rows:
             book = books[row.book_id]
-            work = None if row.withdrawn else self._work(tx, row, book, so_far.get((row.book_id, row.page)))
             claim, route = Claim(row.book_id, row.page, row.turn, row.lease_id), Route.of(row.step, row.route)
             job = RemoteJob(row.remote_id, row.running)
-            tasks.append(
-                Task(claim, row.workspace_id, book.trace, route, row.engine, work, job, row.losses, row.remote_id)
-            )
+            task = Task(claim, row.workspace_id, book.trace, route, row.engine, None, job, row.losses, row.remote_id)
+            try:
+                task.work = None if row.withdrawn else self._work(tx, row, book, so_far.get((row.book_id, row.page)))
+            except (ValueError, LookupError, TypeError, AttributeError):  # or it would undo every book's round
+                log.exception("A page could not be prepared", extra={"book_id": row.book_id, "page": row.page})
+                task.verdict = Refused("internal_error")
+            tasks.append(task)
         return tasks
 
     def _work(self, tx: Transaction, row: Row, book: Row, so_far: Row) -> Work:
@@ -75,7 +83,7 @@ class Context:
         work = Work(page, book.steps, row.kept, typography=book.typography or ("auto" if book.tier else "none"))
         if so_far is None:
             return work
-        basis = f"{book.tier} {so_far.edited_at} {len(segments)}"
+        basis = steps.basis(book.tier, book.steps, so_far.edited_at, len(segments))
         return replace(
             work,
             page=guide.briefing.brief(page, so_far.story) if guide.briefing else page,
@@ -86,7 +94,9 @@ class Context:
 
     def _guide(self, tx: Transaction, book: Row) -> _Guide:
         reads = "read" in book.steps
-        key = book.target_language, book.own_digest, book.shared_digest, reads and (book.id, book.notes_version)
+        # The terms may change between the reading of their digests and of themselves, so no other workspace shares them.
+        digests = book.workspace_id, book.own_digest, book.shared_digest
+        key = book.target_language, digests, reads and (book.id, book.notes_version)
         if key not in self._guides:
             row = tx.first(
                 """SELECT coalesce((SELECT glossary -> %(to)s::text FROM api.guides_view WHERE id = %(workspace)s), '{}')

@@ -139,6 +139,7 @@ class Dispatcher:
 
     def _transact(self, this: _Round) -> None:
         seconds = 0 if self._closing else self._lease_seconds  # on the way out, leases go to the other replicas at once
+        began = time.monotonic()  # as a lease runs from the start of its transaction
         with self._node.database.transaction() as tx:
             tx.keep_to_indexes()
             if this.progress:
@@ -160,7 +161,7 @@ class Dispatcher:
             if this.results:
                 faults.point("pipeline.dispatch.before_stage")
         if this.heartbeat:
-            self._heartbeat_at = time.monotonic()
+            self._heartbeat_at = began
         if any(progress.remote_id for progress in this.progress.values()):
             faults.point("pipeline.dispatch.after_store_id")
         if any(result.step for result in this.results):
@@ -231,7 +232,7 @@ class Dispatcher:
             return results.of(task, self._catalogue)
         except Exception:
             log.exception("A page's result could not be used", extra={"book_id": task.id.book_id, "page": task.id.page})
-            return Result(task, None, task.route.key, error="internal_error")
+            return results.failure(task, "internal_error")
 
     def _stop(self, task: Task, *, withdrawn: bool = False) -> None:
         """Withdrawn, its job is cancelled. With its lease lost, the job is left to the new holder, if that knows of it."""

@@ -35,6 +35,8 @@ def of(task: Task, catalogue: Catalogue) -> Result:
     route, work, verdict = task.route, task.work, task.verdict
     if work and work.step != route.step:  # an earlier turn got further
         return _with_draft(task, work, work.draft) if work.draft else Result(task, work.step, route.key)
+    if work is None and isinstance(verdict, Refused):
+        return failure(task, verdict.code)
     if work is None or verdict is None or task.engine is None:
         return Result(task, route.step, route.key)
     if verdict == Refused("declined") and (onward := routing.after_declining(catalogue, route, task.engine)):
@@ -43,10 +45,17 @@ def of(task: Task, catalogue: Catalogue) -> Result:
         return Result(task, queue.NOTES, route.at("read").key)
     after = steps.advance(work.steps, work.page, work.draft, verdict, task.engine)
     if isinstance(after, Refused):
-        return Result(task, None, route.key, error=after.code)
+        return failure(task, after.code)
     return _with_draft(
         task, work, replace(after, flags=sorted({*after.flags, *work.flags})) if not work.draft else after
     )
+
+
+def failure(task: Task, code: str) -> Result:
+    """It spends one of the page's attempts, or at `read` one of the stretch's tries."""
+    if task.route.step == "read":
+        return Result(task, queue.NOTES, task.route.at("read").key)
+    return Result(task, None, task.route.key, error=code)
 
 
 def _with_draft(task: Task, work: Work, draft: Draft) -> Result:

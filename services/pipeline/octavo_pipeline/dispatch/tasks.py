@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from prometheus_client import Counter
 
-from octavo_pipeline.domain.answers import Completed, Failed, Lost, Misconfigured, NoCapacity
+from octavo_pipeline.domain import steps
+from octavo_pipeline.domain.answers import Completed, NoCapacity
 from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.domain.steps import Draft
 from octavo_pipeline.engines.client import RemoteJob
 from octavo_pipeline.engines.monitor import Monitor
 from octavo_pipeline.settings import DispatchSettings
 from octavo_runtime.backoff import backoff
-from octavo_translation import gate, protocol
+from octavo_translation.gate import Refused
 from octavo_translation.page import PageInput
 from octavo_translation.protocol import Verdict
 
@@ -40,7 +41,7 @@ class Work:
     """From an earlier edition: for each paragraph its translation, or None."""
     draft: Draft | None = None
     basis: str = ""
-    """What a draft was made for. One that was made for another tier, or before a redo, is not used."""
+    """See `steps.basis`."""
     flags: tuple[str, ...] = ()
     typography: str = "none"
 
@@ -58,7 +59,7 @@ class Task:
     engine: str | None
     """None when the catalogue no longer has the one that it was sent to."""
     work: Work | None
-    """None when it was withdrawn before this process leased it."""
+    """None when it was withdrawn before this process leased it, or could not be prepared."""
     job: RemoteJob
     losses: int = 0
     stored_remote_id: str | None = None
@@ -70,40 +71,18 @@ class Task:
 
 async def perform(task: Task, page: PageInput, engine: Monitor, settings: DispatchSettings) -> Verdict:
     """Waits out all trouble that is not the page's own. The dispatcher stops it if another engine can do better."""
+    if not page.segments:
+        return steps.of_blank(page)
     job, shortages = task.job, 0
-    while task.losses < settings.runpod_losses:
-        await engine.usable()
-        ending = await engine.run(page, job)
-        if isinstance(ending, Completed):
-            verdict = protocol.judge(page, "octavo", ending.output)
-            if not isinstance(verdict, gate.Refused):
-                OUTCOMES.labels("completed").inc()
-                if not isinstance(verdict, gate.Accepted):
-                    return verdict
-                if verdict.segments != page.segments:
-                    engine.proved_sound()
-                # Unchanged is right for a list of names, but it is also what an engine that only copies gives.
-                elif not await engine.is_sound():
-                    job.changed()
-                    continue
-                return verdict
-            ending = Failed(verdict.code)
-        OUTCOMES.labels(type(ending).__name__.lower()).inc()
-        job.changed()
-        match ending:
-            case Failed(code):
-                if await engine.is_sound():
-                    return gate.Refused(code)
-            case Misconfigured("no_workers"):
-                engine.failed(ending)  # a canary would wait out the whole queue deadline to learn the same
-            case Misconfigured():
-                if await engine.is_sound():  # only this page meets it
-                    await engine.client.cancel(job)
-                    task.losses += 1
-            case NoCapacity(retry_after):
-                engine.note("turned_away")
-                shortages += 1
-                await asyncio.sleep(max(retry_after, backoff(shortages, first=1, most=settings.canary_seconds)))
-            case Lost():
-                task.losses += 1
-    return gate.Refused("job_lost")
+    while True:
+        ending, ruling = await engine.try_page(page, job, last_loss=task.losses + 1 >= settings.runpod_losses)
+        unusable = isinstance(ending, Completed) and (ruling.verdict is None or isinstance(ruling.verdict, Refused))
+        OUTCOMES.labels("failed" if unusable else type(ending).__name__.lower()).inc()
+        if ruling.verdict is not None:
+            return ruling.verdict
+        if ruling.lost:
+            task.losses += 1
+            await engine.client.cancel(job)
+        if isinstance(ending, NoCapacity):
+            shortages += 1
+            await asyncio.sleep(max(ending.retry_after, backoff(shortages, first=1, most=settings.canary_seconds)))

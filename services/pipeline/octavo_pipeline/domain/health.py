@@ -1,5 +1,6 @@
 """An engine's health, as one dispatcher has seen it. Times are seconds on any steady clock."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -32,6 +33,10 @@ class Health:
     failover_seconds: float
     capacity_seconds: float
     fault: Misconfigured | None = None
+    faulty_at: float = -math.inf
+    """The last time at which it is known to have had a fault."""
+    proven_at: float = -math.inf
+    """When the latest job that it translated was sent."""
     _fault_since: float = 0
     _since: dict[Shortage, float] = field(default_factory=dict)
 
@@ -46,10 +51,14 @@ class Health:
 
     def fail(self, fault: Misconfigured, now: float) -> None:
         self._fault_since = self._fault_since if self.fault else now
-        self.fault = fault
+        self.fault, self.faulty_at = fault, now
 
-    def recover(self) -> None:
-        self.fault = None
+    def recover(self, now: float, sent_at: float | None) -> None:
+        """It has translated a job. `sent_at` is None for one that was taken over."""
+        if self.fault:
+            self.fault, self.faulty_at = None, now
+        if sent_at is not None:
+            self.proven_at = max(self.proven_at, sent_at)
         self.clear_shortages()
 
     def status(self, now: float) -> Status:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from octavo_pipeline.domain import editing
 from octavo_translation import gate
 from octavo_translation.doubts import Doubt
 from octavo_translation.gate import Accepted, Refused
+from octavo_translation.notes import Reading
 from octavo_translation.page import STEPS, PageInput, Step
 from octavo_translation.protocol import Checked, Verdict
 
@@ -36,6 +38,16 @@ class Draft:
     @property
     def doubted(self) -> list[int]:
         return sorted({doubt.segment - 1 for doubt in self.doubts})
+
+
+def basis(tier: str | None, steps: Sequence[str], edited_at: datetime | None, paragraphs: int) -> str:
+    """What a draft is made for. One from another tier, from other steps of the same tier, or from before a redo is not used."""
+    return f"{tier} {','.join(steps)} {edited_at} {paragraphs}"
+
+
+def of_blank(page: PageInput) -> Verdict:
+    """A page with no text, such as a picture, passes each step without an engine."""
+    return Reading() if page.task == "read" else Checked([]) if page.task == "check" else Accepted([], [])
 
 
 def request(page: PageInput, draft: Draft | None) -> PageInput:

@@ -48,8 +48,8 @@ def readers(stretches: Sequence[Stretch], waiting: Iterable[int]) -> list[int]:
 def overdue(catalogue: Catalogue, route: Route, statuses: Statuses, seconds: float) -> bool:
     """Whether pages should stop waiting for their notes: no engine has been able to read for so long, and one can translate.
 
-    A queue is no reason, however long, since the pages would wait in it too.
+    An engine that declined the stretch cannot read it. A queue is no reason, since the pages would wait in it too.
     """
-    reading, translating = (routing.engines(catalogue, route.at(step)) for step in ("read", "translate"))
+    reading, translating = routing.engines(catalogue, route), routing.engines(catalogue, route.at("translate"))
     cannot_read = all(statuses[name].state != "up" and statuses[name].seconds >= seconds for name in reading)
     return bool(reading) and cannot_read and any(statuses[name].state == "up" for name in translating)

@@ -1,4 +1,4 @@
-"""Whether an engine is sound. A failure counts against a page only once the engine is seen to translate other text."""
+"""Runs jobs at one engine and keeps track of its health. It sends the canaries that `domain/blame.py` needs."""
 
 import asyncio
 import logging
@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from octavo_pipeline import engines
-from octavo_pipeline.domain import remedies
+from octavo_pipeline.domain import blame, remedies
 from octavo_pipeline.domain.answers import Completed, Ending, Failed, Misconfigured
+from octavo_pipeline.domain.blame import Ruling, Run
 from octavo_pipeline.domain.health import Health, Shortage, Status
 from octavo_pipeline.engines.client import RemoteJob
 from octavo_pipeline.settings import DispatchSettings
 from octavo_runtime.backoff import backoff
-from octavo_translation import gate, protocol
+from octavo_translation import protocol
 from octavo_translation.catalogue import Catalogue
 from octavo_translation.page import PageInput
 from octavo_translation.usage import Usage
@@ -39,9 +40,10 @@ class Monitor:
         self.used = False
         """Set by each job."""
         self._health = Health(settings.failover_seconds, settings.capacity_seconds)
-        self._open = self._faults = 0
+        self._open = 0
         self._answered = False
-        self._proof = asyncio.Event()
+        self._logged_fault: Misconfigured | None = None
+        self._job_ended = asyncio.Event()
         self._probe: asyncio.Task[None] | None = None
 
     @property
@@ -52,45 +54,55 @@ class Monitor:
         self._open, self.used = self._open + 1, True
         try:
             ending = await self.client.run(page, job)
+        except Exception:  # it may be an answer that breaks every call, so it is judged like any other failure
+            log.exception("A call to an engine failed", extra={"engine": self.name})
+            return Failed("internal_error")
         finally:
             self._open -= 1
-        if isinstance(ending, Completed):
-            self._answered = True
-            self._health.clear_shortages()
+        self._answered |= isinstance(ending, Completed)
         return ending
+
+    async def try_page(self, page: PageInput, job: RemoteJob, *, last_loss: bool) -> tuple[Ending, Ruling]:
+        """Waits while the engine has a fault, runs the job, and waits until it is known whose fault a failure is."""
+        # A job that was taken over while running is followed at once: until it ends, it cannot move to another engine.
+        while self._health.fault and not job.running:
+            await self._job_ended.wait()
+        run = await self._timed(page, job)
+        ruling = blame.of_page(self._health, run, last_loss=last_loss)
+        self._after_job()
+        if ruling.if_sound or ruling.verdict is None:
+            job.changed()
+        return run.ending, Ruling() if ruling.if_sound and not await self._was_sound(run) else ruling
 
     def note(self, shortage: Shortage, holds: bool = True) -> None:
         self._health.note(shortage, holds, time.monotonic())
 
-    def proved_sound(self) -> None:
-        if self._health.fault:
-            log.info("An engine works again", extra={"engine": self.name})
-        self._health.recover()
-        self._proof.set()
-        self._proof = asyncio.Event()
+    async def _timed(self, page: PageInput, job: RemoteJob) -> Run:
+        began, resumed = time.monotonic(), job.id is not None
+        return Run(page, await self.run(page, job), began, time.monotonic(), resumed)
 
-    def failed(self, fault: Misconfigured) -> None:
-        if fault != self._health.fault:
+    def _after_job(self) -> None:
+        fault = self._health.fault
+        if fault and fault != self._logged_fault:
             remedy = remedies.of_engine(self._catalogue, self.name, fault.code)
             log.error(remedy, extra={"engine": self.name, "code": fault.code})
-        self._health.fail(fault, time.monotonic())
-        self._faults += 1
-        self.probe()
-
-    async def usable(self) -> None:
-        if self._health.fault:
-            await self._proof.wait()
-
-    async def is_sound(self) -> bool:
-        """Waits until it next translates something. True if it showed no fault meanwhile, so the blame is the page's."""
-        proof, faults = self._proof, self._faults - bool(self._health.fault)
-        if self._open:  # another page may save the cost of a canary
-            with suppress(TimeoutError):
-                await asyncio.wait_for(proof.wait(), min(2 * self.client.usual_seconds + 0.2, 30))
-        if not proof.is_set():
+        elif self._logged_fault and not fault:
+            log.info("An engine works again", extra={"engine": self.name})
+        self._logged_fault = fault
+        if fault:
             self.probe()
-            await proof.wait()
-        return faults == self._faults
+        self._job_ended.set()
+        self._job_ended = asyncio.Event()
+
+    async def _was_sound(self, run: Run) -> bool:
+        with suppress(TimeoutError):  # another page may save the cost of a canary
+            async with asyncio.timeout(min(2 * self.client.usual_seconds + 0.2, 30)):
+                while self._open and blame.was_sound(self._health, run) is None:
+                    await self._job_ended.wait()
+        while (sound := blame.was_sound(self._health, run)) is None:
+            self.probe()
+            await self._job_ended.wait()
+        return sound
 
     def probe(self) -> None:
         """Send the canary until something succeeds."""
@@ -100,19 +112,12 @@ class Monitor:
     async def _send_canaries(self) -> None:
         canary, job, failures = canary_of(self._catalogue, self.name), RemoteJob(), 0
         while True:
-            ending = await self.run(canary, job)
+            passed = blame.of_canary(self._health, await self._timed(canary, job))
             self._on_canary(job.usage)
             job.usage = Usage()
-            match ending:
-                case Completed(output) if not isinstance(protocol.judge(canary, "octavo", output), gate.Refused):
-                    self.proved_sound()
-                    return
-                case Completed() | Failed():
-                    self.failed(Misconfigured("worker_broken"))
-                case Misconfigured():
-                    self.failed(ending)
-                case _:
-                    self.note("turned_away")
+            self._after_job()
+            if passed:
+                return
             job.forget()
             await asyncio.sleep(backoff(failures := failures + 1, first=0.5, most=self._settings.canary_seconds))
 

@@ -42,6 +42,7 @@ class VllmClient(RunPodClient):
                 return _reply(await self._run_job(given, part))
             finally:
                 await self.cancel(part)
+                job.forget()  # no longer running, so it can move to another engine
 
         try:
             return Completed(await self._model.run(page, send, job.usage))
