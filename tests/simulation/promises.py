@@ -1,4 +1,4 @@
-"""The promises, stated apart from the rules that keep them."""
+"""The promises, stated apart from the rules that keep them. The message of each begins with its number."""
 
 from collections import Counter, defaultdict
 
@@ -9,6 +9,7 @@ from octavo_messaging.messages import book_events as e
 from octavo_messaging.messages import wallet_events as w
 from octavo_payments.model import Status
 from octavo_payments.money import CENT
+from tests.simulation.engines import PRICES
 
 FINAL = {"rejected": {"deleted"}, "cancelling": {"cancelled", "deleted"}, "cancelled": {"deleted"}, "deleted": set()}
 WORKING = ("processing", "paused_needs_credit", "paused_needs_capacity")
@@ -66,29 +67,37 @@ class Witness:
                 assert event.job_id not in self._funded, "P3: a job was funded twice"
                 self._funded.add(event.job_id)
             case e.JobClosed():
-                assert self._open_job.pop(key) == event.job_id
+                assert self._open_job.pop(key, None) == event.job_id, "P5: a job was closed that was not open"
             case e.PageTranslated():
                 assert event.job_id == self._open_job.get(key) and event.job_id in self._funded, (
                     "P2: accepted outside a job"
                 )
-                assert event.price_micros == 10 * book.pages[event.page].characters, "P2: not the quoted price"
+                price = PRICES[book.tier] * book.pages[event.page].characters
+                assert event.price_micros == price, "P2: not the quoted price"
                 self._bought[key, event.page] += 1
                 assert self._bought[key, event.page] <= 1 + self._redone[key, event.page], "P2: charged twice"
+            case e.TierChanged():
+                assert key not in self._open_job, "P2: the price changed under an open job"
             case e.BookDeleted():
                 assert key not in self._open_job, "P3: a deleted book keeps its job"
 
-    def stored(self, book, texts):
+    def stored(self, book, texts, dispatches):
+        assert book.job or all(key != book.id for key, _, _ in dispatches), "P5: work goes on without a job"
         if book.state == "deleted":
             assert not any(key == book.id for key, _ in texts), "P7: deleted text came back"
             return
         states = Counter(page.state for page in book.pages.values())
-        assert all(getattr(book, state) == states[state] for state in ("pending", "translated", "failed", "excluded"))
-        assert book.quote_micros == sum(p.price_micros for p in book.pages.values() if p.state in ("pending", "failed"))
+        assert all(
+            getattr(book, state) == states[state] for state in ("pending", "translated", "failed", "excluded")
+        ), "P1: the totals are not the pages"
+        assert book.quote_micros == sum(
+            p.price_micros for p in book.pages.values() if p.state in ("pending", "failed")
+        ), "P2: the quote is not the pages' prices"
         assert (book.state in WORKING) == (book.job is not None), "P1: the state does not match the job"
         for number, page in book.pages.items():
             assert page.state != "translated" or texts.get((book.id, number)), "P2: a translated page has no text"
             if correction := self._corrections.get((book.id, number)):
-                assert texts[book.id, number] == correction, "a correction was overwritten"
+                assert texts[book.id, number] == correction, "P5: a correction was overwritten"
 
 
 def _paid_in(wallet, **fields):
@@ -131,18 +140,22 @@ def not_given_up(before, after, checkout):
 
 
 def at_rest(pipeline, billing):
-    assert not pipeline.dispatches, "P1: work was left behind"
+    assert not pipeline.dispatcher.dispatches, "P1: work was left behind"
     charged = defaultdict(int)
     for wallet in billing.wallets.values():
         assert max(Counter((entry.kind, entry.caused_by) for entry in wallet.entries).values(), default=1) == 1, (
             "P3: doubled"
         )
-        assert wallet.available_micros == sum(entry.change(Account.AVAILABLE) for entry in wallet.entries)
+        assert wallet.available_micros == sum(entry.change(Account.AVAILABLE) for entry in wallet.entries), (
+            "P3: the balance is not the ledger"
+        )
         assert wallet.held_micros == 0, "P3: a hold outlived its job"
         for entry in wallet.entries:
             charged[entry.book_id] += entry.amount_micros * (entry.kind is Kind.CHARGE)
         waiting = {hold.job_id for hold in wallet.holds.values() if hold.state != "closed"}
-        assert waiting == {b.job.id for b in pipeline.books.values() if b.job and b.workspace_id == wallet.workspace_id}
+        assert waiting == {
+            b.job.id for b in pipeline.books.values() if b.job and b.workspace_id == wallet.workspace_id
+        }, "P3: the holds are not the open jobs"
     for book in pipeline.books.values():
         assert charged[book.id] == book.charged_micros, "P2: the charges are not the pages delivered"
         assert book.state not in ("importing", "processing", "paused_needs_capacity", "cancelling"), (
@@ -179,7 +192,11 @@ def all_told(world, billing, notifier, reconciler):
     # A refund's failure is one outcome, though it can be refused, be paid by an earlier try, and fail again.
     once = {it.body.adjustment_id if isinstance(it.body, w.RefundFailed) else it.id: it.body for it in events}
     outcomes = Counter(OUTCOMES[type(body)] for body in once.values())
-    assert outcomes == Counter(it.kind for it in notifier.inbox.values() if it.kind in OUTCOMES.values()), "P6"
+    assert outcomes == Counter(it.kind for it in notifier.inbox.values() if it.kind in OUTCOMES.values()), (
+        "P6: not one notification for each outcome"
+    )
     assert notifier.received == set(notifier.inbox), "P6: a notification never arrived"
     in_review = {it.id for it in billing.top_ups.values() if it.state == "needs_review"}
-    assert {subject for subject, it in reconciler.findings.items() if not it.closed_at} == in_review
+    assert {subject for subject, it in reconciler.findings.items() if not it.closed_at} == in_review, (
+        "P4: the findings are not the top-ups in review"
+    )

@@ -7,13 +7,16 @@ import traceback
 
 from octavo_messaging.messages import book_commands as c
 from octavo_messaging.messages.wallet_commands import GrantCredit
+from octavo_translation.page import STEPS
 from tests.simulation import promises
+from tests.simulation.engines import PRICES, QUIRKS
 from tests.simulation.money import Billing
 from tests.simulation.pipeline import Pipeline
 from tests.simulation.telling import Notifier, Reconciler
 from tests.simulation.world import FAULTS_END, World
 
 WORKSPACES = ("first", "second")
+TIERS = list(PRICES)
 MOST_STEPS = 20_000
 
 
@@ -27,6 +30,7 @@ def _wish(random, pages):
         lambda: random.choice((c.CorrectPages, c.EditPages))([page]): 3,
         lambda: c.RedoPage(page, random.random() < 0.5): 2,
         lambda: c.RedoPages(random.sample(range(1, pages + 1), min(2, pages)), random.random() < 0.5): 1,
+        lambda: c.ChooseTier(random.choice(TIERS)): 2,
         c.PauseBook: 3,
         c.CancelBook: 1,
         c.DeleteBook: 0.5,
@@ -39,12 +43,20 @@ def _plan(world, pipeline, billing):
     for number in range(random.randint(2, 4)):
         key, workspace, pages = f"book {number}", random.choice(WORKSPACES), random.randint(1, 6)
         pipeline.files[key] = random.choices((0, 500, 2500, 5000), k=pages) if random.random() < 0.95 else []
-        pipeline.poisoned.update((key, page) for page in range(1, pages + 1) if random.random() < 0.08)
-        world.send(pipeline.inbox, c.ImportBook("de"), key, workspace)
+        for page in range(1, pages + 1):
+            if random.random() < 0.2:
+                step, quirk = random.choice((*STEPS, "translate")), random.choice(list(QUIRKS))
+                # A page that the others decline waits for the engine that is left, and the operator is told so.
+                if quirk != "is_declined" or step == "read" or pipeline.dispatcher.engines["gpu"].recovers:
+                    pipeline.dispatcher.quirks[key, page, step] = quirk
+        world.send(pipeline.inbox, c.ImportBook("de", tier=random.choice((None, *TIERS))), key, workspace)
         moment = 0
         for _ in range(random.randint(2, 9)):
             moment += random.choice((0.1, 1, 3, 10)) * random.random() * 2
-            world.after(min(moment, FAULTS_END), world.send, pipeline.inbox, _wish(random, pages), key, workspace)
+            wish = _wish(random, pages)
+            paused_for_it = isinstance(wish, c.ChooseTier) and random.random() < 0.7
+            for wait, it in enumerate((c.PauseBook(), wish, c.ProcessBook(True)) if paused_for_it else [wish]):
+                world.after(min(moment + wait / 2, FAULTS_END), world.send, pipeline.inbox, it, key, workspace)
     for workspace in WORKSPACES:
         for when in (0, random.uniform(0, FAULTS_END)):
             credit = GrantCredit(random.choice((5000, 25_000, 50_000, 75_000, 1_000_000)))
@@ -67,6 +79,8 @@ def simulate(seed, say=None):
         promises.at_rest(pipeline, billing)
         promises.all_paid_back(world, billing)
         promises.all_told(world, billing, notifier, reconciler)
+        if pipeline.dead_letters:
+            raise pipeline.dead_letters[0]
     except Exception as error:
         error.add_note(f"Replay it with: python -m tests.simulation.run {seed}")
         raise

@@ -41,7 +41,9 @@ class Reconciler:
         examined = [subject for subject in top_ups if not world.fault(2)]
         seen = [findings.Sighting(it, None, "") for it in examined if top_ups[it].state == "needs_review"]
         for finding in findings.review("review", "standing", "", self.findings, examined, seen, world.now):
-            assert not finding.closed_at or top_ups[finding.subject].state != "needs_review", "closed too soon"
+            assert not finding.closed_at or top_ups[finding.subject].state != "needs_review", (
+                "P4: a finding closed too soon"
+            )
             known = self.findings.get(finding.subject)
-            assert not known or known.closed_at or known.id == finding.id, "two findings for one condition"
+            assert not known or known.closed_at or known.id == finding.id, "P6: two findings for one condition"
             self.findings[finding.subject] = finding

@@ -77,6 +77,37 @@ class World:
             follower.watch(key)
 
 
+class Signal:
+    def __init__(self, world):
+        self._world, self.waiting = world, []
+
+    def send(self):
+        while self.waiting:
+            self._world.after(0, self.waiting.pop(0))
+
+
+class Process:
+    """Runs a generator, which yields the seconds or the `Signal` that it waits for."""
+
+    def __init__(self, world, generator):
+        self._world, self._generator, self.alive = world, generator, True
+        world.after(0, self._resume)
+
+    def stop(self):
+        self.alive = False
+        if not self._generator.gi_running:
+            self._generator.close()
+
+    def _resume(self):
+        match next(self._generator, None):
+            case None:
+                self.alive = False
+            case Signal() as signal:
+                signal.waiting.append(self._resume)
+            case seconds:
+                self._world.after(seconds, self._resume)
+
+
 class Consumer:
     """Takes what has arrived as one batch. A crash before the commit delivers it later; one after it, again."""
 

@@ -19,7 +19,7 @@ from octavo_pipeline.dispatch.leasing import Progress
 from octavo_pipeline.dispatch.results import Result
 from octavo_pipeline.dispatch.status import Engines
 from octavo_pipeline.dispatch.tasks import Claim, Task, perform
-from octavo_pipeline.domain import routing, steps
+from octavo_pipeline.domain import routing
 from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.engines.monitor import Monitor
 from octavo_pipeline.settings import DispatchSettings
@@ -209,8 +209,7 @@ class Dispatcher:
 
     async def _perform(self, task: Task) -> None:
         try:
-            if task.work and task.engine and task.work.step == task.route.step:
-                page = steps.request(task.work.page, task.work.draft)
+            if task.engine and (page := task.request()):
                 task.verdict = await perform(task, page, self._monitors[task.engine], self._settings)
         except Exception:
             log.exception("A page could not be handled", extra={"book_id": task.id.book_id, "page": task.id.page})

@@ -68,6 +68,12 @@ class Task:
     running: asyncio.Task[None] = field(init=False)
     stopping: bool = False
 
+    def request(self) -> PageInput | None:
+        """What its engine is sent. None if it has no engine or work, or if an earlier turn has done this step."""
+        if self.work and self.engine and self.work.step == self.route.step:
+            return steps.request(self.work.page, self.work.draft)
+        return None
+
 
 async def perform(task: Task, page: PageInput, engine: Monitor, settings: DispatchSettings) -> Verdict:
     """Waits out all trouble that is not the page's own. The dispatcher stops it if another engine can do better."""

@@ -77,8 +77,7 @@ def of_canary(health: Health, run: Run) -> bool:
         case Misconfigured() as fault:
             health.fail(fault, run.ended)
         case Lost():
-            health.faulty_at = run.ended
-            health.note("failing", True, run.ended)
+            health.lose_canary(run.ended)
         case NoCapacity():  # no fault: a page that crashes its server must still run out of attempts
             health.note("turned_away", True, run.ended)
     return False

@@ -38,6 +38,7 @@ class Health:
     proven_at: float = -math.inf
     """When the latest job that it translated was sent."""
     _fault_since: float = 0
+    _lost_canary: bool = False
     _since: dict[Shortage, float] = field(default_factory=dict)
 
     def note(self, shortage: Shortage, holds: bool, now: float) -> None:
@@ -53,10 +54,15 @@ class Health:
         self._fault_since = self._fault_since if self.fault else now
         self.fault, self.faulty_at = fault, now
 
+    def lose_canary(self, now: float) -> None:
+        """Not for the operator to mend, but it excuses the jobs that it loses until it recovers."""
+        self._lost_canary = True
+        self.note("failing", True, now)
+
     def recover(self, now: float, sent_at: float | None) -> None:
         """It has translated a job. `sent_at` is None for one that was taken over."""
-        if self.fault:
-            self.fault, self.faulty_at = None, now
+        if self.fault or self._lost_canary:
+            self.fault, self._lost_canary, self.faulty_at = None, False, now
         if sent_at is not None:
             self.proven_at = max(self.proven_at, sent_at)
         self.clear_shortages()
