@@ -35,6 +35,11 @@ def wallet(name, change):
     return f"UPDATE billing.wallets SET {change} WHERE workspace_id = %({name})s"
 
 
+def waits_at(step):
+    return f"""INSERT INTO pipeline.dispatches (book_id, page, turn, workspace_id, rank, due_at, step, route)
+               VALUES (%(waiting)s, 1, 1, %(poor)s, 1, {LONG_AGO}, '{step}', 'publish en de')"""
+
+
 def poll(name, paid, reversed):
     """An answer that billing has heard, and has done nothing about."""
     return f"""UPDATE polls SET paid_micros = {paid}, reversed_micros = {reversed}, answered_at = now() + interval '1h'
@@ -109,6 +114,14 @@ FAULTS = [
         "nothing has happened",
         f"""{book("ready", f"state = 'importing', created_at = {LONG_AGO}")};
             UPDATE pipeline.streams SET changed_at = {LONG_AGO} WHERE key = %(ready)s""",
+    ),
+    ("step_stuck", "waiting", "nothing is being read", waits_at("notes")),
+    ("step_stuck", "waiting", "the step `edit`", waits_at("edit")),
+    (
+        "drafts_left_behind",
+        "done",
+        "still has 1 unused draft.",
+        "INSERT INTO pipeline.drafts SELECT %(done)s, 1, turn, '', '{}', '[]', '[]' FROM generate_series(1, 2) turn",
     ),
     (
         "dispatch_without_job",
@@ -313,6 +326,28 @@ def test_lag_is_not_drift(trial):
     promises = [name for name, check in CHECKS.items() if check.promise]
     assert [it for name in promises for subject in ("done", "job") for it in trial.sightings(name, subject)] == []
     assert trial.sightings("service_behind", "billing/book.events")
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        (
+            "notes",
+            """INSERT INTO pipeline.notes (book_id, offered_in)
+               SELECT book_id, id FROM pipeline.jobs WHERE book_id = %(waiting)s AND closed_at IS NULL""",
+        ),
+        ("edit", "INSERT INTO pipeline.dispatches VALUES (%(ready)s, 1, 1, %(rich)s, 'open', 1, 'infinity')"),
+        (
+            "edit",
+            """INSERT INTO pipeline.engine_reports VALUES (gen_random_uuid(), '[]',
+                   '[{"step": "edit", "route": "publish en de", "condition": "throttled"}]', now(), 'infinity')""",
+        ),
+    ],
+    ids=["approval", "a queue", "an engine"],
+)
+def test_a_step_is_not_stuck_while_it_waits_for(trial, step, reason):
+    trial.plant(f"{waits_at(step)}; {reason}")
+    assert trial.sightings("step_stuck", "waiting") == []
 
 
 def test_a_refund_that_waits_only_on_the_provider_gets_days(trial):

@@ -148,6 +148,22 @@ def test_a_pause_a_crash_or_a_cancel_during_the_reading_charges_nothing_and_read
     assert calls(shop, book) == {"read": 3, "translate": 12, "edit": 12, "check": 12} and not any(flags(book))
 
 
+def test_a_wait_for_approval_ends_a_pause_for_capacity_and_a_cancel_leaves_no_draft(shop):
+    book = novel(shop.stack.customer(), 2)
+    book.do("process", review_notes=True)
+    eventually(lambda: book.events("notes_ready"))
+    shop.stack.sql("UPDATE pipeline.books SET state = 'paused_needs_capacity' WHERE id = %s", book.id)
+    book.wait_for("processing")
+
+    shop.gpu.script(book.on_page(2), then="hold", task="check")
+    book.do("notes/approve")
+    eventually(lambda: calls(shop, book)["check"] == 2)
+    book.wait_for(translated=1)
+    book.do("cancel")
+    book.wait_for("cancelled")
+    assert shop.stack.sql("SELECT number FROM pipeline.drafts WHERE book_id = %s", book.id) == [(1,)]
+
+
 def test_a_page_that_cannot_be_prepared_fails_alone(shop):
     book = novel(shop.stack.customer(), 2)
     shop.stack.sql("UPDATE pipeline.sources SET chapter = 99 WHERE book_id = %s AND number = 2", book.id)

@@ -32,7 +32,7 @@ GUARDS = {
         '_require_later(asked, d.book.paused_at, "pause")',
         "pass",
     ),
-    "a correction is kept": (user_commands.redo, "if page.by_hand and", "if False and"),
+    "a correction is kept": (user_commands._redo_page, "if page.by_hand and", "if False and"),
     "a stale request is withdrawn": (
         Decision.carry_on,
         "if job and job.funded_at and job.remaining:",

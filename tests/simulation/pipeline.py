@@ -60,8 +60,8 @@ class Pipeline:
                     world.publish(event, key, stored.workspace_id)
                 if decision.events and isinstance(message.body, c.ImportBook):
                     self._begin_import(decision.book)
-                if decision.events and isinstance(message.body, c.RedoPage):
-                    self.redos[key, message.body.page] += 1
+                if decision.events and isinstance(message.body, c.RedoPage | c.RedoPages):
+                    self.redos.update((key, number) for number in decision.events[0].pages)
         self._store(stored, change)
 
     def _store(self, stored, change):

@@ -34,6 +34,7 @@ READERS = {
     "pipeline.books_view": "api notifier reconciler",
     "pipeline.details_view": "api",
     "pipeline.dispatches_view": "reconciler",
+    "pipeline.drafts_view": "reconciler",
     "pipeline.earlier_translations_view": "api",
     "pipeline.endpoint_view": "api reconciler",
     "pipeline.engines_view": "api reconciler",

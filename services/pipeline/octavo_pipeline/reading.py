@@ -112,7 +112,8 @@ def _stretches(tx: Transaction, book: Row) -> list[Stretch]:
 
 def _send(tx: Transaction, book_id: str, pages: list[int], step: str) -> None:
     tx.execute(
-        "UPDATE dispatches SET step = %(step)s WHERE book_id = %(id)s AND step = 'notes' AND page = ANY(%(pages)s::int[])",
+        """UPDATE dispatches SET step = %(step)s, due_at = greatest(due_at, now())
+           WHERE book_id = %(id)s AND step = 'notes' AND page = ANY(%(pages)s::int[])""",
         step=step,
         id=book_id,
         pages=pages,

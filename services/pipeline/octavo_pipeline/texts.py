@@ -57,6 +57,12 @@ def clear_away(tx: Transaction, changes: Sequence[Change]) -> None:
     deleted = [it.after.id for it in changes if it.deleted]
     if ended:  # first, as it waits for an importer that is just staging, and fences one that is still reading
         tx.execute("DELETE FROM imports WHERE id = ANY(%(ids)s::uuid[])", ids=ended)
+    if finished := [it.after.id for it in changes if it.finished]:  # an accepted page's draft shows what was edited
+        tx.execute(
+            """DELETE FROM drafts d WHERE book_id = ANY(%(ids)s::uuid[])
+               AND turn IS DISTINCT FROM (SELECT text_turn FROM pages WHERE (book_id, number) = (d.book_id, d.number))""",
+            ids=finished,
+        )
     if deleted:
         for table in ("details", "sources", "translations", "pages"):
             tx.execute(f"DELETE FROM {table} WHERE book_id = ANY(%(ids)s::uuid[])", ids=deleted)

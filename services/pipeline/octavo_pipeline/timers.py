@@ -29,7 +29,8 @@ _DUE = """
     UNION ALL
     SELECT id, workspace_id, job_id, 'running' FROM books_view b
     WHERE state = 'paused_needs_capacity'
-      AND CASE WHEN running THEN (SELECT condition = 'ok' FROM book_work_view WHERE id = b.id) END
+      AND CASE WHEN running OR job_id = (SELECT offered_in FROM notes WHERE book_id = b.id)  -- it waits for approval now
+               THEN (SELECT condition = 'ok' FROM book_work_view WHERE id = b.id) END
     UNION ALL
     (SELECT id, workspace_id, NULL, 'retention' FROM books WHERE state <> 'deleted'
      AND (warned AND expires_at <= now() OR NOT warned AND expires_at <= now() + %(warning)s * interval '1 day') LIMIT 500)

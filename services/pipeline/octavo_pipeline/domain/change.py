@@ -28,6 +28,10 @@ class Change:
     def deleted(self) -> bool:
         return self.before.state != State.DELETED == self.after.state
 
+    @property
+    def finished(self) -> bool:
+        return self.after.state != self.before.state and self.after.state in (State.COMPLETE, State.CANCELLED)
+
     def dispatches_ended(self) -> list[Page]:
         if self.deleted:
             return [was for was in self.before.pages.values() if was.dispatched]

@@ -113,6 +113,11 @@ def upgrade() -> None:
                    (SELECT offered_in FROM notes WHERE book_id = b.id) AS notes_offered_in
             FROM books b;
 
+        CREATE OR REPLACE VIEW dispatches_view AS
+            SELECT book_id, page, turn, state, due_at, remote_id, withdrawn, step FROM dispatches;
+        CREATE VIEW drafts_view AS
+            SELECT book_id, number, d.turn IS NOT DISTINCT FROM p.text_turn AS accepted
+            FROM drafts d LEFT JOIN pages p USING (book_id, number);
         CREATE VIEW notes_view AS SELECT book_id, notes, version FROM notes;
         CREATE VIEW stretches_view AS
             SELECT book_id, first_page, last_page, reading IS NOT NULL AS read, failures, tried_at FROM stretches;

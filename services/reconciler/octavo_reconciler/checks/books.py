@@ -90,6 +90,29 @@ def book_stuck(page: Page) -> Iterator[Sighting]:
 
 @check(
     Cadence.MINUTE,
+    _UNDER_WAY,
+    promise=NO_WEDGE,
+    remedy="Look for the book's ID in the pipeline's log, and restart the pipeline. Pausing the book and processing it again "
+    "costs nothing, and repeats no finished step.",
+)
+def step_stuck(page: Page) -> Iterator[Sighting]:
+    """A book's pages have long waited for a reading that is not under way, or for a step while every engine is idle."""
+    for row in page.rows(f"""
+        SELECT b.id, b.workspace_id, d.* FROM pipeline.books_view b, LATERAL (
+            SELECT count(*) AS pages, min(step) FILTER (WHERE step <> 'notes') AS step, max(due_at) AS moved_at
+            FROM pipeline.dispatches_view WHERE book_id = b.id AND NOT withdrawn AND state <> 'reported') d
+        WHERE b.id = ANY(%(ids)s::uuid[]) AND CASE
+            WHEN d.pages = 0 OR d.moved_at >= {ago("stuck_seconds")} THEN false
+            WHEN d.step IS NULL  -- unless it has stopped for its customer's approval
+                THEN b.job_id IS DISTINCT FROM (SELECT notes_offered_in FROM pipeline.book_work_view WHERE id = b.id)
+            ELSE (SELECT condition = 'ok' FROM pipeline.book_work_view WHERE id = b.id)
+                 AND NOT EXISTS (SELECT FROM pipeline.dispatches_view WHERE state = 'open' AND due_at > now()) END"""):
+        why = f"the step `{row.step}`, though no engine has work" if row.step else "notes, though nothing is being read"
+        yield Sighting(row.id, row.workspace_id, f"{count(row.pages, 'page')} of the book cannot get past {why}.")
+
+
+@check(
+    Cadence.MINUTE,
     Subjects("SELECT DISTINCT book_id FROM pipeline.dispatches_view"),
     promise=ONE_WRITER,
     remedy="Nobody pays for these pages. Remove the book's rows from `pipeline.dispatches`, and report the fault.",
@@ -162,3 +185,18 @@ def deleted_text_remains(page: Page) -> Iterator[Sighting]:
         SELECT id, workspace_id FROM pipeline.books_view b WHERE id = ANY(%(ids)s::uuid[]) AND state = 'deleted'
         AND (file_name IS NOT NULL OR EXISTS (SELECT FROM pipeline.pages_view WHERE book_id = b.id OFFSET 0))"""):
         yield Sighting(row.id, row.workspace_id, "The book is deleted, but some of its text is still stored.")
+
+
+@check(
+    Cadence.DAY,
+    BOOKS,
+    remedy="Delete the book's rows from `pipeline.drafts`, except those whose `turn` is their page's `text_turn`.",
+)
+def drafts_left_behind(page: Page) -> Iterator[Sighting]:
+    """A book is complete, cancelled or deleted, and still has drafts that never became a page's translation."""
+    for row in page.rows("""
+        SELECT b.id, b.workspace_id, b.state, d.drafts FROM pipeline.books_view b, LATERAL (
+            SELECT count(*) AS drafts FROM pipeline.drafts_view WHERE book_id = b.id AND NOT accepted) d
+        WHERE b.id = ANY(%(ids)s::uuid[]) AND b.state IN ('complete', 'cancelled', 'deleted') AND d.drafts > 0"""):
+        summary = f"The book is {words(row.state)}, but still has {count(row.drafts, 'unused draft')}."
+        yield Sighting(row.id, row.workspace_id, summary)
