@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from octavo.client import POLL_SECONDS, Book, Client
-from octavo.commands import notes
+from octavo.commands import layouts, notes
 from octavo.commands.editing import say_glossary
 from octavo.commands.readings import say_notices
 from octavo.destinations import Destination, destinations
@@ -22,7 +22,7 @@ from octavo.output import dollars, plain, say
 from octavo.progress import Bars
 from octavo.quoting import Quote, quote
 from octavo.settings import CommandSettings
-from octavo_documents.model import OWN_FORMATS
+from octavo_documents.model import MEDIA_TYPES, OWN_FORMATS
 
 _LOCAL_PATIENCE_SECONDS = 15
 _LOCAL_TRIES = 4
@@ -34,6 +34,7 @@ class _Item:
     destination: Destination
     book: Book
     quote: Quote
+    layout: str | None
 
 
 @dataclass
@@ -53,6 +54,7 @@ class Order:
     include: Sequence[str] = ()
     review_notes: bool = False
     approve_notes: bool = False
+    layout: str | None = None
     _exit_codes: dict[Path, int] = field(default_factory=dict)
     _started: bool = False
 
@@ -135,7 +137,8 @@ class Order:
         priced = quote(client, book, self.pages, self.tier)
         if not book.active_job:
             say_notices(client, book)
-        return _Item(file, destination, book, priced)
+        layout = layouts.offer(self.layout, book.format, format if format in MEDIA_TYPES else "", ask=not self.yes)
+        return _Item(file, destination, book, priced, layout)
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
         # A book that is under way was agreed to already, and a file given twice is one book.
@@ -194,7 +197,9 @@ class Order:
             if not complete:
                 stem += ".partial"
                 path = path if path.is_dir() else path.with_stem(stem)
-            path = client.download(book.id, path, format=self.format, bilingual=self.bilingual, stem=stem)
+            path = client.download(
+                book.id, path, format=self.format, bilingual=self.bilingual, stem=stem, layout=item.layout
+            )
             say(f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged)} in all")
             click.echo(path)
         if book.blocked_on == "credit":

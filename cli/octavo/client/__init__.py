@@ -14,6 +14,7 @@ import httpx
 
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
+from octavo.client.layouts import Layouts
 from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAddress, TopUp, Wallet
 from octavo.client.notes import BookNotes
 from octavo.client.reviewing import Reviewing
@@ -29,7 +30,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(BookNotes, Tiers, Reviewing):
+class Client(Layouts, BookNotes, Tiers, Reviewing):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -132,20 +133,32 @@ class Client(BookNotes, Tiers, Reviewing):
         return book
 
     def download(
-        self, book_id: str, to: str | Path, *, format: str | None = None, bilingual: bool = False, stem: str = ""
+        self,
+        book_id: str,
+        to: str | Path,
+        *,
+        format: str | None = None,
+        bilingual: bool = False,
+        stem: str = "",
+        layout: str | None = None,
     ) -> Path:
         """Writes the whole file or nothing. In a folder it is named `stem`, or as the service suggests.
 
-        What the format cannot carry is a warning in the log.
+        What the format cannot carry is a warning in the log. With `layout="original"` a PDF keeps its own pages, and
+        the pages whose text did not fit are a warning too.
         """
         path, extension = Path(to), Path(to).suffix[1:].lower()
         if not format and not path.is_dir() and extension in MEDIA_TYPES:
             format = extension
-        params = {"format": format, "bilingual": bilingual or None}
+        params = {"format": format, "bilingual": bilingual or None, "layout": layout}
         with closing(self.send("GET", f"{_book(book_id)}/download", params=params, stream=True)) as response:
             for lost in response.headers.get_list("Octavo-Left-Out", split_commas=True):
                 kind, _, count = lost.partition("=")
                 log.warning("Not in this file: %s", Omission(kind, int(count)).sentence if kind in KINDS else lost)
+            if continued := response.headers.get("Octavo-Continued-Pages"):
+                log.warning(
+                    "Text that did not fit is marked, and goes on at the end. It is from page(s) %s.", continued
+                )
             if path.is_dir():
                 header = Message()
                 header["Content-Disposition"] = response.headers.get("Content-Disposition", "")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import notes, reviewing, tiers
+from octavo.commands import layouts, notes, reviewing, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -63,14 +63,17 @@ def wait(book: str, as_json: bool) -> None:
 @click.option(
     "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
 )
+@layouts.LAYOUT
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @JSON
-def download(book: str, output: Path, format: str | None, bilingual: bool, as_json: bool) -> None:
+def download(book: str, output: Path, format: str | None, layout: str | None, bilingual: bool, as_json: bool) -> None:
     """Save the book with every page translated so far."""
     from octavo.client import Client
 
     with Client() as client:
-        path = client.download(book, output, format=format, bilingual=bilingual)
+        wanted = format or (suffix if (suffix := output.suffix[1:].lower()) in MEDIA_TYPES else "")
+        layout = layouts.offer(layout, client.book(book).format, wanted, ask=not as_json)
+        path = client.download(book, output, format=format, bilingual=bilingual, layout=layout)
     click.echo(json.dumps({"path": str(path)}) if as_json else path)
 
 
@@ -153,6 +156,7 @@ books = group(
         import_xliff,
         *notes.commands,
         *reviewing.COMMANDS,
+        *layouts.COMMANDS,
     ],
     default=Call(
         "list", "GET /v1/books", "The workspace's books.", columns="id state target_language tier quote charged title"

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from octavo.commands.calls import FILE
+from octavo.commands.layouts import LAYOUT
 from octavo.commands.notes import REVIEW_HELP
 from octavo.commands.readings import ENCODING, INCLUDE
 from octavo.commands.tiers import TIER
@@ -20,6 +21,7 @@ from octavo_documents.model import MEDIA_TYPES
 @click.option(
     "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
 )
+@LAYOUT
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")

@@ -90,7 +90,7 @@ def _problems_of(method: str, path: str, operation: Json) -> list[int]:
         401: secured,
         403: secured,
         404: "{" in path or writes,
-        409: writes or path.endswith(("/download", "/xliff", "_id}")),
+        409: writes or path.endswith(("/download", "/layout", "/picture", "/xliff", "_id}")),
         412: any(it["name"] == "If-Match" for it in operation.get("parameters", ())),
         413: writes,
         422: writes or "parameters" in operation,

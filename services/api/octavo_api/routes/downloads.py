@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
@@ -24,6 +24,9 @@ from octavo_documents.model import FORMATS, OWN_FORMATS, UNPLACED
 log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1/books/{book_id}", tags=["Files"])
 _FORMATS = f"{', '.join(FORMATS)}; or {', '.join(OWN_FORMATS)} for a book that came as that. Default: the source's own."
+_MOST_LISTED = 200
+T = TypeVar("T")
+Layout = Literal["original", "reflowed"]
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
@@ -46,25 +49,43 @@ def file_name(book: Book, extension: str) -> str:
     return f"{PurePath(book.file_name).stem}.{book.target_language}.{extension.lstrip('.')}"
 
 
-def _write(
-    api: Api, book: Book, pages: Sequence[Row], out: Path, format: str | None, bilingual: bool
-) -> octavo_documents.Written:
-    assert book.source_language is not None
+def require_pdf(book: Book) -> None:
+    books.require_pages(book)
+    if book.format != "pdf":
+        raise Problem(422, "no_layout", f"Only a book that came as a PDF has its own pages. This one is {book.format}.")
+
+
+def _run(api: Api, book: Book, pages: Sequence[Row], job: Callable[..., T], out: Path, options: dict[str, object]) -> T:
     with ExitStack() as stack:
         source, notes = stack.enter_context(api.blobs.fetch(f"books/{book.id}/source")), None
         with suppress(octavo_blobs.Missing):
             notes = stack.enter_context(api.blobs.fetch(f"books/{book.id}/notes"))
-        return octavo_documents.write(
+        return job(
             source,
             out,
-            name=book.file_name,
             source_language=book.source_language,
             target_language=book.target_language,
             pages=[(page.source, page.translation) for page in pages],
-            format=format,
-            bilingual=bilingual,
             notes=notes,
+            **options,
         )
+
+
+async def from_source(api: Api, book: Book, job: Callable[..., T], out: Path, **options: object) -> tuple[T, int]:
+    """Runs a job of `octavo_documents` on the book's file and text. Also says how many pages are not translated."""
+    books.require_pages(book)
+    async with api.export_turns.of(book.workspace_id), api.exports:
+        pages = await api.run(_texts, book)
+        try:
+            result = await asyncio.to_thread(_run, api, book, pages, job, out, options)
+        except octavo_documents.Unreadable as problem:
+            if problem.code == UNPLACED:
+                log.error("Translated text has no place in its file", extra={"book_id": book.id})
+            raise Problem(500 if problem.code == UNPLACED else 422, problem.code, problem.message) from None
+        except octavo_blobs.Missing:
+            await books.look_up(api, book.workspace_id, book.id)  # a 404, if it was deleted just now
+            raise
+    return result, sum(page.translation is None for page in pages)
 
 
 @router.get("/download", response_class=FileResponse, responses={200: {"content": {"*/*": BINARY}}})
@@ -73,35 +94,31 @@ async def download_book(
     book: OwnBook,
     format: Annotated[str | None, Query(description=_FORMATS)] = None,
     bilingual: bool = False,
+    layout: Annotated[Layout | None, Query(description="For a PDF: its own pages, or set anew (the default).")] = None,
 ) -> Response:
     """The book with every page translated so far, and the rest in the source language.
 
     `Octavo-Left-Out` counts by kind what the format could not carry, as in `own_format=4, dropped_picture=2`.
+    `Octavo-Continued-Pages` lists the first 200 pages of an original layout whose text goes on in pages added at the end.
     """
-    books.require_pages(book)
-    async with api.export_turns.of(book.workspace_id), api.exports:
-        pages = await api.run(_texts, book)
-        with ExitStack() as stack:
-            folder = TemporaryDirectory(prefix="octavo-")
-            out = Path(stack.enter_context(folder)) / "book"
-            try:
-                written = await asyncio.to_thread(
-                    _write, api, book, pages, out, (format and format.lower()) or None, bilingual
-                )
-            except octavo_documents.Unreadable as problem:
-                if problem.code == UNPLACED:
-                    log.error("Translated text has no place in its file", extra={"book_id": book.id})
-                raise Problem(500 if problem.code == UNPLACED else 422, problem.code, problem.message) from None
-            except octavo_blobs.Missing:
-                await books.look_up(api, book.workspace_id, book.id)  # a 404, if it was deleted just now
-                raise
-            headers = {"Octavo-Untranslated-Pages": str(sum(page.translation is None for page in pages))}
-            if written.left_out:
-                headers["Octavo-Left-Out"] = ", ".join(f"{lost.kind}={lost.count}" for lost in written.left_out)
-            response = TemporaryFile(out, 200, headers, written.media_type, filename=file_name(book, written.extension))
-            response.folder = folder
-            stack.pop_all()
-            return response
+    if layout == "original":
+        require_pdf(book)
+    with ExitStack() as stack:
+        folder = TemporaryDirectory(prefix="octavo-")
+        out = Path(stack.enter_context(folder)) / "book"
+        options = {"format": (format and format.lower()) or None, "bilingual": bilingual, "layout": layout}
+        written, untranslated = await from_source(
+            api, book, octavo_documents.write, out, name=book.file_name, **options
+        )
+        headers = {"Octavo-Untranslated-Pages": str(untranslated)}
+        if written.left_out:
+            headers["Octavo-Left-Out"] = ", ".join(f"{lost.kind}={lost.count}" for lost in written.left_out)
+        if written.fit and written.fit.continued_pages:
+            headers["Octavo-Continued-Pages"] = ", ".join(map(str, written.fit.continued_pages[:_MOST_LISTED]))
+        response = TemporaryFile(out, 200, headers, written.media_type, filename=file_name(book, written.extension))
+        response.folder = folder
+        stack.pop_all()
+        return response
 
 
 @router.get("/cover", response_class=Response, responses={200: {"content": {"image/*": BINARY}}})

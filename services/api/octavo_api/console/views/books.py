@@ -69,10 +69,18 @@ async def cover(visit: Customer, book: OwnBook) -> Response:
 
 
 @router.get("/download")
-async def download(visit: Customer, book: OwnBook, format: str | None = None, bilingual: bool = False) -> Response:
+async def download(
+    visit: Customer,
+    book: OwnBook,
+    format: str | None = None,
+    bilingual: bool = False,
+    layout: downloads.Layout | None = None,
+) -> Response:
     if format == "xliff":
         return await xliff.export_xliff(visit.api, book)
-    return await downloads.download_book(visit.api, book, format, bilingual)
+    if format == "original":  # the form has one list for formats and layouts
+        format, layout = "pdf", "original"
+    return await downloads.download_book(visit.api, book, format, bilingual, layout)
 
 
 def back(visit: Visit, book: Book, outcome: Response, notice: str | None = None, to: str = "") -> Response:
