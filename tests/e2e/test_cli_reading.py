@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.e2e.test_cli import TRANSLATE, octavo  # noqa: F401
 from tests.support.books import rot13
 
-SOURCE = "# Dusk\n\nThe keeper was from [Klaipėda](https://example.com).\n\n```\nlight(lamp)\n```\n".encode("cp1257")
+SOURCE = "# Dusk\n\nThe keeper was called [Eglė](https://example.com).\n\n```\nlight(lamp)\n```\n".encode("cp1257")
 
 
 def test_notices_come_before_the_question_and_a_second_reading_costs_only_what_is_new(octavo, caplog, monkeypatch):  # noqa: F811
@@ -16,13 +16,13 @@ def test_notices_come_before_the_question_and_a_second_reading_costs_only_what_i
 
     _, said = octavo(*TRANSLATE, "dusk.md", expect=1)
     before, question, _ = said.partition("Translate for $")
-    assert question and "The keeper was from Klaip" in before and "Klaipėda" not in before
+    assert question and "The keeper was called Egl" in before and "Eglė" not in before
     assert "encoding is a guess" in before and "Code (1 place, 2 words)" in before
     assert "add --encoding NAME or --include code" in before
 
     _, said = octavo(*TRANSLATE, "dusk.md", "--encoding", "windows-1257", "-o", "dusk.txt", "--yes")
     book = re.search(r"\(book (\S+)\)", said)[1]
-    assert "Klaipėda" in said and "guess" not in said and rot13("Klaipėda") in Path("dusk.txt").read_text()
+    assert "Eglė" in said and "guess" not in said and rot13("Eglė") in Path("dusk.txt").read_text()
     assert "Not in this file: Web links left out (1 place)" in caplog.text
     assert re.search(r"--include code\n  .*Dusk.*: light\(lamp\)", octavo("books", "reading", book)[0])
 

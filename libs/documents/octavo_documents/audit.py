@@ -14,8 +14,9 @@ from lxml import etree
 
 from octavo_documents.archive import Archive
 from octavo_documents.limits import Limits
-from octavo_documents.markup import Element, all_text, local, markup_text
+from octavo_documents.markup import Element, all_text, local
 from octavo_documents.omissions import Finding
+from octavo_documents.text_encoding import decode
 from octavo_segments import TAG
 
 _MASK = re.compile(r"ƿ?(\d*)ƿ")
@@ -78,7 +79,7 @@ def parts(file: Path | bytes, limits: Limits) -> Iterator[tuple[str, str | None]
     archive = Archive(io.BytesIO(file) if isinstance(file, bytes) else file, limits)
     for name in archive.members:
         if _MARKUP.search(name):
-            yield name, markup_text(archive.read(name))
+            yield name, decode(archive.read(name))
         elif _EMBEDDED.search(name):
             yield name, None
 

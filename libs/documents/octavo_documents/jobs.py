@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ from octavo_documents.pages import paginate, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
 from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
+from octavo_documents.text_encoding import known_to_say
 from octavo_segments import plain
 
 
@@ -138,12 +140,17 @@ def _languages(source: str, target: str) -> Languages:
 
 
 def _reopen(path: Path, limits: Limits, language: str, stored: Reading, pages: StoredPages) -> tuple[Book, Placement]:
-    """The book under the version that finds the stored segments and no others, or else comes nearest to that."""
+    """The book under the version that finds the stored segments and no others, or else comes nearest to that.
+
+    A guessed encoding is not stored, and today's guess may differ. Then the stored text shows what it was.
+    """
     tried: list[tuple[Book, Placement]] = []
     refusals: list[Unreadable] = []
-    for reading in stored.candidates():
+    text = " ".join(plain(segment) for sources, _ in pages for segment in sources)
+    for reading, known in product(stored.candidates(), ("", text)):
         try:
-            book = open_book(path, replace(limits), language, reading)  # each reading has the limits to itself
+            with known_to_say(known):
+                book = open_book(path, replace(limits), language, reading)  # each reading has the limits to itself
         except Unreadable as refusal:
             refusals.append(refusal)
             continue

@@ -21,7 +21,6 @@ _PREFIXES = {
 }
 _FOREIGN = {"svg": "http://www.w3.org/2000/svg", "math": "http://www.w3.org/1998/Math/MathML"}
 _MIXED_CASE = {name.lower(): name for name in ("viewBox", "preserveAspectRatio", "linearGradient", "clipPath")}
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)|<meta[^>]*charset=["']?([\w-]+)""", re.I)
 _PROLOG = re.compile(r"\A\s*<\?xml\s[^>]*>")
 _DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*(\[.*?\]\s*)?>", re.I | re.S)
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;|(?:amp|lt|gt|quot|apos);)(\w+;)?", re.S)
@@ -54,17 +53,8 @@ class Tree:
         return head.encode() + b"".join(etree.tostring(node, encoding="utf-8") for node in (*before, self.root))
 
 
-def declared_encoding(data: bytes) -> str | None:
-    declared = _DECLARED.search(data[:2048])
-    return (declared[1] or declared[2]).decode() if declared else None
-
-
-def markup_text(data: bytes) -> str:
-    return decode(data, declared_encoding(data))
-
-
 def parse_xml(data: bytes, limits: Limits, *, forgiving: bool = True) -> Tree:
-    text, doctype, subset = _prepared(markup_text(data))
+    text, doctype, subset = _prepared(decode(data))
     root = _as_xml(text, subset, limits, recover=False)
     if root is None and forgiving:
         root = _as_xml(text, "", limits, recover=True)

@@ -83,7 +83,10 @@ class Report:
     @property
     def notices(self) -> list[str]:
         """A sentence for each thing that its owner should know."""
-        doubt = f"The file's encoding is a guess ({self.encoding}). Check its first lines, and name another if they are wrong."
+        doubt = (
+            f"The file's encoding is a guess ({self.encoding}), since it names none and its bytes do not settle it. "
+            "Check its first lines, and name another if they are wrong."
+        )
         return [doubt] * self.encoding_doubtful + [omission.sentence for omission in self.left_out]
 
 

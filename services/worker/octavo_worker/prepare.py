@@ -11,8 +11,7 @@ from octavo_runtime.settings import BadSetting
 from octavo_translation import catalogue
 from octavo_worker.meaning.settings import MeaningSettings
 from octavo_worker.settings import LlmSettings, SmallModelSettings
-
-TOKENIZER = "spiece.model"
+from octavo_worker.tokenizer_files import ENCODER_TOKENIZER, TOKENIZER
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ TRANSLATOR = ModelKind(
 ENCODER = ModelKind(
     "OCTAVO_MEANING_MODEL",
     "BERT sentence-embedding model",
-    "sentencepiece.bpe.model",
+    ENCODER_TOKENIZER,
     "octavo_worker.meaning.conversion",
     "int8 encoder",
 )

@@ -13,10 +13,9 @@ import pytest
 from octavo_documents import Unreadable, inline, jobs
 from octavo_documents.limits import Limits
 from octavo_documents.reading import Reading
-from octavo_documents.sources.recognise import open_book
 from tests.support import books
 from tests.unit.documents.desk import pdf_text
-from tests.unit.documents.samples import SAMPLES
+from tests.unit.documents.samples import LITHUANIAN, SAMPLES
 
 FIRST_RELEASE = "5e7cd46"
 STORE = """
@@ -51,7 +50,8 @@ def check_as_stored_by_the_first_release(files, folder, desk):
     subprocess.run([sys.executable, "-c", STORE, json.dumps(desk.limits)], cwd=folder, check=True)
     for stored in (folder / "stored" / name for name in files):
         book = json.loads((stored / "book").read_text())
-        again = open_book(stored / "source", Limits(**desk.limits), book["language"], Reading.load(stored / "notes"))
+        pages, reading = [(page, None) for _, page in book["pages"]], Reading.load(stored / "notes")
+        again, _ = jobs._reopen(stored / "source", Limits(**desk.limits), book["language"], reading, pages)
         found = [page.segments for page in jobs.paginate(again.passages, "")[1]]
         assert found == [page for _, page in book["pages"]], stored.name
         jobs.write(
@@ -73,6 +73,16 @@ def check_as_stored_by_the_first_release(files, folder, desk):
 
 def test_books_stored_by_the_first_release_are_read_and_exported_as_they_were(desk, tmp_path):
     check_as_stored_by_the_first_release(SAMPLES, tmp_path, desk)
+
+
+def test_a_book_keeps_the_encoding_that_the_first_release_guessed_right_or_wrong(desk, tmp_path):
+    texts = [(LITHUANIAN, "iso8859_4"), ("Смотритель зажёг лампу. Dusk fell.", "iso8859_5"), ("Der Wärter", "cp850")]
+    files = {encoding: text.encode(encoding) for text, encoding in texts}
+    files["epub"] = books.zipped(
+        books.unzipped(books.epub("<p>Dusk</p>", "<p>Dawn</p>"))
+        | {f"book/{n}.xhtml": f"<html><p>{text}</p></html>".encode(it) for n, (text, it) in enumerate(texts[:2], 1)}
+    )
+    check_as_stored_by_the_first_release(files, tmp_path, desk)
 
 
 @pytest.mark.slow

@@ -266,10 +266,16 @@ def test_rarer_encodings_are_read(desk, text, encoding):
 
 
 def test_a_guess_with_a_rival_is_doubtful_and_a_named_encoding_settles_it(desk):
-    assert not detect(SAMPLES["baltic"], rare=True).doubtful
-    source = "Dusk\n\nDawn\n\nNoon\n\nThe keeper was from Klaipėda.".encode("cp1257")
-    assert desk.read(source, "en")[-1].endswith("Klaipëda.") and desk.report["encoding_doubtful"]
-    assert desk.report["first_lines"] == ["Dusk", "Dawn", "Noon", "The keeper was from Klaipëda."]
-    desk.read(source, "en", encoding="cp1257")
-    assert (desk.report["encoding"], desk.report["encoding_doubtful"]) == ("cp1257", False)
-    assert desk.write().decode().endswith("Xynvcėqn.\n")
+    assert not detect(SAMPLES["baltic"]).doubtful
+    source = "Dusk\n\nDawn\n\nNoon\n\nThe keeper was called Eglė.".encode("cp1257")
+    guessed = desk.read(source, "en")[-1]
+    assert desk.report["encoding_doubtful"] and desk.report["first_lines"] == ["Dusk", "Dawn", "Noon", guessed]
+    for encoding, name in (("cp1257", "Rtyė"), ("cp1252", "Rtyë")):
+        desk.read(source, "en", encoding=encoding)
+        assert (desk.report["encoding"], desk.report["encoding_doubtful"]) == (encoding, False)
+        assert desk.write().decode().endswith(f"{name}.\n")
+
+
+def test_a_stray_byte_in_utf_8_spoils_no_other_letter_and_is_named(desk):
+    text = "“Café?” she asked — “Déjà vu.”"
+    assert desk.read(text.encode() + b"\n\nNa\xefve", "en")[0] == text and desk.report["encoding_doubtful"]

@@ -1,15 +1,15 @@
 """Word documents, changed in place."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from lxml import etree
 
 from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book, chapter_level
+from octavo_documents.flow import Block
 from octavo_documents.inline import Node, Role, text_of
 from octavo_documents.languages import Languages, right_to_left
 from octavo_documents.limits import Limits, damaged
@@ -19,37 +19,24 @@ from octavo_documents.model import Unreadable
 from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
 from octavo_documents.reading import Reading
-from octavo_documents.sources.docx_embedded import Embedded
+from octavo_documents.sources.docx_blocks import DocxBlocks
+from octavo_documents.sources.docx_embedded import Embedded, Opener
 from octavo_documents.sources.docx_labels import drawing_labels, field_labels, number_label, story_labels, text_label
+from octavo_documents.sources.docx_package import relationships
 from octavo_documents.sources.docx_paragraph import Paragraph
 from octavo_documents.sources.docx_styles import Styles
 from octavo_documents.wordml import FALLBACK, VAL, R, W, drop, properties_of, put, set_language, value
-
-if TYPE_CHECKING:
-    from octavo_documents.flow import Block
 
 _STRICT, _USUAL = b"http://purl.oclc.org/ooxml/wordprocessingml/main", W[1:-1].encode()
 _NOTES = {"footnotes": "Notes", "endnotes": "Notes", "comments": "Comments"}
 _DRAWINGS = ("chart", "diagramData", "diagramDrawing")
 
 
-def relationships(archive: Archive, part: str, limits: Limits) -> dict[str, tuple[str, str]]:
-    """By ID, the kind of each relationship and its target: a member of the archive, or an address for a link."""
-    folder, file = posixpath.split(part)
-    name = archive.find(posixpath.join(folder, "_rels", f"{file}.rels"))
-    found = {}
-    for entry in parse_xml(archive.markup(name), limits).root.iter("{*}Relationship") if name else ():
-        kind, target = entry.get("Type", "").rpartition("/")[2], entry.get("Target", "")
-        if resolved := target if kind == "hyperlink" else archive.find(target, part):
-            found[entry.get("Id", "")] = (kind, resolved)
-    return found
-
-
 class Docx(Book):
     format = "docx"
     has_side_text = True
 
-    def __init__(self, archive: Archive, limits: Limits, reading: Reading, main: str) -> None:
+    def __init__(self, archive: Archive, limits: Limits, reading: Reading, main: str, open_inserted: Opener) -> None:
         self.archive, self.limits, self.reading, self.main = archive, limits, reading, main
         self._related = sorted(
             {*relationships(archive, main, limits).values(), *relationships(archive, "", limits).values()}
@@ -62,7 +49,7 @@ class Docx(Book):
             raise damaged("it has no body")
         self.styles = Styles(self.parts("styles").values())
         self._kept = partial(self.styles.role_if_kept, reading)
-        self.embedded = self._open_embedded() if reading.since(2) else {}
+        self.embedded = self._open_embedded(open_inserted) if reading.since(2) else {}
         self._typed_headings = self._find_typed_headings()
         self.passages = self._body()
         for kind, title in _NOTES.items():
@@ -82,13 +69,13 @@ class Docx(Book):
     def parts(self, *kinds: str) -> dict[str, Element]:
         return {name: self._parse(name) for kind, name in self._related if kind in kinds}
 
-    def _open_embedded(self) -> dict[Element, tuple[str, Embedded]]:
+    def _open_embedded(self, open_inserted: Opener) -> dict[Element, tuple[str, Embedded]]:
         related, opened = relationships(self.archive, self.main, self.limits), {}
         for element in self.root.iter(f"{W}altChunk"):
             kind, name = related.pop(element.get(f"{R}id", ""), ("", ""))
             try:
                 if kind.lower() == "afchunk":
-                    opened[element] = name, Embedded(self.archive.read(name), self.limits, self.reading)
+                    opened[element] = name, Embedded(self.archive.read(name), self.limits, self.reading, open_inserted)
             except Unreadable as error:
                 if error.code not in ("unsupported", "damaged"):
                     raise
@@ -190,9 +177,7 @@ class Docx(Book):
     def _stories(self) -> list[Element]:
         return [self.root, *self.parts(*_NOTES, "header", "footer").values()]
 
-    def blocks(self) -> list["Block"]:
-        from octavo_documents.sources.docx_blocks import DocxBlocks
-
+    def blocks(self) -> list[Block]:
         return DocxBlocks(self, self._untouched).blocks()
 
     def save(self, out: BinaryIO) -> None:

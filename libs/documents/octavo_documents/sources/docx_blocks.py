@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from typing import Protocol
 
+from octavo_documents.archive import Archive
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span
 from octavo_documents.formulas import formula_spans
 from octavo_documents.inline import tidy
+from octavo_documents.limits import Limits
 from octavo_documents.markup import Element, all_text, integer, local
-from octavo_documents.sources.docx import Docx, relationships
+from octavo_documents.sources.docx_embedded import Embedded
 from octavo_documents.sources.docx_labels import DRAWING, chart_words
 from octavo_documents.sources.docx_numbers import Numbers
-from octavo_documents.sources.docx_styles import font_of
+from octavo_documents.sources.docx_package import relationships
+from octavo_documents.sources.docx_styles import Styles, font_of
 from octavo_documents.sources.symbol_fonts import in_unicode
 from octavo_documents.wordml import EMU_PER_POINT, FALLBACK, R, W, is_on, value
 
@@ -20,8 +24,23 @@ _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _GONE = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
 
 
+class Document(Protocol):
+    """What is needed of an opened Word document."""
+
+    archive: Archive
+    limits: Limits
+    main: str
+    root: Element
+    styles: Styles
+    embedded: dict[Element, tuple[str, Embedded]]
+
+    def parts(self, *kinds: str) -> dict[str, Element]: ...
+
+    def heading_level(self, paragraph: Element) -> int | None: ...
+
+
 class DocxBlocks:
-    def __init__(self, book: Docx, originals: set[Element]) -> None:
+    def __init__(self, book: Document, originals: set[Element]) -> None:
         self._book, self._originals = book, originals
         self._related = relationships(book.archive, book.main, book.limits)
         self._notes: dict[str, int] = {}

@@ -3,6 +3,7 @@
 import codecs
 import email.policy
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from email.message import EmailMessage
 
@@ -10,13 +11,14 @@ from octavo_documents.book import Book
 from octavo_documents.limits import Limits
 from octavo_documents.model import Unreadable
 from octavo_documents.reading import Reading
-from octavo_documents.sources.recognise import open_archive, open_text
+
+Opener = Callable[[bytes, Limits, Reading], Book]
 
 
 class Embedded:
     book: Book
 
-    def __init__(self, content: bytes, limits: Limits, reading: Reading) -> None:
+    def __init__(self, content: bytes, limits: Limits, reading: Reading, open_book: Opener) -> None:
         reading = replace(reading, encoding=None)
         limits.count_embedded(len(content))
         self._message: EmailMessage | None = None
@@ -27,10 +29,7 @@ class Embedded:
             self._page, content = page, page.get_payload(decode=True)  # type: ignore[assignment]
         if content.startswith(b"{\\rtf"):
             raise Unreadable("unsupported", "RTF cannot be written back.")
-        is_archive = content.startswith(b"PK")
-        self.book = (
-            open_archive(io.BytesIO(content), limits, reading) if is_archive else open_text(content, limits, reading)
-        )
+        self.book = open_book(content, limits, reading)
 
     def content(self) -> bytes:
         self.book.save(out := io.BytesIO())

@@ -13,7 +13,7 @@ from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book
 from octavo_documents.languages import direction
 from octavo_documents.limits import Limits, damaged, protected
-from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, markup_text, parse_html, parse_xml
+from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, parse_html, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.passage import Passage, label
 from octavo_documents.reading import Reading
@@ -22,6 +22,7 @@ from octavo_documents.sources.html_language import relabel, restyle
 from octavo_documents.sources.html_text import HtmlText, picture_address
 from octavo_documents.sources.html_writing import EPUB_TYPE
 from octavo_documents.svg import self_contained
+from octavo_documents.text_encoding import decode
 
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
@@ -49,7 +50,7 @@ class Epub(Book):
         spine = [by_id.get(reference.get("idref")) for reference in package.iter("{*}itemref")]
         self._spine = [name for name in dict.fromkeys(spine) if name]
         self._pages = {
-            name: parse_html(markup_text(archive.markup(name)), limits, xml_first=True)
+            name: parse_html(decode(archive.markup(name)), limits, xml_first=True)
             for name in dict.fromkeys([*self._spine, *self._items, *archive.members])
             if self._is_page(name)
         }

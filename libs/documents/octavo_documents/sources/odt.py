@@ -14,6 +14,7 @@ from octavo_documents.limits import Limits, damaged, locked
 from octavo_documents.markup import Element, all_text, integer, local, parse_xml
 from octavo_documents.passage import Passage, label
 from octavo_documents.reading import Reading
+from octavo_documents.sources.odt_html import OdtHtml
 from octavo_documents.sources.odt_styles import FO, STYLE, TEXT, Styles
 from octavo_documents.sources.xml_paragraph import nodes_of, place
 
@@ -138,9 +139,8 @@ class Odt(Book):
 
     def blocks(self) -> list["Block"]:
         from octavo_documents.sources.html_blocks import html_blocks
-        from octavo_documents.sources.odt_html import OdtHtml
 
-        return html_blocks({"": OdtHtml(self).page}, self.archive)
+        return html_blocks({"": OdtHtml(self.body, self.styles, self.archive, self.trees).page}, self.archive)
 
     def save(self, out: BinaryIO) -> None:
         for tree in self.trees.values():

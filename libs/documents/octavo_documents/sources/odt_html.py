@@ -4,10 +4,10 @@ from copy import deepcopy
 
 from lxml import etree
 
-from octavo_documents.markup import Element, all_text, integer, local
+from octavo_documents.archive import Archive
+from octavo_documents.markup import Element, Tree, all_text, integer, local
 from octavo_documents.sources.html_writing import SOURCE_CLASS
-from octavo_documents.sources.odt import Odt
-from octavo_documents.sources.odt_styles import ORIGINAL, TEXT, Numbers
+from octavo_documents.sources.odt_styles import ORIGINAL, TEXT, Numbers, Styles
 from octavo_documents.sources.xml_paragraph import add, append_text
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
@@ -17,10 +17,10 @@ _TRANSPARENT = {"table-header-rows", "table-rows", "table-row-group"}
 
 
 class OdtHtml:
-    def __init__(self, book: Odt) -> None:
-        self._book, self._numbers = book, Numbers(book.styles)
+    def __init__(self, body: Element, styles: Styles, archive: Archive, trees: dict[str, Tree]) -> None:
+        self._styles, self._archive, self._trees, self._numbers = styles, archive, trees, Numbers(styles)
         self.page, self._notes = etree.Element("html"), etree.Element("div")
-        self._inside(book.body, self.page)
+        self._inside(body, self.page)
         if len(self._notes):
             add(self.page, "hr")
             self.page.append(self._notes)
@@ -33,7 +33,7 @@ class OdtHtml:
 
     def _convert(self, element: Element, parent: Element) -> None:
         name = local(element)
-        if name in _GONE or name.endswith("-source") or self._book.styles.why_kept(element) == "hidden":
+        if name in _GONE or name.endswith("-source") or self._styles.why_kept(element) == "hidden":
             return
         match name:
             case "s" | "tab":
@@ -55,7 +55,7 @@ class OdtHtml:
                 self._inside(element, parent if name in _TRANSPARENT else self._styled(element, parent))
 
     def _styled(self, element: Element, parent: Element) -> Element:
-        look = self._book.styles.look(element)
+        look = self._styles.look(element)
         css = [f"{key}:{value}" for key, value in look.items() if key in ("font-style", "font-weight", "text-align")]
         names = look.get("style", "").split()
         tag = "h1" if "Title" in names else "blockquote" if "Quotations" in names else _TAGS.get(local(element), "span")
@@ -71,7 +71,7 @@ class OdtHtml:
             "sup": not position.startswith(("sub", "-", "0")),
             "u": look.get("text-underline-style", "none") != "none",
             "s": look.get("text-line-through-style", "none") != "none",
-            "code": self._book.styles.why_kept(element) == "code",
+            "code": self._styles.why_kept(element) == "code",
         }
         for tag in (tag for tag, wanted in inner.items() if wanted):
             made = add(made, tag)
@@ -102,8 +102,8 @@ class OdtHtml:
 
     def _frame(self, frame: Element, parent: Element) -> None:
         for embedded in frame.iterfind("{*}object"):
-            name = self._book.archive.find(f"{embedded.get(_HREF, '')}/content.xml")
-            if tree := self._book.trees.get(name or ""):
+            name = self._archive.find(f"{embedded.get(_HREF, '')}/content.xml")
+            if tree := self._trees.get(name or ""):
                 if local(tree.root) == "math":
                     parent.append(deepcopy(tree.root))
                 else:  # a chart

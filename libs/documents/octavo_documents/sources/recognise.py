@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 from octavo_documents.book import Book
 from octavo_documents.limits import Limits, locked, too_large
-from octavo_documents.markup import declared_encoding
 from octavo_documents.model import Unreadable
 from octavo_documents.reading import Reading
 from octavo_documents.sources.converters import convert, needs_converter
@@ -83,13 +82,14 @@ def open_archive(path: Path | BinaryIO, limits: Limits, reading: Reading) -> Boo
 
         return Epub(archive, limits, reading)
     if archive.find("[Content_Types].xml"):
-        from octavo_documents.sources.docx import Docx, relationships
+        from octavo_documents.sources.docx import Docx
+        from octavo_documents.sources.docx_package import relationships
 
         main = dict(relationships(archive, "", limits).values()).get("officeDocument") or archive.find(
             "word/document.xml"
         )
         if main and not main.startswith(("xl/", "ppt/")):
-            return Docx(archive, limits, reading, main)
+            return Docx(archive, limits, reading, main, _open_inserted)
     if content := archive.find("content.xml"):
         from octavo_documents.sources.odt import Odt
 
@@ -103,11 +103,15 @@ def open_archive(path: Path | BinaryIO, limits: Limits, reading: Reading) -> Boo
     raise unsupported("a ZIP archive that is not a book", "Unpack the book in it")
 
 
-def open_text(data: bytes, limits: Limits, reading: Reading) -> Book:
-    def encoding_of(data: bytes, declared: str | None) -> Encoding:
-        return Encoding(reading.encoding) if reading.encoding else detect(data, declared, rare=reading.since(2))
+def _open_inserted(data: bytes, limits: Limits, reading: Reading) -> Book:
+    if data.startswith(b"PK"):
+        return open_archive(io.BytesIO(data), limits, reading)
+    return open_text(data, limits, reading)
 
-    sample = data[: 2**16].decode(encoding_of(data[: 2**16], None).name, "replace").lstrip("\ufeff")
+
+def open_text(data: bytes, limits: Limits, reading: Reading) -> Book:
+    encoding = Encoding(reading.encoding) if reading.encoding else detect(data)
+    sample = data[: 2**16].decode(encoding.name, "replace").lstrip("\ufeff")
     if len(_CONTROL.findall(sample.rstrip("\0"))) > 1 + len(sample) / 50:
         if reading.encoding:
             raise Unreadable(
@@ -119,7 +123,6 @@ def open_text(data: bytes, limits: Limits, reading: Reading) -> Book:
         or sample.startswith("<?xml")
         or (reading.since(2) and bool(_FICTION_BOOK.match(sample)))
     )
-    encoding = encoding_of(data, declared_encoding(data) if is_markup else None)
     text = data.decode(encoding.name, "replace").lstrip("\ufeff")
     if is_markup:
         limits.count_markup(len(data))

@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from octavo_worker import checkpoints
 from octavo_worker.checkpoints import Weights
-from octavo_worker.prepare import ENCODER
+from octavo_worker.tokenizer_files import ENCODER_TOKENIZER
 
 # The checkpoint's first rows. The tokenizer's own list starts with three of them, in another order.
 _SPECIAL_TOKENS = ["<s>", "<pad>", "</s>", "<unk>"]
@@ -43,13 +43,13 @@ def convert(source: Path, folder: Path) -> None:
         _fill_linear(layer.ffn.linear_1, weights, [f"{block}.output.dense"])
         _fill_norm(layer.ffn.layer_norm, weights, f"{block}.output")
 
-    tokenizer = SentencePieceProcessor(model_file=str(source / ENCODER.tokenizer))
+    tokenizer = SentencePieceProcessor(model_file=str(source / ENCODER_TOKENIZER))
     vocabulary = _SPECIAL_TOKENS + tokenizer.id_to_piece(list(range(3, len(tokenizer))))
     vocabulary += [f"<extra_id_{index}>" for index in range(config["vocab_size"] - len(vocabulary))]
     spec = TransformerEncoderModelSpec(encoder)
     spec.register_vocabulary(vocabulary)
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
-    checkpoints.save(spec, source / ENCODER.tokenizer, folder)
+    checkpoints.save(spec, source / ENCODER_TOKENIZER, folder)
 
 
 def _fill_linear(linear: Any, weights: Weights, fused: list[str]) -> None:

@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from octavo_worker import checkpoints
 from octavo_worker.checkpoints import Weights
-from octavo_worker.prepare import TOKENIZER
+from octavo_worker.tokenizer_files import TOKENIZER
 
 _ACTIVATIONS = {"relu": Activation.RELU, "gated-gelu": Activation.GELUTanh, "gated-silu": Activation.SWISH}
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
-from octavo_worker.prepare import TOKENIZER
+from octavo_worker.tokenizer_files import TOKENIZER
 
 _BATCH = 32
 _CONTROL = re.compile(r"<(?:pad|unk|/?s|extra_id_\d+)>")

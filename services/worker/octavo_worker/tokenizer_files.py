@@ -1,0 +1,4 @@
+"""The name of the SentencePiece file in each kind of model's folder."""
+
+TOKENIZER = "spiece.model"
+ENCODER_TOKENIZER = "sentencepiece.bpe.model"
