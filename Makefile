@@ -17,9 +17,10 @@ help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s %s\n", $$1, $$2 }'
 
 # The local workspace's credit is free. Against a real service (OCTAVO_URL) the command still asks first.
+# With TIER, a book that was translated in another tier gets a second translation, so that the two can be compared.
 demo: .venv/runnable  ## Translate the sample book into out/, or your own with BOOK=x.epub TO=fr TIER=publish
 	@$(COMPILE)
-	$(BIN)/octavo translate "$(BOOK)" --to "$(TO)"$(if $(FROM), --from "$(FROM)")$(if $(TIER), --tier "$(TIER)") --output out/$(if $(OCTAVO_URL),, --yes)
+	$(BIN)/octavo translate "$(BOOK)" --to "$(TO)"$(if $(FROM), --from "$(FROM)")$(if $(TIER), --tier "$(TIER)" --new-copy) --output out/$(if $(OCTAVO_URL),, --yes)
 ifeq ($(OCTAVO_URL)$(OCTAVO_LLM_URL)$(OCTAVO_RUNPOD_URL)$(OCTAVO_CATALOGUE),)
 	@echo
 	@echo 'That was the small model, which is for trying things out, and free credit. Next:'
