@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from octavo_api import books, guides
+from octavo_api import books, notes
 from octavo_api.books import Book, OwnBook
 from octavo_api.console import rendering
 from octavo_api.context import Api, Context
@@ -17,7 +17,7 @@ from octavo_api.domain import report
 from octavo_api.problems import not_found
 from octavo_api.routes.downloads import file_name
 from octavo_database import Row, Transaction
-from octavo_translation import notes
+from octavo_translation.notes import corrected
 
 router = APIRouter(prefix="/v1/books/{book_id}", tags=["Files"])
 _PAGES_PER_READ = 200
@@ -28,25 +28,22 @@ class Report(report.Findings):
     title: str
     source_language: str | None
     target_language: str
-    tier: str | None = Field(examples=["publish"])
+    tier: str = Field(examples=["publish"])
     steps: list[str] = Field(examples=[["read", "translate", "edit", "check"]])
     """Those of its present tier."""
     total_pages: int
     created_at: datetime
 
 
-def _guides(tx: Transaction, book: Book) -> tuple[Row, dict[str, str]]:
+def _guides(tx: Transaction, book: Book) -> tuple[Row, dict[str, str], notes.Stored]:
     row = tx.first(
-        """SELECT w.tier, w.steps, d.terms AS proposed, n.notes, g.corrections, now()
-           FROM pipeline.book_work_view w JOIN pipeline.details_view d ON d.book_id = w.id
-                LEFT JOIN pipeline.notes_view n ON n.book_id = w.id LEFT JOIN guides g ON g.id = w.id
-           WHERE w.id = %(id)s""",
+        """SELECT w.steps, d.terms AS proposed, now()
+           FROM pipeline.book_work_view w JOIN pipeline.details_view d ON d.book_id = w.id WHERE w.id = %(id)s""",
         id=book.id,
     )
     if not row:
         raise not_found("book")
-    shared, own = (guides.get_glossary(tx, owner, book.target_language) for owner in (book.workspace_id, book.id))
-    return row, shared | own
+    return row, notes.glossary_in_force(tx, book), notes.Stored.load(tx, book.id)
 
 
 def _pages(tx: Transaction, book: Book, after: int) -> list[report.Page]:
@@ -66,15 +63,13 @@ def _pages(tx: Transaction, book: Book, after: int) -> list[report.Page]:
     return [report.Page(*row) for row in rows]
 
 
-def _report(book: Book, row: Row, glossary: dict[str, str], pages: list[report.Page]) -> Report:
-    in_force = notes.corrected(notes.NOTES.validate_python(row.notes or {}), row.corrections or {})
-    spellings = in_force.spellings() if "read" in row.steps else {}
+def _report(book: Book, row: Row, glossary: dict[str, str], noted: notes.Stored, pages: list[report.Page]) -> Report:
+    spellings = corrected(noted.read, noted.corrections).spellings() if book.reads else {}
     found = report.findings(pages, book.target_language, glossary, spellings, (term for term, _ in row.proposed or ()))
     return Report(
         **dict(found),
-        **book.model_dump(include={"title", "source_language", "target_language"}),
+        **book.model_dump(include={"title", "source_language", "target_language", "tier"}),
         book_id=book.id,
-        tier=row.tier,
         steps=row.steps,
         total_pages=book.pages.total,
         created_at=row.now,
@@ -85,11 +80,11 @@ async def written(api: Api, book: Book, write: Callable[[Report], str]) -> str:
     """It reads the whole book, so it waits its turn as a download does, and is made and written in a thread."""
     books.require_pages(book)
     async with api.export_turns.of(book.workspace_id), api.exports:
-        row, glossary = await api.run(_guides, book)
+        row, glossary, noted = await api.run(_guides, book)
         pages = []
         for after in range(0, book.pages.total, _PAGES_PER_READ):
             pages += await api.run(_pages, book, after)
-        return await asyncio.to_thread(lambda: write(_report(book, row, glossary, pages)))
+        return await asyncio.to_thread(lambda: write(_report(book, row, glossary, noted, pages)))
 
 
 @router.get(

@@ -15,7 +15,7 @@ from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.domain.steps import Draft
 from octavo_pipeline.engines.client import RemoteJob
 from octavo_segments import plain
-from octavo_translation import notes
+from octavo_translation import notes, typography
 from octavo_translation.gate import Refused
 from octavo_translation.glossary import Glossary
 from octavo_translation.page import PageInput
@@ -79,8 +79,7 @@ class Context:
             return Work(replace(page, task="read"), book.steps)
         before = plain("\n".join(row.before))[-_CONTEXT_CHARACTERS:] if row.before else None
         page = replace(page, before=before, style=book.style, formality=book.formality, note=row.note)
-        # A book from before there were tiers has pages that were never typeset, and stays the same throughout.
-        work = Work(page, book.steps, row.kept, typography=book.typography or ("auto" if book.tier else "none"))
+        work = Work(page, book.steps, row.kept, typography=typography.in_force(book.typography, book.tier))
         if so_far is None:
             return work
         basis = steps.basis(book.tier, book.steps, so_far.edited_at, len(segments))
