@@ -18,6 +18,7 @@ from tests.support.books import rot13
 from tests.support.customer import Book, Customer, prose
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
+from tests.unit.documents.samples import DAWN, DUSK, SAMPLES
 from tests.upgrade import replicas, snapshot
 from tests.upgrade.releases import RELEASES, install
 from tests.upgrade.workspace import CORRECTION, Workspace, all_books, small_books
@@ -108,6 +109,23 @@ def upgrade(stack, old, new_workspace, to_finish, to_half_run):
         return workspace, started.pop_all()
 
 
+def check_revised_edition(book):
+    """The first release took this book's indented prose for code. Today it is offered, and only that is charged."""
+    customer, missed = book.customer, [DUSK, DAWN]
+    reading = customer.get(f"{book.path}/reading").json()
+    assert book.status["notices"] and reading["revision_offered"]
+    assert [place["text"] for place in reading["left_out"][0]["places"]] == missed
+    assert DUSK in book.download().decode()
+
+    revised = Book(customer, customer.http.post(f"{book.path}/reading").raise_for_status().json()["id"])
+    revised.wait_for("ready")
+    revised.translate()
+
+    assert sum(page["characters"] for page in revised.pages) == sum(map(len, missed))
+    assert revised.download().decode() == rot13(SAMPLES["indented prose"].decode())
+    assert not customer.get(f"{revised.path}/reading").json()["revision_offered"]
+
+
 def through(customer, url):
     customer.http.base_url = url
     return customer
@@ -184,6 +202,7 @@ def test_a_home_of_the_last_release_is_upgraded_whole_runs_beside_it_and_is_roll
     workspace, stack = upgrade(own, old, new_workspace, dict(files[1::2]), dict(files[::2]))
 
     with stack, replicas.old_replicas(own, old) as old_urls:
+        check_revised_edition(workspace.misread)
         work_side_by_side(own, old_urls)
         roll_back(own, runpod, old, old_urls, workspace)
 

@@ -12,6 +12,7 @@ from tests.support.customer import Book
 from tests.support.payments import TopUp
 from tests.support.visitor import Visitor
 from tests.support.waiting import eventually
+from tests.unit.documents.samples import SAMPLES
 
 CORRECTION = "Von Hand verbessert."
 _PARAGRAPHS = [f"Part {number}. {books.SENTENCE * 12}".strip() for number in (1, 2, 3)]
@@ -72,6 +73,8 @@ class Workspace:
             self._wait_for_end(book, "ready")
         self._other_books()
         self._revise()
+        self.misread = self.customer.upload(SAMPLES["indented prose"])
+        self._quotes[self.misread.id] = Decimal(self.misread.translate()["charged"])
 
         self._runpod.script("", then="hold")
         for book in self.half_run.values():

@@ -1,10 +1,12 @@
 """How a book's file is read: the options of an upload, and what the user is told of the result."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from octavo.commands.calls import JSON
+from octavo.errors import Problem
 from octavo.output import plain, say, show
 from octavo_documents.omissions import INCLUDABLE
 
@@ -19,17 +21,21 @@ INCLUDE = click.option(
 
 def say_notices(client: "Client", book: "Book") -> None:
     """What to know before paying."""
-    if book.notices is None:
-        return
-    reading = client.reading(book.id)
-    if reading.encoding:
+    reading = None
+    # An earlier release's book is read anew for this, which must not delay or prevent a download that is paid for.
+    if book.notices is not None and book.quote:
+        with suppress(Problem):
+            reading = client.reading(book.id)
+    if reading and reading.encoding:
         say(f"  Read as {plain(reading.encoding)}, it starts:")
         for line in reading.first_lines:
             say(f"    {plain(line)}")
-    for notice in book.notices:
+    for notice in book.notices or ():
         say(f"  Note: {plain(notice)}")
-    if reading.left_out:
-        say(f"  `octavo books reading {book.id}` says where.")
+    if book.notices:
+        say(f"  `octavo books reading {book.id}` has the details.")
+    if not reading:
+        return
     switches = ["--encoding NAME"] * reading.encoding_doubtful
     switches += [f"--include {it.kind}" for it in reading.left_out if it.can_include and it.kind not in reading.include]
     # Another upload would be another book, with nothing paid for.
@@ -61,6 +67,8 @@ def show_reading(book: str, as_json: bool) -> None:
         lines += [f"  {place.where}{': ' * bool(place.text)}{place.text}" for place in omission.places]
         if more := omission.count - len(omission.places):
             lines.append(f"  and {more:,} more")
+    if reading.revision_offered:
+        lines += ["", f"`octavo books read-again {book}` prices a revised edition. What is translated is free in it."]
     if not reading.left_out:
         lines += ["", "Nothing was found that will be left out."]
     click.echo("\n".join(map(plain, lines)))
