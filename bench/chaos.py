@@ -1,4 +1,7 @@
-"""Seeded faults for a running stack: kills, freezes and cut connections, in its services and its servers alike."""
+"""Seeded faults for a running stack: kills, freezes and cut connections, in its services and its servers alike.
+
+Its engines have outages too.
+"""
 
 import ctypes
 import os
@@ -15,13 +18,16 @@ import psutil
 _PIDFD_GETFD = 438  # Linux, on every architecture
 _WEIGHTS = {"pipeline": 4, "billing": 2, "api": 2, "kafka": 2, "postgres": 2}
 _FREEZE_SECONDS = (0.5, 2, 7, 12)  # short of a lease, past it, and past the life of an idle transaction
+_OUTAGE_SECONDS = (2, 10, 20)  # short of a fail-over, and past it
+_OUTAGES = 0.15
 
 
 class Chaos:
-    def __init__(self, stack, seed, seconds_apart):
+    def __init__(self, stack, shop, seed, seconds_apart):
+        self._shop = shop
         self._stack, self._random, self._seconds_apart = stack, random.Random(seed), seconds_apart
         self._children = sorted(stack.info["pids"])
-        self._thaws = []
+        self._repairs = []
         self.done, self.connections_cut = Counter(), 0
 
     def run(self, faults):
@@ -30,12 +36,17 @@ class Chaos:
             (child,) = self._random.choices(self._children, weights)
             fault, seconds = self._random.choice(("kill", "freeze", "cut")), self._random.choice(_FREEZE_SECONDS)
             time.sleep(self._random.uniform(0, 2 * self._seconds_apart))
+            if self._random.random() < _OUTAGES:
+                engine, mend = self._shop.break_one(self._random)
+                self._later(self._random.choice(_OUTAGE_SECONDS), mend)
+                self.done["outage", engine] += 1
+                continue
             # One that is already dead does not count.
             with suppress(KeyError, psutil.NoSuchProcess, ProcessLookupError):
                 getattr(self, f"_{fault}")(psutil.Process(self._stack.info["pids"][child]), seconds)
                 self.done[fault, child.partition("-")[0]] += 1
-        for thaw in self._thaws:
-            thaw.join()
+        for repair in self._repairs:
+            repair.join()
 
     def _kill(self, process, _seconds):
         process.send_signal(SIGKILL)
@@ -44,8 +55,11 @@ class Chaos:
         process.suspend()
         family = [process, *process.children(recursive=True)]
         _signal(family, SIGSTOP)
-        self._thaws.append(threading.Timer(seconds, _signal, (family, SIGCONT)))
-        self._thaws[-1].start()
+        self._later(seconds, _signal, family, SIGCONT)
+
+    def _later(self, seconds, repair, *arguments):
+        self._repairs.append(threading.Timer(seconds, repair, arguments))
+        self._repairs[-1].start()
 
     def _cut(self, process, _seconds):
         """Shuts every open TCP connection of the process, through a copy of its descriptor, and leaves it running."""

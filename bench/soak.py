@@ -1,4 +1,4 @@
-"""Many seeds of the simulation; then customers buying books on the real stack while its processes fail.
+"""Many seeds of the simulation; then customers buying books on the real stack while its processes and engines fail.
 
 Beside them, people edit one page at once, and a heavy neighbour keeps every shared loop busy.
 """
@@ -11,7 +11,6 @@ import tempfile
 import threading
 import time
 import uuid
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from decimal import Decimal
@@ -20,15 +19,14 @@ from pathlib import Path
 import psutil
 
 from bench.chaos import Chaos
+from bench.chaos_shop import Shop
 from bench.editors import Editors
 from bench.neighbour import Neighbour
 from tests.plugins.payments import provider_settings
 from tests.simulation.run import run_many
 from tests.standins.coinpayments import CoinPayments
-from tests.standins.runpod import KEY, RunPod
 from tests.standins.stripe import Stripe
 from tests.support import invariants
-from tests.support.books import rot13
 from tests.support.customer import Book, prose
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
@@ -62,12 +60,12 @@ def look(customer, path, until):
     return eventually(ask, path, PATIENCE_SECONDS)
 
 
-def buy(customer, pages, method, provider):
+def buy(customer, pages, tier, method, provider):
     """Uploads, starts with whatever the wallet holds, and tops up by the quote, in whole dollars."""
     mark, paragraphs = prose(pages)
     file, languages = ("book.txt", "\n\n".join(paragraphs)), {"source_language": "en", "target_language": "de"}
-    book = Book(customer, insist(customer, "/v1/books", files={"file": file}, data=languages)["id"])
-    book.mark, book.paragraphs = mark, paragraphs
+    book = Book(customer, insist(customer, "/v1/books", files={"file": file}, data=languages | {"tier": tier})["id"])
+    book.mark, book.paragraphs, book.tier = mark, paragraphs, tier
     book.quote = Decimal(look(customer, book.path, lambda it: it["state"] != "importing")["quote"])
     insist(customer, f"{book.path}/process")
     book.paid = math.ceil(book.quote)
@@ -81,10 +79,10 @@ def buy(customer, pages, method, provider):
     return book
 
 
-def check(customer, books):
+def check(shop, customer, books):
     for book in books:
         look(customer, book.path, lambda it: it["state"] == "complete")
-        assert book.download() == ("\n\n".join(map(rot13, book.paragraphs)) + "\n").encode(), book.id
+        shop.check(book)
     left = sum(book.paid - book.quote for book in books)
     look(customer, "/v1/wallet", lambda it: Decimal(it["balance"]) == Decimal(it["available"]) == left)
 
@@ -105,10 +103,10 @@ def sizes(stack):
     return memory >> 20, tables >> 20, rows
 
 
-def stays_flat(stack):
+def stays_flat(stack, minutes):
     eventually(lambda: sizes(stack)[2] == 0, "the queues to empty")
     samples = [sizes(stack)]
-    for _ in range(2):  # each takes in a run of the minute's checks
+    for _ in range(minutes):  # each takes in a run of the minute's checks
         time.sleep(60)
         samples.append(sizes(stack))
     memory, tables, rows = zip(*samples, strict=True)
@@ -135,52 +133,47 @@ def others_at_work(stack, neighbour_scale):
     print(f"The neighbour's book is complete, and it finished {dict(neighbour.done)}")
 
 
-def on_the_real_stack(folder, seed, count, faults, seconds_apart, neighbour_scale=0.1):
-    dice, endpoint = random.Random(seed), RunPod(workers=32, latency=0.25)
+def on_the_real_stack(folder, seed, count, faults, seconds_apart, neighbour_scale=0.1, rest_minutes=2):
+    dice, shop = random.Random(seed), Shop(folder)
     providers = {"stripe": Stripe(), "coinpayments": CoinPayments()}
-    settings = provider_settings(*providers.values()) | {
-        "OCTAVO_RUNPOD_URL": endpoint.url,
-        "OCTAVO_RUNPOD_API_KEY": KEY,
-    }
+    settings = provider_settings(*providers.values()) | shop.settings
     with Stack(folder, settings, ["--replicas", "2"]) as stack, ThreadPoolExecutor(count + 1) as threads:
         providers["stripe"].webhook_url = f"{stack.url}/v1/webhooks/stripe"
         customers = [stack.customer(credit="0") for _ in range(math.ceil(count / BOOKS_TO_A_WALLET))]
         with others_at_work(stack, neighbour_scale):
-            chaos, started, orders = Chaos(stack, seed, seconds_apart), time.monotonic(), []
+            chaos, started, orders = Chaos(stack, shop, seed, seconds_apart), time.monotonic(), []
             storm = threads.submit(chaos.run, faults)
             for number in range(count):  # spread over the faults, so that each finds work under way
                 eventually(lambda n=number: chaos.done.total() >= 0.9 * faults * n / count or storm.done(), seconds=300)
                 method = dice.choice(list(providers))
                 providers[method].sends_webhooks = dice.random() < 0.4
-                orders.append(
-                    threads.submit(buy, dice.choice(customers), dice.randint(10, 190), method, providers[method])
-                )
+                order = dice.choice(customers), dice.randint(10, 190), "standard" if number % 3 else "publish"
+                orders.append(threads.submit(buy, *order, method, providers[method]))
             storm.result()
             calm = time.monotonic()
         print(f"{faults} faults in {calm - started:.0f} s, {chaos.connections_cut} connections cut: {dict(chaos.done)}")
         books = [order.result() for order in orders]
         with ThreadPoolExecutor(4) as readers:
-            list(readers.map(lambda it: check(it, [book for book in books if book.customer is it]), customers))
+            list(readers.map(lambda it: check(shop, it, [book for book in books if book.customer is it]), customers))
         invariants.hold(stack)
         print(
             f"All {count} books are right and the audit is clean, {time.monotonic() - calm:.0f} s after the last fault"
         )
+        shop.wait_until_up(stack)
         stack.admin.post("/v1/admin/reconcile").raise_for_status()
         assert (findings := stack.admin.get("/v1/admin/findings").json()["items"]) == [], findings
         assert stack.admin.get("/v1/admin/dead-letters").json()["items"] == []
 
-        pages = sum(len(book.paragraphs) for book in books)
-        sent = Counter(job.input["segments"][0] for job in endpoint.jobs.values())
-        again = sum(times - 1 for text, times in sent.items() if text[:12] in {book.mark for book in books})
-        print(f"{again} of {pages} pages went to the GPU again: {again / pages:.2%}")
-        assert again < 0.02 * pages
-        stays_flat(stack)
+        steps, again, moved = shop.count_calls(books)
+        print(f"Of {steps} steps, {again} went to an engine again ({again / steps:.2%}) and {moved} moved to another")
+        assert again < 0.02 * steps
+        stays_flat(stack, rest_minutes)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     defaults = {"seeds": 100_000, "seed": 1, "books": 200, "faults": 300, "seconds-apart": 1.0, "neighbour-scale": 0.1}
-    for name, default in defaults.items():
+    for name, default in (defaults | {"rest-minutes": 2}).items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -189,6 +182,5 @@ if __name__ == "__main__":
     if options.books:
         home = Path(tempfile.mkdtemp(prefix="octavo-soak-"))
         print(f"Seed {options.seed}; logs and data are kept in {home}")
-        on_the_real_stack(
-            home, options.seed, options.books, options.faults, options.seconds_apart, options.neighbour_scale
-        )
+        scale = options.books, options.faults, options.seconds_apart, options.neighbour_scale
+        on_the_real_stack(home, options.seed, *scale, options.rest_minutes)
