@@ -1,4 +1,4 @@
-"""A catalogue of stand-in engines. Each has spells of trouble, and two of them may never recover."""
+"""A catalogue of stand-in engines. Each may have a spell of trouble, and two of them may never recover."""
 
 import math
 from dataclasses import dataclass
@@ -57,14 +57,15 @@ class Engine:
     def __init__(self, world, name, quirks):
         self._world, self._name, self._quirks = world, name, quirks
         self.trouble, self._until, self.changed, self.jobs = None, 0, Signal(world), {}
-        random, self.recovers = world.random, True
-        if world.fault_rate and random.random() < 0.6:
-            begins, lasts = random.uniform(0, FAULTS_END / 2), random.uniform(2, FAULTS_END / 2)
-            self.recovers = name not in ("gpu", "reader") or random.random() < 0.6
-            trouble = random.choice((*SPOILED, *STALLED))
-            world.after(begins, self._change, trouble, begins + lasts if self.recovers else math.inf)
-            if self.recovers:
-                world.after(begins + lasts, self._change, None, 0)
+        self._jobs_to_trouble = world.random.randint(1, 8) if world.fault_rate else None
+        self.recovers = name not in ("gpu", "reader") or world.random.random() < 0.6
+
+    def _begin_spell(self):
+        world = self._world
+        lasts = world.random.uniform(2, FAULTS_END / 2) if self.recovers else math.inf
+        self._change(world.random.choice((*SPOILED, *STALLED)), world.seconds + lasts)
+        if self.recovers:
+            world.after(lasts, self._change, None, 0)
 
     def _change(self, trouble, until):
         self._world.say(self._world.seconds, self._name, trouble or "recovers")
@@ -85,6 +86,8 @@ class Engine:
             job.answer = QUIRKS[quirk]
         else:
             job.answer = self._work(page, self._world.random)
+        if len(self.jobs) == self._jobs_to_trouble and world.seconds < FAULTS_END:  # so that it finds work under way
+            self._begin_spell()
         return id
 
     def _work(self, page, random):

@@ -16,7 +16,7 @@ class Monitor:
     def __init__(self, world, engine, on_trouble):
         self._world, self._engine, self._on_trouble = world, engine, on_trouble
         self._health = Health(failover_seconds=2, capacity_seconds=5)
-        self._open, self._job_ended, self._probe = 0, Signal(world), None
+        self._open, self._job_ended, self._probe, self._probe_waits = 0, Signal(world), None, False
 
     def stop(self):
         if self._probe:
@@ -75,6 +75,9 @@ class Monitor:
     def _after_job(self):
         if self._health.fault or self._health._since:
             self._on_trouble()
+        elif self._probe_waits:  # an earlier job has come back well, so the next canary would show something new
+            self._probe_waits = False
+            self._probe.stop()
         self._job_ended.send()
 
     def _was_sound(self, run):
@@ -95,4 +98,6 @@ class Monitor:
             if passed:
                 return
             # More canaries in the same spell would show nothing new, and would keep the world from coming to rest.
-            yield self._engine.changed if job.spoiled_until and self._engine.trouble else 1
+            self._probe_waits = job.spoiled_until and self._engine.trouble
+            yield self._engine.changed if self._probe_waits else 1
+            self._probe_waits = False

@@ -12,6 +12,7 @@ from octavo_payments.money import CENT
 from tests.simulation.engines import PRICES
 
 FINAL = {"rejected": {"deleted"}, "cancelling": {"cancelled", "deleted"}, "cancelled": {"deleted"}, "deleted": set()}
+AFTER_THE_END = (e.BookCancelled, e.BookExpiring, e.BookDeleted)
 WORKING = ("processing", "paused_needs_credit", "paused_needs_capacity")
 OUTCOMES = {
     e.BookCompleted: "book_complete",
@@ -33,8 +34,9 @@ class Witness:
 
     def saw(self, message, before, decision):
         key, command, book = message.key, message.body, decision.book
-        if before.state in FINAL and book.state != before.state:
-            assert book.state in FINAL[before.state], "P5: a finished book was revived"
+        if before.state in FINAL:
+            assert book.state in {before.state, *FINAL[before.state]}, "P5: a finished book was revived"
+            assert all(isinstance(it, AFTER_THE_END) for it in decision.events), "P5: a finished book was changed"
         match command:
             case c.PauseBook():
                 self._paused_at[key] = max(message.time, self._paused_at.get(key, message.time))
@@ -51,6 +53,8 @@ class Witness:
                         self._corrections.pop((key, page), None)
             case c.CorrectPages() | c.EditPages():
                 self._corrections.update({(key, page): message.id for page in command.pages})
+            case c.GrantHold() if decision.events:
+                assert command.job_id == before.job.id, "P3: a job took up another's hold"
             case c.ReportPages() if decision.events:
                 (report,) = command.reports
                 assert (key, report.page, report.turn) not in self._reported, "P2: one dispatch was counted twice"

@@ -17,7 +17,7 @@ from tests.simulation.world import FAULTS_END, World
 
 WORKSPACES = ("first", "second")
 TIERS = list(PRICES)
-MOST_STEPS = 20_000
+MOST_STEPS, MOST_SECONDS = 20_000, 400
 
 
 def _wish(random, pages):
@@ -38,6 +38,15 @@ def _wish(random, pages):
     return random.choices(list(wishes), list(wishes.values()))[0]()
 
 
+def _around(random, wish):
+    """Some wishes come with others, half a second apart."""
+    if isinstance(wish, c.ChooseTier) and random.random() < 0.7:
+        return [c.PauseBook(), wish, c.ProcessBook(True)]
+    if isinstance(wish, c.RedoPage) and wish.discard_correction:
+        return [c.CorrectPages([wish.page]), wish]
+    return [wish]
+
+
 def _plan(world, pipeline, billing):
     random = world.random
     for number in range(random.randint(2, 4)):
@@ -49,13 +58,11 @@ def _plan(world, pipeline, billing):
                 # A page that the others decline waits for the engine that is left, and the operator is told so.
                 if quirk != "is_declined" or step == "read" or pipeline.dispatcher.engines["gpu"].recovers:
                     pipeline.dispatcher.quirks[key, page, step] = quirk
-        world.send(pipeline.inbox, c.ImportBook("de", tier=random.choice((None, *TIERS))), key, workspace)
+        world.send(pipeline.inbox, c.ImportBook("de", tier=random.choice((None, *TIERS[1:]))), key, workspace)
         moment = 0
         for _ in range(random.randint(2, 9)):
             moment += random.choice((0.1, 1, 3, 10)) * random.random() * 2
-            wish = _wish(random, pages)
-            paused_for_it = isinstance(wish, c.ChooseTier) and random.random() < 0.7
-            for wait, it in enumerate((c.PauseBook(), wish, c.ProcessBook(True)) if paused_for_it else [wish]):
+            for wait, it in enumerate(_around(random, _wish(random, pages))):
                 world.after(min(moment + wait / 2, FAULTS_END), world.send, pipeline.inbox, it, key, workspace)
     for workspace in WORKSPACES:
         for when in (0, random.uniform(0, FAULTS_END)):
@@ -73,8 +80,8 @@ def simulate(seed, say=None):
     notifier, reconciler = Notifier(world), Reconciler(world, billing)
     _plan(world, pipeline, billing)
     try:
-        steps = next((step for step in range(MOST_STEPS) if not world.step()), None)
-        assert steps is not None, "P1: it never comes to rest"
+        steps = next((step for step in range(MOST_STEPS) if not world.step() or world.seconds > MOST_SECONDS), None)
+        assert steps is not None and world.seconds <= MOST_SECONDS, "P1: it never comes to rest"
         reconciler.scan()
         promises.at_rest(pipeline, billing)
         promises.all_paid_back(world, billing)

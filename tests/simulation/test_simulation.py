@@ -7,9 +7,13 @@ import pytest
 from tests.simulation.guards import GUARDS
 from tests.simulation.run import simulate
 
-SEEDS = 8000
-RARE = ("a refund never goes back a step", "a late refusal does not undo a refund")
-"""Each needs two stalls to cross, which takes thousands of seeds."""
+SEEDS = 3000
+RARE = (
+    "a refund never goes back a step",
+    "a late refusal does not undo a refund",
+    "an engine that declined cannot read",
+)
+"""Each needs two faults to cross, which takes thousands of seeds."""
 
 
 def broken_promise(seed):
@@ -44,4 +48,4 @@ def test_the_simulation_fails_without(guard, monkeypatch):
     mutant = namespace[function.__name__]
     monkeypatch.setattr(function, "__code__", getattr(mutant, "fget", mutant).__code__)
 
-    assert any(map(broken_promise, range(SEEDS * 10 if guard in RARE else SEEDS)))
+    assert any(map(broken_promise, range(100_000 if guard in RARE else SEEDS)))

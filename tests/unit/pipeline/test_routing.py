@@ -92,3 +92,10 @@ def test_pages_stop_waiting_for_notes_only_when_nothing_can_read_and_something_c
         return stretches.overdue(CATALOGUE, Route("read", "publish", "en", "de"), given(**statuses), 180)
 
     assert [overdue(), overdue(spare=FULL), overdue(spare=DOWN), overdue(spare=DOWN, a=DOWN)] == [0, 0, 1, 0]
+
+
+def test_an_engine_that_declined_a_stretch_is_not_waited_for():
+    tier = {"price": 2, "read": ["a", "spare"], "translate": ["a"]}
+    catalogue, route = Catalogue(engines=CATALOGUE.engines, tiers={"t": tier}), Route("read", "t", "en", "de", ("a",))
+    assert stretches.overdue(catalogue, route, given(spare=DOWN), 180)
+    assert not stretches.overdue(catalogue, route.at("read"), given(spare=DOWN), 180)
