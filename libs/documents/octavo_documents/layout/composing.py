@@ -20,7 +20,7 @@ class Composer:
         self._typesetter, self._script = typesetter, typesetter.script
         self._pages = [fitting.groups(frames) for frames in pages]
         self._measured: dict[tuple[Frame, int, int], dict[float, float]] = {}
-        self._steps: list[list[Step]] = []
+        self._steps: dict[int, list[Step]] = {index: [] for index in range(len(pages))}
 
     def _known(self, frame: Frame) -> dict[float, float]:
         return self._measured.setdefault((frame, frame.start, frame.end), {})
@@ -36,20 +36,25 @@ class Composer:
         return max(1, math.ceil(lines - 1e-6))
 
     def _settings(self) -> list[Setting]:
-        groups = (pair for page in zip(self._pages, self._steps, strict=True) for pair in zip(*page, strict=True))
+        groups = (
+            pair for page in zip(self._pages, self._steps.values(), strict=True) for pair in zip(*page, strict=True)
+        )
         return [Setting(frame, step) for group, step in groups for frame in group if self._lines(frame, step.scale)]
 
-    def _measure(self, settings: Sequence[Setting]) -> bool:
+    def _measure(self, settings: Sequence[Setting]) -> list[Setting]:
+        """Returns those that were not measured before."""
         if unknown := [it for it in settings if it.step.scale not in self._known(it.frame)]:
             for setting, lines in zip(unknown, self._typesetter.measure(unknown), strict=True):
                 self._known(setting.frame)[setting.step.scale] = lines
-        return bool(unknown)
+        return unknown
 
     def _choose(self) -> None:
-        while True:
-            self._steps = [fitting.choose(page, self._lines, self._script) for page in self._pages]
-            if not self._measure(self._settings()):
-                return
+        unsettled = set(self._steps)
+        while unsettled:
+            for index in unsettled:
+                self._steps[index] = fitting.choose(self._pages[index], self._lines, self._script)
+            measured = {setting.frame for setting in self._measure(self._settings())}
+            unsettled = {i for i, page in enumerate(self._pages) if any(map(measured.intersection, page))}
 
     def _fill_last_lines(self) -> None:
         """A paragraph that goes on in another frame was cut by proportion, and so in the middle of a line."""
@@ -100,7 +105,7 @@ class Composer:
         self._fill_last_lines()
         self._choose()
         pages: list[list[Setting]] = []
-        for page, steps in zip(self._pages, self._steps, strict=True):
+        for page, steps in zip(self._pages, self._steps.values(), strict=True):
             pages.append([])
             for group, step in zip(page, steps, strict=True):
                 self._shorten(group, step, continued)

@@ -1,5 +1,6 @@
 """How longer text is made to fit: first free space, then tighter leading, then smaller type."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from octavo_documents.layout.stories import ASCENT
 
 SCALES = (1.0, 0.97, 0.94, 0.91, 0.88, 0.855, 0.82, 0.79, 0.76, 0.73, 0.7)
 """Of the source's size. The last is the floor."""
+_SQUEEZES = (0, 0.25, 0.5, 0.75, 1)
 _TIGHTEST_SOURCE = 1.05
 _FOLLOWS_LINES = 2.5
 _MAIN_SHARE = 0.15
@@ -21,7 +23,7 @@ class Step(NamedTuple):
     """From 0, for the source's leading, to 1, for the tightest."""
 
 
-STEPS = [Step(scale, squeeze) for scale in SCALES for squeeze in (0, 0.25, 0.5, 0.75, 1)]
+STEPS = [Step(scale, squeeze) for scale in SCALES for squeeze in _SQUEEZES]
 Lines = Callable[[Frame, float], int]
 """How many lines a frame's text takes at a scale."""
 
@@ -36,7 +38,7 @@ class Script:
 
     def pitch(self, frame: Frame, step: Step) -> float:
         loosest = max(frame.pitch, self.tightest if self.height > 1 else _TIGHTEST_SOURCE)
-        ems = loosest - step.squeeze * max(0, loosest - self.tightest)
+        ems = loosest - step.squeeze * (not frame.has_tall_formula) * max(0, loosest - self.tightest)
         return ems * frame.size * step.scale
 
     def line(self, frame: Frame, step: Step) -> float:
@@ -47,7 +49,7 @@ class Script:
 
     def gap(self, upper: Frame, lower: Frame, step: Step) -> float:
         """The least between two frames: the new leading, and of what the source had beyond its own, up to a line."""
-        extra = min(lower.box.top - upper.box.bottom - (upper.pitch - 1) * upper.size, lower.size)
+        extra = min(lower.box.top - upper.box.bottom - (upper.pitch - 1) * upper.size, 1.2 * lower.size)
         leading = self.pitch(upper, step) - self.line(upper, step)
         return max(0, leading + extra * step.scale * (1 - step.squeeze / 3))
 
@@ -106,10 +108,19 @@ def choose(page: Sequence[Sequence[Frame]], lines: Lines, script: Script) -> lis
     Only a small group that needs more goes further alone, so that one tight caption does not shrink a whole page.
     """
 
-    def first_fit(group: Sequence[Frame], steps: Sequence[Step]) -> Step:
-        return next((step for step in steps if not shortfall(group, step, lines, script)[0]), STEPS[-1])
+    def first_fit(group: Sequence[Frame], least: Step) -> Step:
+        def fits(step: Step) -> bool:
+            return not shortfall(group, step, lines, script)[0]
 
-    own = [first_fit(group, STEPS) for group in page]
+        if fits(least):
+            return least
+        scales = SCALES[SCALES.index(least.scale) :]
+        scale = scales[bisect_left(scales, True, hi=len(scales) - 1, key=lambda scale: fits(Step(scale, 1)))]
+        return Step(
+            scale, _SQUEEZES[bisect_left(_SQUEEZES, True, hi=len(_SQUEEZES) - 1, key=lambda it: fits(Step(scale, it)))]
+        )
+
+    own = [first_fit(group, STEPS[0]) for group in page]
     kinds = [(group[0].story.table, group[0].story.kind in ("label", "head"), _main_size(group)) for group in page]
     weights = [sum(frame.box.width * len(frame.lines) for frame in group) for group in page]
     shared: dict[object, Step] = {}
@@ -120,4 +131,4 @@ def choose(page: Sequence[Sequence[Frame]], lines: Lines, script: Script) -> lis
         while len(alike) > 1 and (spared := spared - alike[-1][1]) > 0 and alike[-1][0].scale < 0.85:
             alike.pop()
         shared[kind] = alike[-1][0]
-    return [first_fit(group, STEPS[STEPS.index(shared[kind]) :]) for group, kind in zip(page, kinds, strict=True)]
+    return [first_fit(group, shared[kind]) for group, kind in zip(page, kinds, strict=True)]

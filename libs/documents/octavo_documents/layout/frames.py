@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
@@ -39,9 +40,15 @@ class Frame:
     continued_to: int = 0
     """Where the part that is continued elsewhere ends."""
 
-    @property
+    @cached_property
     def size(self) -> float:
         return self.story.size
+
+    @cached_property
+    def has_tall_formula(self) -> bool:
+        """Such as a fraction, which needs all of the leading that the source gave it."""
+        zones = (zone for line in self.story.lines for zone in line.formulas.values())
+        return any(zone.above + zone.below > 0.95 * zone.size for zone in zones)
 
     @property
     def start(self) -> int:

@@ -16,8 +16,13 @@
   sup: body => super(typographic: false, body),
   sub: body => sub(typographic: false, body),
 )
-// A grapheme may go on a new line only in a word that is too long for any.
-#let breakable(word) = word.clusters().map(box).join(sym.zws)
+// A word that is wider than its frame is hyphenated or, failing that, broken at any letter.
+#let breakable(word, width) = context {
+  let cut = text(hyphenate: true, word)
+  if measure(word).width <= width { word }
+  else if measure(cut, width: width).height >= (calc.ceil(measure(word).width / width) - 0.5) * measure(word).height and word.text.match(regex("^\\p{P}*\\p{L}+\\p{P}*$")) != none { cut }
+  else { word.text.clusters().map(box).join() }
+}
 
 #let run(it) = {
   if "mark" in it { return metadata(it.mark) }
@@ -31,15 +36,19 @@
 
 #let frame(it) = {
   set text(size: it.size * 1pt, top-edge: it.ascent * 1pt, bottom-edge: -it.descent * 1pt, hyphenate: it.hyphenate)
-  set align((left: left, center: center, right: right).at(it.align))
+  let side = (left: left, center: center, right: right).at(it.align)
   let body = {
+    show: body => if it.long == none { body } else {
+      show regex(it.long): word => breakable(word, (it.width - it.hanging) * 1pt)
+      body
+    }
     if it.marker != none { box(width: it.hanging * 1pt, align(start, run(it.marker))) }
     if it.indent > 0 { h(it.indent * 1pt) }
     it.runs.map(run).join()
     if it.runs_on and it.justified { linebreak(justify: true) }
   }
   let set-body = par(justify: it.justified, leading: it.leading * 1pt, hanging-indent: it.hanging * 1pt, body)
-  place(top + left, dx: it.left * 1pt, dy: it.top * 1pt, block(width: it.width * 1pt, set-body))
+  place(top + left, dx: it.left * 1pt, dy: it.top * 1pt, block(width: it.width * 1pt, align(side, set-body)))
 }
 
 #for sheet in job.pages {

@@ -130,3 +130,6 @@ def _bound(frame: Frame, stacked: list[Frame], fixed: list[Box], texts: list[Box
     rises = bool(frame.above) or (frame.story.kind == "cell" and box.top - ceiling < 2 * size)
     frame.ceiling = min(box.top, ceiling if rises else max(ceiling, box.top - 0.25 * size))
     frame.floor = max(box.bottom, floor)
+    for upper in stacked:
+        if upper not in frame.above and upper.floor > frame.ceiling:
+            upper.floor = frame.ceiling = min(upper.floor, box.top)

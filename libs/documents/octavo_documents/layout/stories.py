@@ -7,15 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from octavo_documents.flow import Span
-from octavo_documents.inline import tidy
+from octavo_documents.inline import Mark, Node, Role, tidy
 from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.runs import OBJECT, Run, Runs
-from octavo_documents.layout.zones import Zone
+from octavo_documents.layout.zones import Drawing, Zone
 from octavo_documents.sources.pdf.book import Pdf
+from octavo_documents.sources.pdf.formulas import is_formula
 from octavo_documents.sources.pdf.labels import running_heads
 from octavo_documents.sources.pdf.page import Line, Word
 from octavo_documents.sources.pdf.paragraphs import LEADER
+from octavo_documents.sources.pdf.printed import Printed
 from octavo_segments import plain
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class SourceLine:
     page: int
     scanned: bool
     formulas: dict[int, Zone] = field(default_factory=dict)
+    """By the `id` of their words."""
 
     @property
     def box(self) -> Box:
@@ -54,13 +56,36 @@ def _source_line(line: Line) -> SourceLine:
     first, size = line.words[0], line.size
     left, right = min(extent(word)[0] for word in line.words), max(extent(word)[1] for word in line.words)
     zone = Zone(first.face.way % 4, left, right, line.baseline, size, 0.7 * size, 0.4 * size)
-    return SourceLine(line.words, zone, first.page, first.face.scanned)
+    formulas = {id(word): _formula_zone(word, zone.way) for word in line.words if word.parts}
+    return SourceLine(line.words, zone, first.page, first.face.scanned, formulas)
+
+
+def _formula_zone(word: Word, way: int) -> Zone:
+    rises = [0.45 * word.size, -0.25 * word.size, *(word.baseline - part.baseline for part in word.parts)]
+    slack = 0.12 * word.size
+    return Zone(way, *extent(word), word.baseline, word.size, max(rises) + slack, slack - min(rises), Drawing())
+
+
+def _spans(nodes: list[Node], look: Printed) -> Iterator[Printed]:
+    for node in nodes:
+        match node:
+            case str():
+                yield replace(look, text=tidy(node))
+            case Mark(role=Role.BREAK):
+                yield Printed("\n")
+            case Mark(role=Role.WRAP, what=Printed() as inner):
+                both = Printed("", look.styles | inner.styles, inner.link or look.link, face=inner.face or look.face)
+                yield from _spans(node.children, both)
+            case Mark(what=Printed() as whole):
+                yield whole
+            case Mark():
+                yield from _spans(node.children, look)
 
 
 @dataclass(eq=False)
 class Story:
     lines: list[SourceLine]
-    spans: list[Span]
+    spans: list[Printed]
     kind: str
     """One of body, heading, cell, label and head."""
     table: int = 0
@@ -75,28 +100,34 @@ class Story:
 
     @cached_property
     def runs(self) -> Runs:
-        """Ask once its first page is erased, which is when its underlines are known."""
+        """Ask once its first page is erased, which is when its underlines and a scan's ink are known."""
         looks: dict[object, Counter[Run]] = defaultdict(Counter)
+        formulas = {key: zone for line in self.lines for key, zone in line.formulas.items()}
         for line in self.lines:
             for word in line.words:
-                middle = sum(extent(word)) / 2
+                middle, face = sum(extent(word)) / 2, word.face
                 underlined = any(rule.left < middle < rule.right for rule in line.zone.underlines)
-                styles = frozenset(["underline"] * underlined + ["bold"] * ("bold" in word.styles))
-                size = 1 if word.face.scanned or word.styles & {"sup", "sub"} else min(1, word.size / line.zone.size)
-                look = Run("", word.face.colour, word.face.family, styles, round(size, 2))
-                for key in (self._key(word.styles, word.link), None):
-                    looks[key][look] += len(word.text)
+                styles = frozenset(["underline"] * underlined + ["bold"] * face.bold)
+                size = 1 if face.scanned or word.styles & {"sup", "sub"} else min(1, word.size / line.zone.size)
+                look = Run("", face.colour, face.family, styles, round(size, 2))
+                for key in (self._key(word.styles, word.link), face, None):
+                    looks[key][look] += 0 if word.parts else len(word.text)
         runs = []
         for span in self.spans:
-            look = (looks.get(self._key(span.styles, span.link)) or looks[None]).most_common(1)[0][0]
-            styles = span.styles | look.styles - ({"bold"} if self.kind != "heading" and self.kind != "head" else set())
-            runs.append(replace(look, text=_NO_GLYPH.sub("", span.text), styles=styles, link=span.link))
+            known = looks.get(span.face or self._key(span.styles, span.link)) or looks[None]
+            look = known.most_common(1)[0][0]
+            if span.formula:
+                runs.append(Run(OBJECT, span.formula.face.colour, formula=formulas[id(span.formula)]))
+            else:
+                text = _NO_GLYPH.sub("", span.text)
+                runs.append(replace(look, text=text, styles=span.styles | look.styles, link=span.link))
         if runs and (leader := LEADER.search(self.lines[-1].text)):
-            runs += [replace(runs[-1], text=OBJECT, leader=True), replace(runs[-1], text=leader[0].strip(" .·…"))]
+            usual = looks[None].most_common(1)[0][0]
+            runs += [replace(usual, text=OBJECT, leader=True), replace(usual, text=leader[0].strip(" .·…"))]
         return Runs(runs)
 
     def _key(self, styles: frozenset[str], link: str | None) -> object:
-        return styles - {"pending", "bold" if self.kind == "heading" else ""}, link
+        return styles - {"bold" if self.kind == "heading" else ""}, link
 
     def end_for(self, line: SourceLine, start: int) -> int:
         """How much of the translation belongs to the lines up to this one."""
@@ -145,11 +176,12 @@ def stories(book: Pdf) -> Iterator[Story]:
         if any(segment.translation not in (None, segment.source) for segment in text.segments):
             marker = text.shape.marker
             lines = [_source_line(part) for line in text.lines for part in _apart(line, marker)]
-            spans = [span for block in text.blocks() for span in block.spans]
-            yield Story(lines, spans, text.kind, text.table, marker)
+            # The first release took formulas for text.
+            if not is_formula([word for line in lines for word in line.words]):
+                yield Story(lines, list(_spans(text.nodes, Printed())), text.kind, text.table, marker)
     translate = translator(book)
     for sheet in book.sheets:
         for line in running_heads(sheet):
             if (translation := translate(line.text)) and translation != line.text:
                 styles = frozenset(["italic"] * line.all("italic"))
-                yield Story([_source_line(line)], [Span(translation, styles)], "head")
+                yield Story([_source_line(line)], [Printed(translation, styles)], "head")

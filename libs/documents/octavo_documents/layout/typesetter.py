@@ -20,7 +20,7 @@ from octavo_documents.layout.runs import Run
 from octavo_documents.layout.stories import ASCENT, DESCENT
 from octavo_documents.layout.zones import Zone
 
-_TEMPLATE = Path(__file__).with_name("frames.typ").read_bytes()
+_TEMPLATE = Path(__file__).with_name("frames.typ")
 _MARKS = "query(metadata).map(it => { let at = it.location().position(); (it.value, at.page, at.x.pt(), at.y.pt()) })"
 _STYLES = {"italic", "bold", "underline", "sup", "sub"}
 _SANS_STRETCH = 88
@@ -103,13 +103,20 @@ class Typesetter:
             "leading": self.script.pitch(frame, step) - line,
             "align": _MIRRORED[frame.align] if turned else frame.align,
             "justified": frame.justified,
-            "hyphenate": frame.justified or step.scale < 1 or frame.story.kind in ("body", "cell"),
+            "hyphenate": frame.story.kind in ("body", "cell") and frame.align != "center",
+            "long": self._long_words(frame, step.scale),
             "indent": max(0, frame.indent),
             "hanging": max(0, -frame.indent),
             "marker": self._run(Run(frame.marker, look.colour, look.family), step.scale) if frame.marker else None,
             "runs_on": runs_on,
             "runs": runs,
         }
+
+    def _long_words(self, frame: Frame, scale: float) -> str | None:
+        """A pattern for the words that may be wider than the frame, if it has any."""
+        letters = max(3, int((frame.box.width - abs(frame.indent)) / (0.7 * frame.size * scale)))
+        pattern = f"[^\\s{UNSPACED}\u0e00-\u0eff\u1780-\u17ff\ufffc]{{{min(letters, 60)},}}"
+        return pattern if re.search(pattern, frame.story.runs.text[frame.start :]) else None
 
     def _lines_at(self, marked: Sequence[tuple[Setting, list[dict[str, Any]], bool]]) -> dict[Any, float]:
         """How far into its frame each mark stands, in lines: 2.5 is the middle of the third."""

@@ -50,7 +50,9 @@ class Zones:
     def _near(self, way: int, y: float, reach: float) -> list[Zone]:
         baselines = self._baselines.get(way, [])
         near = self._by_way.get(way, [])[bisect_left(baselines, y - reach) : bisect_right(baselines, y + reach)]
-        return sorted(near, key=lambda zone: zone.drawing is None)  # a formula lies within its line
+        return sorted(
+            near, key=lambda zone: (zone.drawing is None, abs(y + 1 - zone.baseline))
+        )  # a formula lies within its line
 
     def of_text(self, way: int, x: float, baseline: float, size: float) -> list[Zone]:
         """Those that glyphs on this baseline may be in. A drop cap stands lower than the line that it starts."""

@@ -24,6 +24,7 @@ from octavo_documents.sources.pdf.furniture import strip_furniture
 from octavo_documents.sources.pdf.labels import running_heads, with_labels
 from octavo_documents.sources.pdf.page import Figure, Line, commonest
 from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
+from octavo_documents.sources.pdf.printed import Printed, spelled_out, standing_out, usual_face
 from octavo_documents.sources.pdf.scans import rendered
 from octavo_documents.sources.pdf.sheets import read_sheets
 
@@ -44,7 +45,7 @@ class Text:
     segments: list[Segment] = field(default_factory=list)
 
     def blocks(self) -> list[Block]:
-        return blocks_from_nodes(self.shape, self.nodes, lambda look: look)
+        return blocks_from_nodes(self.shape, spelled_out(self.nodes), lambda look: look)
 
 
 def _letters(text: str) -> str:
@@ -84,8 +85,14 @@ class Pdf(Book):
         self.left_out = [
             Finding(kind, f"Page {sheet.number + 1} of the PDF", text)
             for sheet in sheets
-            for kind, text in (*dict.fromkeys(sheet.left_out), *[("picture", "")] * len(sheet.figures))
+            for kind, text in (
+                *dict.fromkeys(sheet.left_out),
+                *(("formula" if it.formula else "picture", it.formula) for it in sheet.figures),
+            )
         ]
+        for word in (word for line in lines for word in line.words if word.parts):
+            self.left_out.append(Finding("formula", f"Page {word.page + 1} of the PDF", word.text))
+            self.letters -= sum(map(str.isalpha, word.text))
         pieces = Paragraphs(sheets, self._body_size, reading).pieces
         paragraphs = [piece for piece in pieces if isinstance(piece, Paragraph)]
         self._levels = self._headings(paragraphs)
@@ -169,34 +176,37 @@ class Pdf(Book):
     def _nodes(self, paragraph: Paragraph, skip: int) -> list[Node]:
         """Leaves out the first `skip` characters."""
         plain = frozenset({"bold"} if paragraph in self._levels else ())
-        runs: list[tuple[Span, str]] = []
+        runs: list[tuple[Printed, str]] = []
+        usual = usual_face(word for line in paragraph.lines for word in line.words)
         for above, line in zip([None, *paragraph.lines], paragraph.lines, strict=False):
             drop, glue = (
                 self._joiner.joint(above.text, line.text) if above and line not in paragraph.breaks else (0, "")
             )
             if drop:
                 runs[-1] = (runs[-1][0], runs[-1][1][:-drop])
-            runs += [(Span("\n"), "")] * (line in paragraph.breaks)
+            runs += [(Printed("\n"), "")] * (line in paragraph.breaks)
             for word in line.words:
-                look, space = (
-                    Span("", word.styles - plain, word.link),
-                    glue if word is line.words[0] else " " * word.spaced,
-                )
+                face = standing_out(word, usual) if self.reading.since(2) else None
+                look = Printed(formula=word) if word.parts else Printed("", word.styles - plain, word.link)
+                look = replace(look, face=face) if face and not (look.styles or look.link or word.parts) else look
+                space = glue if word is line.words[0] else " " * word.spaced
                 if skip > 0:
                     skip -= len(word.text) + 1
                     continue
                 if space and runs:
-                    runs.append((look if look == runs[-1][0] else Span(), space))
+                    runs.append((look if look == runs[-1][0] else Printed(), space))
                 runs.append((look, word.text))
         nodes: list[Node] = []
         for look, run in groupby(runs, key=lambda pair: pair[0]):
             text = LEADER.sub("", "".join(text for _, text in run))
             if look.text:
                 nodes.append(Mark(Role.BREAK))
+            elif look.formula:
+                nodes.append(Mark(Role.WORD, look))
             elif "sup" in look.styles and not re.search(r"[^\W\d]{2}", text):
                 nodes.append(Mark(Role.ATOM, replace(look, text=text)))
             else:
-                nodes.append(Mark(Role.WRAP, look, [text]) if look.styles or look.link else text)
+                nodes.append(Mark(Role.WRAP, look, [text]) if look.styles or look.link or look.face else text)
         return [node for node in nodes if node]
 
     def _text(self, paragraph: Paragraph, shape: Block, skip: int = 0, kind: str = "body") -> Text:
@@ -247,7 +257,7 @@ class Pdf(Book):
         image = rendered(page, self._dpi, figure.crop)
         page.close()
         picture = Picture(
-            encoded(image, "PNG" if image.getcolors(2000) else "JPEG"), "", figure.crop[2] - figure.crop[0]
+            encoded(image, "PNG" if image.getcolors(2000) else "JPEG"), figure.formula, figure.crop[2] - figure.crop[0]
         )
         return Block(spans=[Span(picture=picture)], centred=True)
 

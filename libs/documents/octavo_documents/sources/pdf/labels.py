@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
 
 from octavo_documents.passage import Passage, label
-from octavo_documents.sources.pdf.page import Line, Sheet, Word
+from octavo_documents.sources.pdf.page import Line, Sheet
 
-_NUMBER = re.compile(r"[\W\d]+|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
+_NUMBER = re.compile(r"\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
 _ADDRESS = re.compile(r"(?:https?|file)://\S+|www\.\S+")
-
-
-def _is_number(word: Word) -> bool:
-    return bool(_NUMBER.fullmatch(word.text))
 
 
 def running_heads(sheet: Sheet) -> Iterator[Line]:
     """Without the page's number at either end, which stays as it is."""
     for line in sheet.heads:
-        words = list(dropwhile(_is_number, reversed(list(dropwhile(_is_number, line.words)))))[::-1]
+        words = list(line.words)
+        for end in (0, -1):
+            if words and words[end].spaced and _NUMBER.fullmatch(words[end].text):
+                del words[end]
+                if words and not any(map(str.isalnum, words[end].text)):
+                    del words[end]  # a dash or a bar beside the number
         if words and not _ADDRESS.fullmatch(line.text):
             yield Line(words)
 

@@ -14,11 +14,12 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 class Face(NamedTuple):
-    """How a word is printed. No rule of reading depends on it."""
+    """How a word is printed."""
 
     way: int = 0
     colour: str = "#000000"
     family: str = "serif"
+    bold: bool = False
     scanned: bool = False
     """Whether what shows of it is part of a picture."""
 
@@ -36,6 +37,8 @@ class Word:
     link: str | None = None
     face: Face = Face()  # noqa: RUF009
     page: int = 0
+    parts: "Sequence[Word]" = ()
+    """Of an inline formula."""
 
 
 class Line:
@@ -66,6 +69,8 @@ class Figure:
     crop: Box
     """Where it is on the page as shown."""
     labels: list[Line] = field(default_factory=list)
+    formula: str = ""
+    """Its text, if it is a displayed formula."""
 
 
 Table = list[list[list[Line]]]
@@ -166,9 +171,13 @@ def _is_drop_cap(cap: Word, word: Word) -> bool:
     return large and -2 < word.left - cap.right < 2 * word.size and -cap.size < word.baseline - cap.baseline < 2
 
 
+def shifted(word: Word, baseline: float, size: float) -> set[str]:
+    """Its style, if it is raised or lowered in such a line."""
+    rise = (baseline - word.baseline) / size if word.size < 0.88 * size else 0
+    return {"sup"} if rise > 0.2 else {"sub"} if rise < -0.05 else set()
+
+
 def _with_shifts(line: Line) -> Line:
     for word in line.words:
-        if word.size < 0.88 * line.size:
-            rise = (line.baseline - word.baseline) / line.size
-            word.styles |= {"sup"} if rise > 0.2 else {"sub"} if rise < -0.05 else set()
+        word.styles |= shifted(word, line.baseline, line.size)
     return line

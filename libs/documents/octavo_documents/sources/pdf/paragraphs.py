@@ -173,6 +173,8 @@ class Paragraphs:
         if line.size > 1.15 * self._body_size or LIST_MARKER.match(line.text) or CHAPTER.match(line.text):
             return None
         for paragraph in reversed(self.pieces[-400:]):
+            if isinstance(paragraph, tuple) and isinstance(paragraph[1], Figure) and paragraph[1].formula:
+                return None  # a translation could move words from one side of it to the other
             if not isinstance(paragraph, Paragraph) or paragraph.is_caption or paragraph.last_page < 0:
                 continue
             if paragraph.size > line.size and not _alike(paragraph.size, line.size, sheet):

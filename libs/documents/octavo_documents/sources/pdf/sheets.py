@@ -9,6 +9,7 @@ from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.artwork import Artwork, artwork
 from octavo_documents.sources.pdf.clipping import clipped_text
 from octavo_documents.sources.pdf.columns import grid
+from octavo_documents.sources.pdf.formulas import lift_displayed, with_inline_formulas
 from octavo_documents.sources.pdf.overprint import once, unnumbered
 from octavo_documents.sources.pdf.page import Box, Figure, Sheet, Word, gathered
 from octavo_documents.sources.pdf.scans import (
@@ -67,7 +68,7 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
 
 def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tuple[Sheet, bool, list[Box]]:
     """The sheet, whether it has no usable text, and where its words are on the page as shown."""
-    layer, drawn = TextLayer(page), artwork(page)
+    layer, drawn = TextLayer(page, formulas=reading.since(2)), artwork(page)
     legible, rotation = layer.legible, page.get_rotation() // 90
     ways = _words(page, layer, drawn, reading) if legible else {}
     way = max(ways, key=lambda way: len(ways[way]), default=rotation)
@@ -84,6 +85,8 @@ def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tup
         even_out(sheet.lines)
     for art in drawn:
         _add_artwork(sheet, art, way, layer, rotation)
+    if way == rotation:
+        lift_displayed(sheet)
     covered = sum(art.area for art in drawn if art.photos or art.shapes > 100) / (layer.width * layer.height or 1)
     boxes = [turned(box, rotation, layer.width, layer.height) for box in layer.boxes]
     if not legible:
@@ -98,7 +101,7 @@ def _words(page: pdfium.PdfPage, layer: TextLayer, drawn: list[Artwork], reading
     # Text with no ink that lies over a picture is what OCR once read in it.
     unseen = everything or layer.hidden or any(art.photos for art in drawn)
     ways = layer.words(layer.illegible_passages(), {} if everything else clipped_text(page), unseen=unseen)
-    return {way: unnumbered(once(words)) for way, words in ways.items()}
+    return {way: with_inline_formulas(unnumbered(once(words))) for way, words in ways.items()}
 
 
 def _add_artwork(sheet: Sheet, art: Artwork, way: int, layer: TextLayer, rotation: int) -> None:

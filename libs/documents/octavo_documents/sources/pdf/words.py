@@ -51,11 +51,13 @@ class _Look:
     way: int | None
     """None for a slanting watermark."""
     hidden: bool
+    math: bool
     face: Face = field(compare=False)
 
 
 class TextLayer:
-    def __init__(self, page: pdfium.PdfPage) -> None:
+    def __init__(self, page: pdfium.PdfPage, *, formulas: bool = False) -> None:
+        self._formulas = formulas
         self.boxes: list[Box] = []
         """Of the words that were read, in PDF's own measures."""
         self.left_out: dict[str, list[str]] = defaultdict(list)
@@ -65,7 +67,7 @@ class TextLayer:
         self._corner = page.get_bbox()[:2]
         self.width, self.height = (end - start for start, end in zip(self._corner, page.get_bbox()[2:], strict=True))
         self._looks: dict[bytes, _Look] = {}
-        self._fonts: dict[bytes, tuple[frozenset[str], str]] = {}
+        self._fonts: dict[bytes, tuple[frozenset[str], str, bool]] = {}
         self._rect, self._x, self._y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
         unicode = raw.FPDFText_GetUnicode
         self._text = "".join([chr(min(unicode(handle, i), 0x10FFFF)) for i in range(self._text_page.count_chars())])
@@ -142,23 +144,31 @@ class TextLayer:
             turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
             way = round(turns) % 4 if abs(turns - round(turns)) < 0.2 else None
             mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
-            styles, family = self._font(raw.FPDFTextObj_GetFont(drawn))
+            styles, family, bold = self._font(raw.FPDFTextObj_GetFont(drawn))
             styles |= {"italic"} if way == 0 and matrix.c > 0.15 * matrix.d > 0 and abs(matrix.b) < 0.01 else set()
             styles |= {"bold"} if mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE else set()
             hidden = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-            face = Face(way or 0, faces.colour(drawn), "serif" if hidden else family, scanned=hidden)
-            look = self._looks[key] = _Look(round(size, 1), styles, way, hidden, face)
+            face = Face(
+                way or 0,
+                faces.colour(drawn),
+                "serif" if hidden else family,
+                not hidden and (bold or "bold" in styles),
+                hidden,
+            )
+            look = self._looks[key] = _Look(
+                round(size, 1), styles, way, hidden, self._formulas and face.family == "math", face
+            )
         return look
 
-    def _font(self, font: ctypes.c_void_p) -> tuple[frozenset[str], str]:
-        """Its styles and its family."""
+    def _font(self, font: ctypes.c_void_p) -> tuple[frozenset[str], str, bool]:
+        """Its styles, its family, and whether it looks bold."""
         if (key := bytes(font)) not in self._fonts:
             buffer = ctypes.create_string_buffer(256)
             raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
             name = buffer.value.decode("latin-1")
             italic = _ITALIC.search(name) or max(0, raw.FPDFFont_GetFlags(font)) & _ITALIC_FLAG
             styles = frozenset(["italic"] * bool(italic) + ["bold"] * bool(_BOLD.search(name)))
-            self._fonts[key] = styles, faces.family(name, font)
+            self._fonts[key] = styles, faces.family(name, font), faces.is_heavy(font)
         return self._fonts[key]
 
     def _pieces(self) -> Iterator[tuple[int, int, _Look]]:
@@ -172,6 +182,10 @@ class TextLayer:
                         yield start, index, look
                         start, look = index, other
             yield start, end, look
+
+    def _is_nameless_sign(self, index: int, text: str) -> bool:
+        """Large operators and brackets often have no character, and are not the bullets that `_clean` takes them for."""
+        return not text or (text == "•" and self._text[index] not in "•\uf0b7\uf0a7\x0f")
 
     def _links(self) -> list[tuple[raw.FS_RECTF, str]]:
         position, link = ctypes.c_int(), raw.FPDF_LINK()
@@ -189,7 +203,10 @@ class TextLayer:
         found: dict[int, list[Word]] = defaultdict(list)
         links, rect, (dx, dy) = self._links(), self._rect, self._corner
         for start, end, look in self._pieces():
-            if not (text := _clean(self._text[start:end])) and start not in illegible:
+            text = _clean(self._text[start:end])
+            if look.math and self._is_nameless_sign(start, text):
+                text = "□"
+            elif not text and start not in illegible:
                 continue
             if look.way is None or start in illegible:
                 self.left_out["unreadable_page" if start in illegible else "watermark"].append(text)
