@@ -4,7 +4,7 @@ import os
 from decimal import Decimal
 from signal import SIGCONT
 
-from tests.standins.runpod import rot13
+from tests.support.books import rot13
 from tests.support.customer import Book, prose
 from tests.support.racing import at_once
 from tests.support.waiting import eventually

@@ -13,8 +13,8 @@ from octavo.client import Client, Problem
 from octavo.local.home import Home
 from octavo.local.workspace import ensure_workspace
 from octavo.main import main
-from tests.standins.runpod import rot13
 from tests.support import books, command
+from tests.support.books import rot13
 from tests.support.customer import prose
 from tests.support.waiting import eventually
 

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from octavo.client import Client, EditConflict
-from tests.standins.runpod import rot13
+from tests.support.books import rot13
 from tests.support.racing import at_once
 from tests.support.waiting import eventually
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tests.standins.runpod import rot13
+from tests.support.books import rot13
 from tests.support.waiting import eventually
 
 PRICE = Decimal("0.00001")

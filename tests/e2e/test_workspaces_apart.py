@@ -5,8 +5,8 @@ import re
 import psycopg
 import pytest
 
-from tests.standins.runpod import rot13
 from tests.support import privacy
+from tests.support.books import rot13
 
 
 def test_every_route_answers_404_for_another_workspaces_book(stack, customer):
