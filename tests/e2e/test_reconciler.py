@@ -238,7 +238,7 @@ def test_the_reconciler_reads_only_views_and_can_write_no_other_services_data(as
                    has_table_privilege(c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE') AS writes
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
             WHERE nspname IN ('api', 'pipeline', 'billing', 'notifier') AND relkind IN ('r', 'v') GROUP BY 1, 2, 3""")
-    assert set(reach) == {("r", False, False), ("v", True, False)}
+    assert set(reach) == {("r", False, False), ("v", True, False), ("v", False, False)}
 
     with pytest.raises(sqlalchemy.exc.ProgrammingError, match="permission denied"), as_reconciler.transaction() as tx:
         tx.execute("UPDATE billing.wallets SET available_micros = 0 WHERE false")

@@ -65,7 +65,13 @@ def running(stack, python=Stack.python):
 
 def at_rest(stack, workspace):
     invariants.hold(stack)
-    eventually(lambda: not workspace.customer.items("/v1/deliveries", state="pending"), "the deliveries")
+
+    def delivered():
+        # Mail that is held back for a summary would wait for a quarter of an hour.
+        stack.sql("UPDATE notifier.deliveries SET due_at = now() WHERE due_at > now() + interval '2 minutes'")
+        return not workspace.customer.items("/v1/deliveries", state="pending")
+
+    eventually(delivered, "the deliveries")
     return snapshot.take(workspace.customer)
 
 

@@ -51,7 +51,7 @@ READERS = {
     "pipeline.sales_view": "api reconciler",
     "pipeline.reports_view": "api",
     "pipeline.streams_view": "analytics api billing notifier reconciler",
-    "pipeline.stretches_view": "api reconciler",
+    "pipeline.stretches_view": "api",
     "pipeline.typesettings_view": "api",
     "pipeline.usage_view": "api reconciler",
     "reconciler.checks_view": "api",
