@@ -44,6 +44,8 @@ class Book(ABC):
     """How many its pages show, in a format that has no markup to count them in."""
     has_side_text = False
     """Whether it may have text, such as comments, for which other formats have no place."""
+    keeps_file = True
+    """Whether a download in its own format is its file with the text changed. If not, it is set anew."""
     languages: Languages
     """Set by `set_languages`, before any passage is written."""
 

@@ -171,7 +171,7 @@ def _translated_title(book: Book) -> str | None:
 
 
 def _save(book: Book, format: str, out: BinaryIO, limits: Limits) -> tuple[str, list[Finding]]:
-    if format == book.format:
+    if format == book.format and book.keeps_file:
         book.save(out)
         return format, []
     if format not in FORMATS:

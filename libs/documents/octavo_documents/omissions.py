@@ -32,6 +32,7 @@ KINDS = {
     "running_head": Kind("Running heads and feet", "They belong to the old pages, and are dropped.", can_include=True),
     "watermark": Kind("Slanting text", "It is taken for a watermark, and dropped."),
     "syntax": Kind("Citation keys, wiki links and template tags", "Other programs look them up by name."),
+    "converted": Kind("A Kindle book's description and page titles", "The EPUB is set anew, without them."),
     "own_format": Kind(
         "Comments, headers and other text outside the body",
         "It is translated and charged, but only a download in the book's own format has a place for it.",

@@ -4,12 +4,14 @@ import re
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from octavo_documents import Unreadable
 from tests.support import books
 from tests.support.books import rot13, unzipped
+from tests.unit.documents.desk import epubcheck_errors
 from tests.unit.documents.samples import DAWN, DUSK, SUBTITLES, fb2, mobi, odt, odt_note
 
 TIMES = re.compile(r".*-->.*")
@@ -147,13 +149,27 @@ def test_what_a_converter_made_is_kept_so_that_a_download_needs_none(desk, monke
     monkeypatch.setenv("PATH", str(tmp_path))
     assert desk.read(mobi(DUSK), "en")[0] == DAWN
     monkeypatch.setenv("PATH", "")
-    assert rot13(DAWN).encode() in unzipped(desk.write())["book/1.xhtml"]
+    assert rot13(DAWN).encode() in unzipped(desk.write())["book/chapter1.xhtml"]
 
 
 @pytest.mark.skipif(not shutil.which("mobitool"), reason="libmobi's mobitool is not installed")
 def test_a_kindle_book_comes_back_as_an_epub(desk):
     assert desk.read(mobi(f"<p>{DUSK}</p><p>It was <i>late</i>.</p>"), "en")[:2] == [DUSK, "It was <m1>late</m1>."]
     assert b"<i>yngr</i>" in b"".join(unzipped(desk.write()).values()) and desk.written["extension"] == "epub"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("mobitool") and shutil.which("ebook-convert")), reason="needs libmobi and Calibre"
+)
+@pytest.mark.parametrize("format", ["mobi", "azw3"])
+def test_what_calibre_makes_comes_back_as_a_valid_epub_with_all_that_was_charged(desk, tmp_path, format):
+    sample, made = Path(__file__).parents[3] / "samples/the-last-ferry.epub", tmp_path / f"book.{format}"
+    subprocess.run(["ebook-convert", sample, made, "--comments", "A blurb."], check=True, capture_output=True)
+    found = desk.read(made.read_bytes(), "en")
+    assert "A blurb." in desk.left_out["converted"] and "A blurb." not in found and "unread" not in desk.left_out
+    assert b"<i>irel</i>" in b"".join(unzipped(desk.write()).values())
+    assert not desk.written["left_out"] and epubcheck_errors(desk.out) == []
 
 
 needs_libreoffice = pytest.mark.skipif(

@@ -16,6 +16,7 @@ from octavo_documents.passage import Passage, label
 from octavo_documents.reading import Reading
 from octavo_documents.sources.odt_html import OdtHtml
 from octavo_documents.sources.odt_styles import FO, STYLE, TEXT, Styles
+from octavo_documents.sources.symbol_fonts import is_symbol_font
 from octavo_documents.sources.xml_paragraph import nodes_of, place
 
 if TYPE_CHECKING:
@@ -111,6 +112,9 @@ class Odt(Book):
         name = local(element)
         if kind := self._is_kept(element):
             return [Mark(Role.ANCHOR if kind == "hidden" else Role.WORD, element)]
+        if name == "span" and is_symbol_font(self.styles.font(element)):
+            self._kept |= dict.fromkeys(element.itertext(), "")
+            return [Mark(Role.WORD, element)]
         if name == "s":
             leading = element.getprevious() is None and not next(element.iterancestors()).text
             return [Mark(Role.ANCHOR, element), " "] if leading else [" "]

@@ -8,6 +8,7 @@ from octavo_documents.archive import Archive
 from octavo_documents.markup import Element, Tree, all_text, integer, local
 from octavo_documents.sources.html_writing import SOURCE_CLASS
 from octavo_documents.sources.odt_styles import ORIGINAL, TEXT, Numbers, Styles
+from octavo_documents.sources.symbol_fonts import in_unicode
 from octavo_documents.sources.xml_paragraph import add, append_text
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
@@ -26,10 +27,11 @@ class OdtHtml:
             self.page.append(self._notes)
 
     def _inside(self, element: Element, made: Element) -> None:
-        append_text(made, element.text)
+        font = self._styles.font(element)
+        append_text(made, in_unicode(element.text or "", font))
         for child in element:
             self._convert(child, made)
-            append_text(made, child.tail)
+            append_text(made, in_unicode(child.tail or "", font))
 
     def _convert(self, element: Element, parent: Element) -> None:
         name = local(element)

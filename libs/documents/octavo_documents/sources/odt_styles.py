@@ -43,6 +43,11 @@ class Styles:
     def look(self, element: Element) -> dict[str, str]:
         return self._properties(element.get(f"{TEXT}style-name"))
 
+    def font(self, element: Element) -> str:
+        """Writer numbers the variants of a font, as in Symbol1."""
+        look = self.look(element)
+        return look.get("font-name", look.get("font-family", "")).strip("'").rstrip("0123456789")
+
     def why_kept(self, element: Element) -> str | None:
         look = self.look(element)
         names = look.get("style", "").split()

@@ -64,7 +64,7 @@ def open_book(path: Path, limits: Limits, language: str | None, reading: Reading
     if reading.since(2) and (foreign := needs_converter(path, head)):
         converted = base64.b64decode(reading.converted) if reading.converted else convert(path, foreign, limits)
         reading.converted = reading.converted or base64.b64encode(converted).decode()
-        book = open_archive(io.BytesIO(converted), limits, reading)
+        book = (_open_kindle if foreign == "mobi" else open_archive)(io.BytesIO(converted), limits, reading)
         book.source = converted
         return book
     for signature, what, remedy in _OTHER_FORMATS:
@@ -101,6 +101,13 @@ def open_archive(path: Path | BinaryIO, limits: Limits, reading: Reading) -> Boo
         book.source = source
         return book
     raise unsupported("a ZIP archive that is not a book", "Unpack the book in it")
+
+
+def _open_kindle(converted: BinaryIO, limits: Limits, reading: Reading) -> Book:
+    from octavo_documents.archive import Archive
+    from octavo_documents.sources.kindle import Kindle
+
+    return Kindle(Archive(converted, limits), limits, reading)
 
 
 def _open_inserted(data: bytes, limits: Limits, reading: Reading) -> Book:

@@ -25,7 +25,6 @@ _ITALIC = re.compile(
 )
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|[-.]bi?(?:\b|\+)|(?:cm|sf|ec)(?:ss)?b[xi]?\w*\d", re.I)
 _PLAUSIBLE = re.compile(r"(?<!\S)[A-Za-z]?[a-z]*[aeiouy][a-z]*[,.]?(?!\S)")
-_NOTE_NUMBER = re.compile("[0-9]+")
 _ITALIC_FLAG = 1 << 6
 VERTICAL = 4
 """A way for text to run, beside the four quarter turns: upright letters from top to bottom."""
@@ -57,6 +56,7 @@ class _Look:
 
 class TextLayer:
     def __init__(self, page: pdfium.PdfPage, *, formulas: bool = False) -> None:
+        """`formulas` keeps formulas apart, and finds the raised and lowered figures inside words and numbers."""
         self._formulas = formulas
         self.boxes: list[Box] = []
         """Of the words that were read, in PDF's own measures."""
@@ -75,12 +75,8 @@ class TextLayer:
         self.characters = len("".join(self._text.split()))
         self.hidden = sum(self._look(index).hidden for index in self._sample) > len(self._sample) / 2
         self._vertical = self._runs_downwards()
-        self._superiors = {
-            i
-            for number in _NOTE_NUMBER.finditer(self._text)
-            if self._floats(number.start())
-            for i in range(*number.span())
-        }
+        figures = re.finditer("[0-9]" if formulas else "[0-9]+", self._text)
+        self._shifts = {i: shift for it in figures if (shift := self._shift(it.start())) for i in range(*it.span())}
 
     @property
     def legible(self) -> bool:
@@ -118,18 +114,21 @@ class TextLayer:
         steps = [(self._origin(pair.start(1)), self._origin(pair.start(2))) for pair in pairs]
         return sum(a[1] - b[1] > abs(a[0] - b[0]) for a, b in steps) > len(steps) / 2
 
-    def _floats(self, index: int) -> bool:
-        """A font's own superior figures have the size and baseline of the text; only their ink is raised."""
+    def _shift(self, index: int) -> str | None:
+        """A font's own superior and inferior figures have the size and baseline of the text; only their ink is moved."""
         look, (left, right, bottom, top) = self._look(index), (ctypes.c_double() for _ in range(4))
         if look.way != 0 or look.hidden or self._vertical:
-            return False
+            return None
         raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
-        rise: float = bottom.value - self._corner[1] - self._origin(index)[1]
-        return 0.2 * look.size < rise < 0.6 * look.size
+        low, high = (edge.value - self._corner[1] - self._origin(index)[1] for edge in (bottom, top))
+        if 0.2 * look.size < low < 0.6 * look.size:
+            return "sup"
+        # An old-style figure also hangs below the line, but is as tall as a small letter.
+        return "sub" if self._formulas and low < -0.05 * look.size and 0 < high < 0.35 * look.size else None
 
     def _shown(self, index: int) -> _Look:
         look = self._look(index)
-        return replace(look, styles=look.styles | {"sup"}) if index in self._superiors else look
+        return replace(look, styles=look.styles | {self._shifts[index]}) if index in self._shifts else look
 
     def _look(self, index: int) -> _Look:
         drawn = raw.FPDFText_GetTextObject(self._handle, index)
@@ -176,7 +175,8 @@ class TextLayer:
         for token in _TOKEN.finditer(self._text):
             start, end = token.span()
             look = self._shown(start)
-            if self._shown(end - 1) != look or (end - start > 2 and not token[0].isalnum()) or end - start > 24:
+            plain = token[0].isalpha() if self._formulas else token[0].isalnum()
+            if self._shown(end - 1) != look or (end - start > 2 and not plain) or end - start > 24:
                 for index in range(start + 1, end):
                     if (other := self._shown(index)) != look:
                         yield start, index, look
