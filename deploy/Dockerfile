@@ -7,8 +7,11 @@ RUN --mount=type=cache,target=/root/.cache/uv \
     uv pip install --python /opt/octavo/bin/python --link-mode copy --compile-bytecode --constraint requirements.txt .
 
 FROM python:3.12-slim
+# For Kindle books. RTF and DOC also need "libreoffice-writer-nogui bubblewrap", and user namespaces: see docs/formats.md.
+ARG CONVERTERS="libmobi-tools"
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini tesseract-ocr tesseract-ocr-all fonts-noto-core fonts-noto-cjk \
+        $CONVERTERS \
     && rm -r /var/lib/apt/lists \
     && useradd --uid 10001 --no-create-home --home-dir /tmp octavo \
     && install -d -o octavo -g octavo /data/blobs /data/cache
