@@ -22,7 +22,7 @@ PARAGRAPHS = [
 @pytest.fixture
 def checked(shop):
     """One page. The edit changes its first paragraph. The check doubts the second and fourth."""
-    shop.llm.steps.translate = lambda it: rot13(it).replace("Nfu", "Esche")
+    shop.llm.translate = lambda it: rot13(it).replace("Nfu", "Esche")
     shop.llm.steps.edit = lambda it: it.replace("fybjyl", "langsam")
     shop.llm.steps.doubt = lambda source, _: REASON if "lantern" in source else None
     book = shop.stack.customer().upload("\n\n".join(PARAGRAPHS).encode(), tier="best")
