@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Literal
 
 Change = Literal["kept", "removed", "added"]
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so there each character counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\s+|.", re.DOTALL)
+# A word carries the space before it. Alone, spaces are so common that the matcher ignores them, and loses its way.
+_TOKEN = re.compile(rf"\s?(?:(?:[^\W{_UNSPACED}]|[{_MARKS}])+|.)", re.DOTALL)
 _MOST_TOKENS = 2000
 """Matching takes quadratic time, so a longer text is compared in pieces of several tokens."""
 
@@ -24,16 +26,12 @@ def words(before: str, after: str) -> list[Run]:
     """The kept and removed runs make up `before`, and the kept and added ones `after`."""
     old, new = _tokens(before), _tokens(after)
     runs: list[Run] = []
-    removed = added = ""
     for tag, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
         was, now = "".join(old[i:j]), "".join(new[k:m])
-        # A phrase that was rewritten reads better whole than cut up at each space that it shares with the old one.
-        if tag != "equal" or (was.isspace() and (removed or added) and (j, m) != (len(old), len(new))):
-            removed, added = removed + was, added + now
-        else:
-            runs += [Run("removed", removed), Run("added", added), Run("kept", was)]
-            removed = added = ""
-    return [run for run in (*runs, Run("removed", removed), Run("added", added)) if run.text]
+        kept = len(was) if tag == "equal" else int(was[:1] == now[:1] == " ")
+        runs += [Run("kept", was[:kept]), Run("removed", was[kept:]), Run("added", now[kept:])]
+    grouped = groupby((run for run in runs if run.text), key=lambda run: run.change)
+    return [Run(change, "".join(run.text for run in group)) for change, group in grouped]
 
 
 def _tokens(text: str) -> list[str]:
