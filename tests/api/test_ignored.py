@@ -1,7 +1,7 @@
 """Nothing that a request sends is ignored in silence."""
 
 from octavo.client import Client
-from octavo_api.ignored import HEADER
+from octavo_api.web.ignored import HEADER
 
 
 def test_a_route_that_gives_access_or_moves_money_refuses_what_it_would_ignore(customer):

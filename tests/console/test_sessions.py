@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from octavo_api.app import routers
-from octavo_api.console import views
+from octavo_api.app import VIEWS
 from tests.support.visitor import Visitor
 
 
@@ -135,7 +134,7 @@ def test_a_book_is_not_started_at_a_price_that_was_not_shown(stack, customer):
 
 
 def _routes():
-    return [(method, route.path) for router in routers(views) for route in router.routes for method in route.methods]
+    return [(method, route.path) for router in VIEWS for route in router.routes for method in route.methods]
 
 
 def _filled(path, book_id):

@@ -1,13 +1,63 @@
-import importlib
-import pkgutil
-from types import ModuleType
+"""The routes and the console's views of all features, as one application."""
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
-from octavo_api import console, ignored, openapi, problems, routes
-from octavo_api.body_limit import BodyLimit
-from octavo_api.console import views
-from octavo_api.context import Api
+from octavo_api import console, openapi
+from octavo_api.books.routes import router as books_routes
+from octavo_api.books.views.book import router as books_book_views
+from octavo_api.books.views.library import router as books_library_views
+from octavo_api.books.views.reading import router as books_reading_views
+from octavo_api.exports.routes import router as exports_routes
+from octavo_api.exports.views import router as exports_views
+from octavo_api.guides.routes import router as guides_routes
+from octavo_api.guides.views import router as guides_views
+from octavo_api.members.routes import router as members_routes
+from octavo_api.members.views.mailed_links import router as members_mailed_links_views
+from octavo_api.members.views.settings import router as members_settings_views
+from octavo_api.members.views.sign_in import router as members_sign_in_views
+from octavo_api.notes.routes import router as notes_routes
+from octavo_api.notes.views import router as notes_views
+from octavo_api.notifications.routes import router as notifications_routes
+from octavo_api.notifications.views import router as notifications_views
+from octavo_api.openapi.views import router as openapi_views
+from octavo_api.operator.routes import router as operator_routes
+from octavo_api.operator.views import router as operator_views
+from octavo_api.pages.routes import router as pages_routes
+from octavo_api.pages.views import router as pages_views
+from octavo_api.wallet.routes import router as wallet_routes
+from octavo_api.wallet.views import router as wallet_views
+from octavo_api.web import probes, problems
+from octavo_api.web.body_limit import BodyLimit
+from octavo_api.web.context import Api
+
+# Routes are tried in order, and most requests ask for a book's status.
+ROUTES = [
+    books_routes,
+    pages_routes,
+    guides_routes,
+    notes_routes,
+    exports_routes,
+    members_routes,
+    wallet_routes,
+    notifications_routes,
+    operator_routes,
+]
+VIEWS = [
+    books_book_views,
+    books_library_views,
+    books_reading_views,
+    exports_views,
+    guides_views,
+    members_mailed_links_views,
+    members_settings_views,
+    members_sign_in_views,
+    notes_views,
+    notifications_views,
+    openapi_views,
+    operator_views,
+    pages_views,
+    wallet_views,
+]
 
 
 class _Documented(FastAPI):
@@ -19,17 +69,11 @@ class _Documented(FastAPI):
 def routed() -> FastAPI:
     """The routes alone, which is all that the OpenAPI document needs."""
     app = _Documented(openapi_url=None, redirect_slashes=False, generate_unique_id_function=lambda route: route.name)
-    for package in (routes, views):
-        for router in routers(package):
-            of_api = package is routes
-            app.include_router(router, include_in_schema=of_api, dependencies=[ignored.CHECK] if of_api else [])
+    for router in ROUTES:
+        app.include_router(router)
+    for views in (probes.router, *VIEWS):
+        app.include_router(views, include_in_schema=False)
     return app
-
-
-def routers(package: ModuleType) -> list[APIRouter]:
-    names = [module.name for module in pkgutil.iter_modules(package.__path__)]
-    names.sort(key=lambda name: name != "books")  # routes are tried in order, and most requests ask for a book's status
-    return [importlib.import_module(f"{package.__name__}.{name}").router for name in names]
 
 
 def create_app(api: Api) -> FastAPI:

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from contextvars import ContextVar
 
-from octavo_api.context import Api
-from octavo_api.problems import Problem
+from octavo_api.web.context import Api
+from octavo_api.web.problems import Problem
+from octavo_api.web.request_ids import trace
 from octavo_database import Row, Transaction
 from octavo_messaging import codec, outbox
 from octavo_messaging.envelope import Message, new_trace, owner
 from octavo_runtime import faults
-
-trace: ContextVar[str | None] = ContextVar("trace", default=None)
-"""The `traceparent` of the request being served."""
 
 
 def send(

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from octavo_api.context import Api
+from octavo_api.web.context import Api
 from octavo_database.leases import Lease, LeasedWork
 
 

@@ -3,9 +3,10 @@ from types import FrameType
 
 import uvicorn
 
-from octavo_api import gateway, housekeeping
+from octavo_api import housekeeping
 from octavo_api.app import create_app
-from octavo_api.context import Api
+from octavo_api.web import gateway
+from octavo_api.web.context import Api
 from octavo_messaging.node import join
 
 

@@ -2,9 +2,9 @@ import lxml.html
 import pytest
 
 from octavo_api.console import wording
-from octavo_api.domain.buckets import Allowance
-from octavo_api.domain.chart import ceiling
-from octavo_api.domain.page_map import cells
+from octavo_api.operator.domain.chart import ceiling
+from octavo_api.pages.domain.page_map import cells
+from octavo_api.web.domain.buckets import Allowance
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from octavo_api.domain.differences import words
+from octavo_api.pages.domain.differences import words
 
 TEXTS = st.text("ab .\n猫は", max_size=30)
 LONG = "He was a man of a rugged face that was never lighted by a smile " + " ".join(f"w{n}" for n in range(300))

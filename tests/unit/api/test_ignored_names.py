@@ -1,6 +1,6 @@
 import pytest
 
-from octavo_api.ignored import fields_of
+from octavo_api.web.ignored import fields_of
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from octavo_api.domain.outdated import Change, Outdated, Translated
-from octavo_api.domain.progress import Work, fraction, seconds_left
+from octavo_api.books.domain.progress import Work, fraction, seconds_left
+from octavo_api.notes.domain.outdated import Change, Outdated, Translated
 
 NOON = datetime(2026, 3, 14, 12, tzinfo=UTC)
 ASH, PAIR = "people\tAsh", "address\tAsh\tBirch"

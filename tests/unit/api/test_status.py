@@ -2,8 +2,8 @@ from typing import get_args
 
 import pytest
 
-from octavo_api.books import BookState
-from octavo_api.domain.status import Facts, job_state, status
+from octavo_api.books.domain.status import Facts, job_state, status
+from octavo_api.books.schemas import BookState
 from octavo_pipeline.domain.transitions import State
 
 

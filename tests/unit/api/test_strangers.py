@@ -1,12 +1,12 @@
 import asyncio
 from types import SimpleNamespace
 
-from octavo_api.domain.buckets import Allowance
-from octavo_api.strangers import Strangers
+from octavo_api.web.domain.buckets import Allowance
+from octavo_api.web.unknown_secrets import UnknownSecrets
 
 
 def test_a_flood_of_unknown_keys_shares_one_query_and_does_not_hide_a_good_key():
-    strangers, queries = Strangers(Allowance(per_second=0.001, burst=1)), []
+    strangers, queries = UnknownSecrets(Allowance(per_second=0.001, burst=1)), []
 
     async def look_up(query, digest=None, digests=()):
         queries.append(query)

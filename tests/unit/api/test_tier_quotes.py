@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-from octavo_api.domain.tiers import on_offer, quote_micros
+from octavo_api.books.domain.tiers import on_offer, quote_micros
 from octavo_translation.catalogue import Offer
 
 STANDARD, FRENCH = Offer("standard", Decimal(10)), Offer("french", Decimal(20), pairs=[("en", "fr")])

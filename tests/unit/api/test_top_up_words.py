@@ -1,8 +1,8 @@
 import pytest
 
 from octavo_api.console.amounts import typed_micros
-from octavo_api.domain.top_ups import Facts, describe
-from octavo_api.problems import Problem
+from octavo_api.wallet.domain.outcomes import Facts, describe
+from octavo_api.web.problems import Problem
 
 
 @pytest.mark.parametrize(

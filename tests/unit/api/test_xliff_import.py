@@ -1,7 +1,7 @@
 import pytest
 
-from octavo_api.domain import corrections
-from octavo_api.domain.xliff_import import plan
+from octavo_api.exports.domain.xliff_import import plan
+from octavo_api.pages.domain import corrections
 from octavo_translation.xliff import BadXliff, Edit, stamp
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from octavo_api.routes.notifications import Kind as ApiKind
+from octavo_api.notifications.schemas import Kind as ApiKind
 from octavo_messaging.envelope import Message
 from octavo_messaging.messages import book_events as book
 from octavo_messaging.messages import wallet_events as wallet

@@ -8,9 +8,9 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
-from octavo_api import problems, request_ids
+from octavo_api.console.browser import SIGNED_OUT, Question
 from octavo_api.console.rendering import STATIC, render
-from octavo_api.console.visits import SIGNED_OUT, Question
+from octavo_api.web import problems, request_ids
 
 
 def static_files() -> StaticFiles:

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from octavo_api.problems import Problem
+from octavo_api.web.problems import Problem
 from octavo_payments.money import micros
 
 _DOLLARS = re.compile(r"\$? ?(\d{1,9}|[1-9]\d{0,2}(,\d{3}){1,2})?(\.\d{1,6})?", re.ASCII)

@@ -3,7 +3,7 @@
 from fastapi import Response
 from fastapi.responses import JSONResponse
 
-from octavo_api.console.visits import Visit
+from octavo_api.console.browser import Visit
 
 
 def show_again(visit: Visit, page: Response, status: int) -> Response:

@@ -8,8 +8,8 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from octavo_api.console import wording
-from octavo_api.context import Api
-from octavo_api.domain import doubts
+from octavo_api.pages.domain import doubts
+from octavo_api.web.context import Api
 from octavo_documents.languages import direction
 from octavo_translation import languages
 
@@ -24,8 +24,10 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+_OF_FEATURES = {it.parent.name: jinja2.FileSystemLoader(it) for it in STATIC.parents[1].glob("*/templates")}
+"""So that "books/book.html" is `books/templates/book.html`. A name with no folder is one of the console's own."""
 _templates = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
+    loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), jinja2.PrefixLoader(_OF_FEATURES)]),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

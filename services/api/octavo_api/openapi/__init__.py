@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from octavo_api.openapi.examples import example
-from octavo_api.problems import ConflictBody, ProblemBody
+from octavo_api.web.problems import ConflictBody, ProblemBody
 
 Json = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""A book's life, from upload to deletion."""

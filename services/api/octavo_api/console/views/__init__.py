@@ -1,1 +1,0 @@
-"""Each module here has a `router` of pages, and of the forms that those pages post."""

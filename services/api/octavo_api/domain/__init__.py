@@ -1,1 +1,0 @@
-"""Rules with no I/O and no clock."""

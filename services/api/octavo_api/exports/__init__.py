@@ -1,0 +1,1 @@
+"""A book as a file: the translation, XLIFF and the report."""

@@ -1,0 +1,1 @@
+"""Glossaries, style and typography."""

@@ -1,0 +1,1 @@
+"""A workspace's people and keys, and signing in."""

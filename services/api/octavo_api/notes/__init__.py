@@ -1,0 +1,1 @@
+"""What the reading found out about a book's people and terms."""

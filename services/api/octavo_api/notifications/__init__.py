@@ -1,0 +1,1 @@
+"""The inbox, mail and outbound webhooks."""

@@ -1,1 +1,0 @@
-"""Each module here that has a `router` is served."""

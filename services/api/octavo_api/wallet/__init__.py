@@ -1,0 +1,1 @@
+"""Credit, and how it is bought and paid back."""

@@ -1,0 +1,1 @@
+"""What every route needs, and nothing about books: errors, paging, limits, idempotency."""
