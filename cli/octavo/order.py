@@ -200,7 +200,9 @@ class Order:
             path = client.download(
                 book.id, path, format=self.format, bilingual=self.bilingual, stem=stem, layout=item.layout
             )
-            say(f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged)} in all")
+            say(
+                f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged or Decimal(0))} in all"
+            )
             click.echo(path)
         if book.blocked_on == "credit":
             raise NeedsCredit(

@@ -30,7 +30,7 @@ def quote(client: Client, book: Book, pages: list[int] | None, tier: str | None)
         selection = pages or list(range(1, total + 1))
         wanted = set(selection)
         due = [page for page in client.pages(book.id) if page.number in wanted and page.state != "translated"]
-        left, price = len(due), sum((page.price for page in due), Decimal(0))
+        left, price = len(due), sum((page.price or Decimal(0) for page in due), Decimal(0))
         prices = {it.name: sum((it.page_price(page.characters) for page in due), Decimal(0)) for it in tiers}
     if new_tier := tier if tier != book.tier else None:
         _require_change(book, new_tier, list(prices), left)

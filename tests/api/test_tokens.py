@@ -94,6 +94,16 @@ def test_a_token_gets_nothing_that_would_outlive_it_or_is_the_operators(call, is
     assert call(token, "GET", "/v1/admin/workspaces").status_code == 401
 
 
+def test_a_token_can_carry_a_role_and_books(call, issuer, owner):
+    given, other = owner.book(1), owner.book(1)
+    token = issuer.token(tenant=owner.id, octavo_role="proofreader", octavo_books=[given.id])
+
+    assert [it["id"] for it in call(token, path="/v1/books").json()["items"]] == [given.id]
+    assert [call(token, path=path).status_code for path in (given.path, other.path, "/v1/wallet")] == [200, 404, 403]
+    for claims in ({"octavo_role": "operator"}, {"octavo_role": ["owner"]}, {"octavo_books": given.id}):
+        assert call(issuer.token(tenant=owner.id, **claims)).json()["code"] == "unknown_role"
+
+
 def test_an_issuer_that_is_down_delays_only_tokens_of_a_key_that_is_new(call, issuer, owner):
     old = issuer.token(tenant=owner.id)
     assert call(old).status_code == 200

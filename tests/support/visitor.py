@@ -23,7 +23,7 @@ class Visitor:
     def post(self, path, headers=None, **fields):
         seen_on = (
             "/sign-in"
-            if path.startswith(("/sign-in", "/confirm", "/stop-mail"))
+            if path.startswith(("/sign-in", "/confirm", "/stop-mail", "/invitation"))
             else "/operator/checks"
             if "/operator" in path
             else "/"

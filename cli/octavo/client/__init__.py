@@ -17,6 +17,7 @@ from octavo.client.editing import book_path as _book
 from octavo.client.layouts import Layouts
 from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAddress, TopUp, Wallet
 from octavo.client.notes import BookNotes
+from octavo.client.people import People
 from octavo.client.reviewing import Reviewing
 from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
@@ -30,7 +31,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Layouts, BookNotes, Tiers, Reviewing):
+class Client(Layouts, BookNotes, Tiers, Reviewing, People):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(

@@ -43,7 +43,8 @@ class Book(Resource):
     pages: PageCounts
     tier: str | None = None
     quote: Decimal | None
-    charged: Decimal
+    charged: Decimal | None
+    """None for a proofreader, as is every price."""
     error: str | None
     expires_at: datetime | None
     progress: Progress | None = None
@@ -92,7 +93,7 @@ class Page(Resource):
     state: str
     attempts: int
     characters: int
-    price: Decimal
+    price: Decimal | None
     error: str | None
 
 

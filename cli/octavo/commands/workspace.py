@@ -14,6 +14,12 @@ DELIVERY = "/v1/deliveries/{delivery}"
 DELIVERIES = "id created_at kind channel state next_attempt_at"
 DELIVERY_STATE = option("--state", "Only those.", type=click.Choice(["pending", "delivered", "failed", "dropped"]))
 KIND = "Only this kind of notification. It may be repeated. Default: every kind."
+ROLE = click.Choice(["owner", "editor", "proofreader"])
+BOOKS = option(
+    "--book book_ids", "Only this book. It may be repeated. Default: all, but none for a proofreader.", multiple=True
+)
+ACCESS = option("--role", "What they may do.", type=ROLE, required=True), BOOKS
+MEMBER = "/v1/members/{member}"
 ENDPOINT = argument("url"), option("--kind kinds", KIND, multiple=True)
 
 
@@ -37,10 +43,36 @@ def revoke(key: str, yes: bool, as_json: bool) -> None:
 commands = [
     Call("console", "POST /v1/sign-in-links", "A link that signs you in to the web console once."),
     group(
+        "members",
+        "The workspace's people.",
+        [
+            Call(
+                "invite", "POST /v1/members", "Mail somebody a link with which they join.", argument("email"), *ACCESS
+            ),
+            Call("resend", f"POST {MEMBER}/invitation", "Mail a new link."),
+            Call("change", f"PUT {MEMBER}", "Give them another role, or other books.", *ACCESS),
+            Call(
+                "remove", f"DELETE {MEMBER}", "Remove them.", confirm="Their sessions and keys will end. Remove them?"
+            ),
+        ],
+        default=Call("list", "GET /v1/members", "Oldest first.", columns="id email role state book_ids"),
+    ),
+    Call(
+        "activity", "GET /v1/activity", "Who did what, newest first.", columns="time actor action subject title amount"
+    ),
+    group(
         "keys",
         "The workspace's API keys.",
         [
-            Call("create", "POST /v1/keys", "Make one. It is shown only now.", argument("name")),
+            Call(
+                "create",
+                "POST /v1/keys",
+                "Make one. It is shown only now.",
+                argument("name"),
+                option("--role", "What it may do. Default: owner.", type=ROLE),
+                BOOKS,
+                option("--member member_id", "Who holds it. It ends when they are removed."),
+            ),
             Call(
                 "rotate",
                 "POST /v1/keys/{key}/rotate",
@@ -49,7 +81,7 @@ commands = [
             ),
             revoke,
         ],
-        default=Call("list", "GET /v1/keys", "All that work.", columns="id name hint last_used_at expires_at"),
+        default=Call("list", "GET /v1/keys", "All that work.", columns="id name hint role last_used_at expires_at"),
     ),
     group(
         "notifications",

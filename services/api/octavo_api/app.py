@@ -13,6 +13,7 @@ from octavo_api.guides.routes import router as guides_routes
 from octavo_api.guides.views import router as guides_views
 from octavo_api.members.routes import router as members_routes
 from octavo_api.members.views.mailed_links import router as members_mailed_links_views
+from octavo_api.members.views.people import router as members_people_views
 from octavo_api.members.views.settings import router as members_settings_views
 from octavo_api.members.views.sign_in import router as members_sign_in_views
 from octavo_api.notes.routes import router as notes_routes
@@ -49,6 +50,7 @@ VIEWS = [
     exports_views,
     guides_views,
     members_mailed_links_views,
+    members_people_views,
     members_settings_views,
     members_sign_in_views,
     notes_views,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from octavo_api.access import activity
 from octavo_api.web.context import Api
 from octavo_api.web.problems import Problem
 from octavo_api.web.request_ids import trace
@@ -10,6 +11,22 @@ from octavo_database import Row, Transaction
 from octavo_messaging import codec, outbox
 from octavo_messaging.envelope import Message, new_trace, owner
 from octavo_runtime import faults
+
+_RECORDED = {
+    "ProcessBook": "book_started",
+    "RetryBook": "book_retried",
+    "RedoPage": "pages_redone",
+    "RedoPages": "pages_redone",
+    "ChooseTier": "tier_chosen",
+    "CancelBook": "book_cancelled",
+    "DeleteBook": "book_deleted",
+    "OpenTopUp": "top_up_begun",
+    "ResolveTopUp": "top_up_reviewed",
+    "RefundTopUp": "refund_requested",
+    "RemoveCard": "card_removed",
+    "GrantCredit": "credit_granted",
+}
+"""The commands that move money or destroy something, and their names in the activity log."""
 
 
 def send(
@@ -22,6 +39,9 @@ def send(
 ) -> None:
     command = Message(body, key, workspace_id, tx.now, command_id, trace=trace.get() or new_trace())
     outbox.send(tx, command, attachment=attachment)
+    if action := _RECORDED.get(type(body).__name__):
+        book_id, amount = None if key == workspace_id else key, getattr(body, "amount_micros", None)
+        activity.record(tx, workspace_id, action, entry_id=command_id, book_id=book_id, amount_micros=amount)
     faults.point("api.command.before_commit")
 
 
@@ -37,6 +57,8 @@ async def outcome(api: Api, body: object, key: str, command_id: str) -> bool:
     with suppress(Problem):  # the command is safely stored, so an outage now only delays it
         answer = await api.changes.until(key, look, api.settings.outcome_seconds)
     if answer and answer.refusal:
+        if type(body).__name__ in _RECORDED:
+            await api.run(activity.withdraw, command_id)
         raise Problem(409, answer.refusal, answer.detail)
     return answer is not None
 

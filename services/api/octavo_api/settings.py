@@ -74,6 +74,12 @@ class ConsoleSettings(Settings):
     """The most sign-in mails to one address at once, and in each further hour."""
     sign_in_mails_per_client: int = Field(30, ge=1)
     """The same for all that one IP address asks for."""
+    invitation_days: float = Field(7, gt=0)
+    """How long an invitation can be accepted."""
+    invitations_per_workspace: int = Field(20, ge=1)
+    """The most invitations that a workspace may send in a day."""
+    members_per_workspace: int = Field(200, ge=1)
+    """The most people that a workspace may have, those who are invited included."""
     confirmation_hours: float = Field(24, gt=0)
     """How long a link that confirms an email address works."""
     confirmations_per_address: int = Field(3, ge=1)
@@ -97,6 +103,10 @@ class GatewaySettings(Settings):
     """The `aud` that those tokens must have."""
     oidc_workspace_claim: str = "workspace_id"
     """The claim that holds the workspace's ID."""
+    oidc_role_claim: str = "octavo_role"
+    """The claim that holds the role. A token without it is an owner's."""
+    oidc_books_claim: str = "octavo_books"
+    """The claim that lists the IDs of the only books that the token may see."""
     oidc_keys_seconds: float = Field(300, gt=0)
     """How long the issuer's signing keys are kept before they are fetched again."""
     oidc_refetch_seconds: float = Field(5, ge=0)

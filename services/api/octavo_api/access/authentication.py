@@ -6,12 +6,15 @@ from uuid import UUID
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import TypeAdapter, ValidationError
 
 from octavo_api.access import actors, keys, oidc
-from octavo_api.access.actors import Actor
-from octavo_api.access.domain.roles import Grant
+from octavo_api.access.actors import Actor, Permission
+from octavo_api.access.domain.roles import Grant, Role
+from octavo_api.web import shapes
 from octavo_api.web.context import Api
 from octavo_api.web.problems import Problem
+from octavo_segments import NOT_IN_XML
 
 _WORKSPACE = HTTPBearer(
     auto_error=False,
@@ -20,6 +23,7 @@ _WORKSPACE = HTTPBearer(
 )
 _OPERATOR = HTTPBearer(auto_error=False, scheme_name="OperatorKey", description="The key in `OCTAVO_ADMIN_KEY`.")
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_WORKSPACE)]
+_GRANT: TypeAdapter[tuple[Role, list[UUID] | None]] = TypeAdapter(tuple[Role, list[UUID] | None])
 
 
 def unauthorized(whose: str) -> Problem:
@@ -28,10 +32,22 @@ def unauthorized(whose: str) -> Problem:
 
 
 async def _of_token(api: Api, token: str) -> Actor:
-    claim = await oidc.issuer(api).workspace_claim(token)
+    claims, settings = await oidc.issuer(api).claims(token), api.gateway
+    try:
+        role, books = _GRANT.validate_python(
+            (claims.get(settings.oidc_role_claim, "owner"), claims.get(settings.oidc_books_claim))
+        )
+    except ValidationError:
+        detail = (
+            f"The token's `{settings.oidc_role_claim}` claim must be owner, editor or proofreader, "
+            f"and its `{settings.oidc_books_claim}` a list of books' IDs. Ask the operator."
+        )
+        raise Problem(403, "unknown_role", detail) from None
     with suppress(ValueError):
-        if row := await api.look_up("SELECT id FROM workspaces WHERE id = %(id)s", id=str(UUID(claim))):
-            return Actor(str(row.id), Grant(), "A token", is_token=True)
+        workspace_id = str(UUID(str(claims.get(settings.oidc_workspace_claim))))
+        if await api.look_up("SELECT id FROM workspaces WHERE id = %(id)s", id=workspace_id):
+            name = NOT_IN_XML.sub("", f"The token of {claims.get('email') or claims.get('sub') or 'somebody'}")[:300]
+            return Actor(workspace_id, Grant.of(role, books), name, is_token=True)
     detail = f"The token's `{api.gateway.oidc_workspace_claim}` claim must be the ID of a workspace. Ask the operator."
     raise Problem(403, "unknown_workspace", detail)
 
@@ -47,6 +63,7 @@ async def identify(api: Api, bearer: HTTPAuthorizationCredentials | None) -> Act
 def admit(api: Api, actor: Actor, request: Request) -> Actor:
     """Counts the request against its workspace's rate. A role is refused here already, before an upload is received."""
     actors.current.set(actor)
+    shapes.hide_money.set(bool(actor.workspace_id) and not actor.may(Permission.SPEND))
     if actor.workspace_id:
         api.limits.admit(actor.workspace_id, actor.key_id)
     if permission := actors.DECLARED[request.scope["route"].endpoint]:

@@ -23,7 +23,7 @@ def mailbox(address: str) -> str:
 
 
 def lock(tx: Transaction, workspace_id: str) -> None:
-    """Every change of a workspace's addresses takes this first."""
+    """Every change of a workspace's people or addresses takes this first."""
     tx.execute("SELECT FROM workspaces WHERE id = %(id)s FOR NO KEY UPDATE", id=workspace_id)
 
 
@@ -36,18 +36,20 @@ def withdraw(tx: Transaction, workspace_id: str, purpose: Purpose) -> None:
     tx.execute(f"DELETE FROM confirmations WHERE {_OF_CHANGE}", workspace=workspace_id, purpose=purpose)
 
 
+def limit_mail(tx: Transaction, api: Api, sender: str, per_day: int, address: str) -> None:
+    """For mail to an address that has not asked for any: so many from the sender, and few to one mailbox from all of them."""
+    for name, most in {sender: per_day, f"links to {mailbox(address)}": api.console.confirmations_per_address}.items():
+        refusal = "Too many links were mailed today. Use one that was already sent."
+        rate_limits.take(tx, keys.digest(name).hex(), Allowance(most / _DAY, most), refusal)
+
+
 def ask(tx: Transaction, api: Api, workspace_id: str, purpose: Purpose, address: str, also: str | None = None) -> None:
     """Mails a link to `address`, and another to `also`. Earlier links for this purpose stop working."""
     withdraw(tx, workspace_id, purpose)
     settings, can_mail = api.console, tasks.mail_is_set_up(tx)
     lifetime = timedelta(hours=settings.confirmation_hours if can_mail else 0)
-    limits = {
-        f"confirmations for {workspace_id}": settings.confirmations_per_workspace,
-        f"confirmations to {mailbox(address)}": settings.confirmations_per_address,
-    }
-    for name, most in limits.items() if can_mail else ():
-        refusal = "Too many confirmation links were asked for today. Use one that was already sent."
-        rate_limits.take(tx, keys.digest(name).hex(), Allowance(most / _DAY, most), refusal)
+    if can_mail:
+        limit_mail(tx, api, f"confirmations for {workspace_id}", settings.confirmations_per_workspace, address)
     for recipient in filter(None, (address, also)):
         token = secrets.token_urlsafe(32)
         tx.execute(

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from functools import cache
+from typing import Any
 
 import httpx
 import jwt
@@ -40,11 +41,11 @@ class Issuer:
         self._fetched_at = self._tried_at = -math.inf
         self._fetching: asyncio.Task[None] | None = None
 
-    async def workspace_claim(self, token: str) -> str:
+    async def claims(self, token: str) -> dict[str, Any]:
         settings = self._settings
         try:
             key = await self._key(jwt.get_unverified_header(token).get("kid"))
-            claims = jwt.decode(
+            return jwt.decode(
                 token,
                 key.key,
                 _ALGORITHMS,
@@ -55,8 +56,6 @@ class Issuer:
             )
         except (jwt.PyJWTError, TypeError) as error:  # TypeError: an algorithm for another kind of key
             raise _refused(_FAULTS.get(type(error), "is not signed by the issuer")) from None
-        claim = claims.get(settings.oidc_workspace_claim)
-        return claim if isinstance(claim, str) else ""
 
     async def _key(self, key_id: object) -> jwt.PyJWK:
         def known() -> jwt.PyJWK | None:

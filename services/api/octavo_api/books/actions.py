@@ -28,7 +28,7 @@ from octavo_messaging.messages.book_commands import (
 @requires(Permission.READ)
 async def list_books(api: Context, actor: Caller, window: Paging) -> Listing[Book]:
     """Newest first."""
-    return await api.run(books.newest_first, actor.workspace_id, window, api.default_tier)
+    return await api.run(books.newest_first, actor, window, api.default_tier)
 
 
 @requires(Permission.READ)

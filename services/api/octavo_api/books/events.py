@@ -7,11 +7,12 @@ from contextlib import suppress
 
 from fastapi.responses import StreamingResponse
 
+from octavo_api.access import keys
 from octavo_api.access.actors import Actor, Permission, requires
 from octavo_api.books.schemas import Book, Event
 from octavo_api.web.context import Api
 from octavo_api.web.problems import Problem
-from octavo_api.web.shapes import NUMBER, Listing, Window
+from octavo_api.web.shapes import NUMBER, Listing, Window, hide_money
 from octavo_database import Row, Transaction
 from octavo_payments.money import dollars
 
@@ -30,7 +31,9 @@ def _read(tx: Transaction, book_id: str, after: int, limit: int) -> Sequence[Row
 def _event(row: Row) -> Event:
     data = {}
     for name, value in row.data.items():
-        if name.endswith("_micros"):
+        if name.endswith("_micros") and hide_money.get():
+            value = None
+        elif name.endswith("_micros"):
             value = [dollars(amount) for amount in value] if isinstance(value, list) else dollars(value)
         data[name.removesuffix("_micros")] = value
     kind = re.sub(r"(?<!^)(?=[A-Z])", "_", row.type).lower()
@@ -55,7 +58,7 @@ async def stream(api: Api, actor: Actor, book: Book, after: int | None, recheck:
 
 async def _stream(api: Api, actor: Actor, book_id: str, after: int, recheck: Recheck) -> AsyncIterator[str]:
     # In an outage the stream just ends, and the client resumes it.
-    with api.changes.watch(book_id) as changed, suppress(Problem):
+    with api.changes.watch(book_id, keys.change_key(actor.workspace_id)) as changed, suppress(Problem):
         yield "retry: 2000\n\n"
         while not api.changes.closed:
             events = [_event(row) for row in await api.run(_read, book_id, after, _BATCH)]

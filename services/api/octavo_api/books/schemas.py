@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool, StrictInt, StringConstraints
 
 from octavo_api.books.domain.status import BlockedOn, JobState, NextAction, WaitingOn
-from octavo_api.web.shapes import Body, Money, Resource
+from octavo_api.web.shapes import Body, Money, Price, Resource
 from octavo_documents.omissions import INCLUDABLE, KINDS
 from octavo_translation.page import Step
 
@@ -67,9 +67,9 @@ class Book(Resource):
     """Whether it stops, or has stopped, for the approval of its notes."""
     tier: Annotated[str, Field(examples=["standard"])]
     """How its remaining pages are translated, and at what price."""
-    quote: Money
+    quote: Price
     """The price of the included pages that are not translated yet."""
-    charged: Money
+    charged: Price
     """The price of the pages delivered."""
     notices: Annotated[list[str], Field(examples=[["Pictures (2 places). Any words in them stay as they are."]])]
     """What to know of the file before paying, such as text that will not be translated. Its `reading` says where."""

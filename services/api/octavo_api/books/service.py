@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Response
 
 from octavo_api import commands
-from octavo_api.access.actors import Permission, requires
+from octavo_api.access.actors import Actor, Permission, requires
 from octavo_api.access.authentication import Caller
 from octavo_api.books.domain import progress
 from octavo_api.books.domain.status import Facts, job_state, status
@@ -45,8 +45,11 @@ _SELECT = f"""
 _SELECT_ONE = f"{_SELECT} AND u.id = %(id)s"
 
 
-def newest_first(tx: Transaction, workspace_id: str, window: Window, default_tier: str) -> Listing[Book]:
-    return window.by_time(tx, _SELECT, lambda row: _book(row, default_tier), workspace=workspace_id)
+def newest_first(tx: Transaction, actor: Actor, window: Window, default_tier: str) -> Listing[Book]:
+    query = _SELECT if actor.grant.books is None else f"{_SELECT} AND u.id = ANY(%(books)s::uuid[])"
+    return window.by_time(
+        tx, query, lambda row: _book(row, default_tier), workspace=actor.workspace_id, books=actor.grant.books
+    )
 
 
 def _book(row: Row, default_tier: str) -> Book:

@@ -18,9 +18,10 @@ from itsdangerous import BadData, URLSafeSerializer
 from starlette.datastructures import FormData, UploadFile
 
 from octavo_api.access import sessions
-from octavo_api.access.actors import Actor
+from octavo_api.access.actors import Actor, Permission
 from octavo_api.access.authentication import admit
 from octavo_api.console.rendering import render
+from octavo_api.members.sign_in import workspaces_of
 from octavo_api.notifications.inbox import count_unread
 from octavo_api.wallet.service import read_wallet
 from octavo_api.web import tasks
@@ -95,6 +96,7 @@ class Visit:
             notice = None if self.by_script else self._notices.loads(self.request.cookies[_NOTICE])
         shared = {
             "header": await self.api.run(self._header) if self.session else None,
+            "may": {it.name.lower(): bool(self.session) and self.actor.may(it) for it in Permission},
             "notice": notice,
             "token": self.token,
             "once": secrets.token_hex(12),
@@ -145,8 +147,9 @@ class Visit:
         return {
             "operator": False,
             "both": OPERATOR in self.request.cookies,
-            "wallet": read_wallet(tx, self.actor.workspace_id),
-            "unread": count_unread(tx, self.actor.workspace_id),
+            "workspace": self.session.name if len(workspaces_of(tx, self.actor)) > 1 else None,
+            "wallet": self.actor.may(Permission.SPEND) and read_wallet(tx, self.actor.workspace_id),
+            "unread": self.actor.may(Permission.ADD_BOOKS) and count_unread(tx, self.actor.workspace_id),
         }
 
 

@@ -8,12 +8,15 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 import octavo_segments
+from octavo_api.web.shapes import hide_money
 
 _MARKDOWN = MarkdownIt("js-default")  # which, unlike CommonMark, lets no HTML through
 
 
 def money(micros: int) -> Markup:
     """Exact. What is finer than a cent is set smaller, and left out when there is none."""
+    if hide_money.get():
+        return Markup()
     dollars, rest = divmod(abs(micros), 1_000_000)
     cents, finer = f"{rest:06}"[:2], f"{rest:06}"[2:].rstrip("0")
     small = Markup("<small>{}</small>").format(finer) if finer else ""

@@ -1,38 +1,48 @@
 """Listing, rotating and revoking API keys, and turning one into a link to the console."""
 
-import secrets
 from datetime import timedelta
 
-from octavo_api.access import keys, sessions
+from octavo_api.access import activity, confirmations, keys, sessions
 from octavo_api.access.actors import Actor, Permission, public, requires
 from octavo_api.access.authentication import Caller, EitherCaller, OperatorCaller
-from octavo_api.access.keys import digest
-from octavo_api.members import owners
+from octavo_api.access.domain.roles import Grant
+from octavo_api.members import addresses
+from octavo_api.members import service as members
 from octavo_api.members.schemas import IssuedKey, Key, NewKey, Rotation, SignInLink
+from octavo_api.web import tasks
 from octavo_api.web.context import Api, Context
 from octavo_api.web.problems import Problem, not_found
 from octavo_api.web.shapes import Listing, identifier
 from octavo_database import Transaction
 
 
-def issue(tx: Transaction, workspace_id: str, name: str) -> IssuedKey:
-    key = f"oct_{secrets.token_urlsafe(32)}"
+def issue(tx: Transaction, workspace_id: str, name: str, grant: Grant, member_id: str | None = None) -> IssuedKey:
+    key = keys.new_secret(grant, "oct_")
     row = tx.first(
-        """INSERT INTO api_keys (workspace_id, digest, hint, name)
-           VALUES (%(workspace)s, %(digest)s, %(hint)s, %(name)s) RETURNING *""",
+        """INSERT INTO api_keys (workspace_id, digest, hint, name, role, book_ids, member_id)
+           VALUES (%(workspace)s, %(digest)s, %(hint)s, %(name)s, %(role)s, %(books)s, %(member)s) RETURNING *""",
         workspace=workspace_id,
-        digest=digest(key),
+        digest=keys.digest(key),
         hint=key[:8],
         name=name,
+        role=grant.role,
+        books=grant.books,
+        member=member_id,
     )
+    activity.record(tx, workspace_id, "key_created", members.described(f"“{name}”", grant))
     return IssuedKey(**row._mapping, api_key=key)
 
 
 def _live(tx: Transaction, workspace_id: str) -> list[Key]:
-    query = f"SELECT * FROM api_keys WHERE workspace_id = %(id)s AND {keys.LIVE} ORDER BY created_at, id"
-    rows, by_mail = tx.all(query, id=workspace_id), owners.can_sign_in_by_mail(tx, workspace_id)
-    lasting = {row.id for row in rows if row.expires_at is None}
-    return [Key(**row._mapping, last_way_in=not by_mail and not lasting - {row.id}) for row in rows]
+    rows = tx.all(
+        f"SELECT * FROM api_keys WHERE workspace_id = %(id)s AND {keys.LIVE} ORDER BY created_at, id", id=workspace_id
+    )
+    by_mail = addresses.of_owners(tx, workspace_id) and tasks.mail_is_set_up(tx)
+    owners = {row.id for row in rows if Grant.of(row.role, row.book_ids) == Grant()}
+    lasting = {row.id for row in rows if row.id in owners and row.expires_at is None}
+    return [
+        Key(**row._mapping, last_way_in=row.id in owners and not by_mail and not lasting - {row.id}) for row in rows
+    ]
 
 
 @requires(Permission.MANAGE)
@@ -60,7 +70,13 @@ async def create_key(api: Context, actor: Caller, key: NewKey) -> IssuedKey:
 
     def create(tx: Transaction) -> IssuedKey:
         _check_room(tx, actor.workspace_id, api.settings.keys_per_workspace)
-        return issue(tx, actor.workspace_id, key.name)
+        members.check_books(tx, actor.workspace_id, key.grant)
+        if member_id := str(key.member_id) if key.member_id else actor.member_id:
+            holder = members.find(tx, actor.workspace_id, member_id)
+            if not Grant.of(holder.role, holder.book_ids).covers(key.grant):
+                detail = f"This key could do more than {holder.email} may. Give it their role and books, or less."
+                raise Problem(422, "key_exceeds_member", detail)
+        return issue(tx, actor.workspace_id, key.name, key.grant, member_id)
 
     return await api.run(create)
 
@@ -74,12 +90,16 @@ def _retire(tx: Transaction, workspace_id: str, key_id: str, in_seconds: int, *,
         raise not_found("key")
     if once and before.expires_at:
         raise Problem(409, "already_rotated", "This key was rotated already. Rotate its successor, or revoke it.")
+    activity.record(tx, workspace_id, "key_rotated" if once else "key_revoked", f"“{before.name}”")
+    keys.announce_change(tx, workspace_id)
     statement = "UPDATE api_keys SET expires_at = now() + %(seconds)s * interval '1s' WHERE id = %(id)s RETURNING *"
     return Key(**tx.first(statement, seconds=in_seconds, **values)._mapping)
 
 
 def _rotate(tx: Transaction, workspace_id: str, key_id: str, grace_seconds: int = 0) -> IssuedKey:
-    return issue(tx, workspace_id, _retire(tx, workspace_id, key_id, grace_seconds, once=True).name)
+    confirmations.lock(tx, workspace_id)  # or its holder could lose a right, and the new key keep it
+    old = _retire(tx, workspace_id, key_id, grace_seconds, once=True)
+    return issue(tx, workspace_id, old.name, Grant.of(old.role, old.book_ids), old.member_id)
 
 
 @requires(Permission.MANAGE)

@@ -1,9 +1,17 @@
 """The routes of people and keys."""
 
 from octavo_api.members import api_keys, sign_in_address
+from octavo_api.members import service as members
 from octavo_api.web.routing import Router
 
-router = Router("Keys")
+router = Router("People and keys")
+
+router.add("GET /members", members.list_members)
+router.add("POST /members", members.invite_member, status_code=201)
+router.add("PUT /members/{member_id}", members.change_member)
+router.add("DELETE /members/{member_id}", members.remove_member)
+router.add("POST /members/{member_id}/invitation", members.resend_invitation)
+router.add("GET /activity", members.list_activity)
 
 router.add("GET /keys", api_keys.list_keys)
 router.add("POST /keys", api_keys.create_key, status_code=201)

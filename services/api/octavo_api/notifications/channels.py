@@ -2,11 +2,12 @@
 
 import base64
 import secrets
+from urllib.parse import urlsplit
 
-from octavo_api.access import confirmations
+from octavo_api.access import activity, confirmations
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
-from octavo_api.members import owners
+from octavo_api.members import addresses
 from octavo_api.notifications.schemas import (
     EndpointChoice,
     Kinds,
@@ -60,7 +61,7 @@ async def set_notification_settings(api: Context, actor: Caller, choice: MailCho
     def choose(tx: Transaction) -> NotificationSettings:
         confirmations.lock(tx, actor.workspace_id)
         before, address = read_settings(tx, actor.workspace_id), choice.email
-        proven = (before.email if before.email_confirmed else None, owners.address_of(tx, actor.workspace_id))
+        proven = (before.email if before.email_confirmed else None, *addresses.of_owners(tx, actor.workspace_id))
         if address is None or address.lower() in (it.lower() for it in proven if it):
             confirmations.withdraw(tx, actor.workspace_id, "mail")
             set_address(tx, actor.workspace_id, address, choice.email_kinds)
@@ -136,6 +137,7 @@ async def add_webhook_endpoint(api: Context, actor: Caller, choice: EndpointChoi
             kinds=choice.kinds,
             secret=_new_secret(),
         )
+        activity.record(tx, actor.workspace_id, "webhook_added", choice.url.host)
         return WebhookEndpointWithSecret(**row._mapping)
 
     return await api.run(add)
@@ -159,6 +161,7 @@ async def change_webhook_endpoint(
             raise Problem(409, "url_in_use", "Another of your endpoints has this URL. Change that one instead.")
         statement = "UPDATE webhook_endpoints SET url = %(url)s, kinds = %(kinds)s WHERE id = %(id)s"
         tx.execute(statement, id=own, url=url, kinds=choice.kinds)
+        activity.record(tx, actor.workspace_id, "webhook_changed", choice.url.host)
         return find_endpoint(tx, actor.workspace_id, own)
 
     return await api.run(change)
@@ -167,9 +170,14 @@ async def change_webhook_endpoint(
 @requires(Permission.MANAGE)
 async def delete_webhook_endpoint(api: Context, actor: Caller, endpoint_id: str) -> WebhookEndpoint:
     """Deliveries that are still waiting for it are dropped."""
-    endpoint = await api.run(find_endpoint, actor.workspace_id, endpoint_id)
-    await api.run(lambda tx: tx.execute("DELETE FROM webhook_endpoints WHERE id = %(id)s", id=endpoint.id))
-    return WebhookEndpoint(**dict(endpoint))
+
+    def delete(tx: Transaction) -> WebhookEndpoint:
+        endpoint = find_endpoint(tx, actor.workspace_id, endpoint_id)
+        tx.execute("DELETE FROM webhook_endpoints WHERE id = %(id)s", id=endpoint.id)
+        activity.record(tx, actor.workspace_id, "webhook_deleted", urlsplit(endpoint.url).hostname)
+        return WebhookEndpoint(**dict(endpoint))
+
+    return await api.run(delete)
 
 
 @requires(Permission.MANAGE)

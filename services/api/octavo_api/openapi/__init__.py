@@ -13,6 +13,7 @@ _INTRODUCTION = """\
 Upload a book, see its exact price, pay from a wallet and download the translation.
 
 - Send your key as `Authorization: Bearer KEY`. An ID that belongs to another workspace is a 404.
+- A key has a role. What that may not do is a 403, and a proofreader is shown null for every price.
 - Money is a decimal string of US dollars. Times are RFC 3339, in UTC.
 - A list has `items` and a `next_cursor`. Pass that as `?cursor=` for the next page, until it is null.
 - A command answers 200 or 201 with the resource, 202 if its outcome is still on its way, and 409 if it is refused.
@@ -30,7 +31,7 @@ _TAGS = {
     "Notes": "What the reading of a book found: its people, terms and forms of address.",
     "Wallet": "Credit, and how it is bought and spent.",
     "Notifications": "What happened, in an inbox, by email and by webhook.",
-    "Keys": "Access to a workspace.",
+    "People and keys": "Who has access to a workspace, in which role, and what they did.",
     "Payment providers": "What Stripe and CoinPayments call. Each signs its requests.",
     "Operator": "Running the service. These routes take the operator's key.",
 }

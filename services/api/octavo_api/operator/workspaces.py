@@ -8,6 +8,7 @@ from fastapi import Query, Response
 from octavo_api import commands
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import OperatorCaller
+from octavo_api.access.domain.roles import Grant
 from octavo_api.members import api_keys
 from octavo_api.operator.schemas import CreatedWorkspace, Credit, GrantedCredit, NewWorkspace, WorkspaceSummary
 from octavo_api.wallet.service import read_wallet, show_wallet
@@ -20,7 +21,7 @@ from octavo_messaging.messages.wallet_commands import GrantCredit
 from octavo_payments.money import micros
 
 CUSTOMERS = """(SELECT w.id AS workspace_id, w.name AS workspace_name, coalesce(o.email, m.address) AS workspace_email
-                FROM workspaces w LEFT JOIN owners o ON o.workspace_id = w.id
+                FROM workspaces w LEFT JOIN LATERAL (SELECT min(email) AS email FROM owners WHERE workspace_id = w.id) o ON true
                 LEFT JOIN mail_settings m ON m.workspace_id = w.id) customers"""
 
 
@@ -38,7 +39,7 @@ async def create_workspace(
     def create(tx: Transaction, workspace_id: str) -> CreatedWorkspace:
         statement = "INSERT INTO workspaces (id, name) VALUES (%(id)s, %(name)s) ON CONFLICT DO NOTHING"
         tx.execute(statement, id=workspace_id, name=workspace.name)
-        key = api_keys.issue(tx, workspace_id, "First key")
+        key = api_keys.issue(tx, workspace_id, "First key", Grant())
         return CreatedWorkspace(id=workspace_id, name=workspace.name, api_key=key.api_key)
 
     async with repeats.identify("operator", workspace) as request_id:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictInt
 
 from octavo_api.pages.domain import differences, doubts
-from octavo_api.web.shapes import Body, Money, Resource, Text
+from octavo_api.web.shapes import Body, Price, Resource, Text
 
 PageState = Literal["pending", "processing", "translated", "excluded", "failed"]
 
@@ -17,7 +17,7 @@ class Page(Resource):
     attempts: int
     """How many have failed."""
     characters: int
-    price: Money
+    price: Price
     error: str | None
     flags: list[str]
     """Why a proofreader should look at it."""
@@ -33,7 +33,7 @@ class PageText(Page):
     """The indexes, from 0, of the segments that a person wrote."""
     version: str
     """As in the `ETag`."""
-    redo_price: Money
+    redo_price: Price
 
     @property
     def segments(self) -> list[str | None]:
@@ -48,7 +48,7 @@ class Chapter(Resource):
     last_page: int
     translated: int
     excluded: int
-    price: Money
+    price: Price
 
 
 class Correction(Body):

@@ -106,6 +106,8 @@ async def create_top_up(
     api: Context, actor: Caller, request: NewTopUp, repeats: Idempotency, response: Response
 ) -> TopUp:
     """Get a link to pay on, or charge a saved card. The same again within a minute is taken as a repeat."""
+    if request.save_card or request.method == "saved_card":
+        actor.require(Permission.WITHDRAW)
     card_id = str(request.card_id) if request.card_id else None
     command = OpenTopUp(micros(request.amount), request.method, request.save_card, card_id)
     if problem := from_environment().amount_problem(command.amount_micros):

@@ -28,7 +28,7 @@ async def wallet_page(visit: Customer, cursor: str | None = None, need: int = 0)
         "wallet/wallet",
         offer=offer,
         suggested=min(max(whole_dollars or 10_000_000, offer.minimum), offer.maximum),
-        cards=(await wallet.list_cards(api, visit.actor)).items,
+        cards=(await wallet.list_cards(api, visit.actor)).items if visit.actor.may(Permission.WITHDRAW) else [],
         top_ups=await top_ups.list_top_ups(api, visit.actor, Window(limit=_RECENT)),
         entries=await wallet.list_entries(api, visit.actor, Window(cursor, _ROWS)),
     )

@@ -1,4 +1,7 @@
-"""Cuts a request off at its limit, whether or not it declared its length."""
+"""Cuts a request off at its limit, whether or not it declared its length.
+
+Starlette's own limit answers in plain text, in place of any problem that names the limit and the remedy.
+"""
 
 import re
 

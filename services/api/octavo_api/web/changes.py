@@ -32,8 +32,8 @@ class Changes:
             watcher.set()
 
     @contextmanager
-    def watch(self, key: str) -> Iterator[Callable[[float], Awaitable[bool]]]:
-        """Gives a function that waits so many seconds at most, and says whether the key changed since it last returned."""
+    def watch(self, *keys: str) -> Iterator[Callable[[float], Awaitable[bool]]]:
+        """Gives a function that waits so many seconds at most, and says whether a key changed since it last returned."""
         self._loop, changed = asyncio.get_running_loop(), asyncio.Event()
 
         async def wait(seconds: float) -> bool:
@@ -43,13 +43,15 @@ class Changes:
             changed.clear()
             return woken
 
-        self._watchers.setdefault(key, set()).add(changed)
+        for key in keys:
+            self._watchers.setdefault(key, set()).add(changed)
         try:
             yield wait
         finally:
-            self._watchers[key].discard(changed)
-            if not self._watchers[key]:
-                del self._watchers[key]
+            for key in keys:
+                self._watchers[key].discard(changed)
+                if not self._watchers[key]:
+                    del self._watchers[key]
 
     async def until(self, key: str, look: Callable[[], Awaitable[T | None]], seconds: float) -> T | None:
         """What `look` finds, trying again at each change of the key; None if it finds nothing in time."""

@@ -8,7 +8,7 @@ from prometheus_client import Counter as Metric
 
 from octavo_api.settings import ApiSettings
 from octavo_api.web import turns
-from octavo_api.web.domain.buckets import Allowance
+from octavo_api.web.domain.buckets import Allowance, Buckets
 from octavo_api.web.problems import too_many
 from octavo_api.web.unknown_secrets import UnknownSecrets
 from octavo_database import Database, Transaction, columns
@@ -38,23 +38,20 @@ def take(tx: Transaction, name: str, allowance: Allowance, refusal: str) -> None
 class RateLimits:
     def __init__(self, database: Database, settings: ApiSettings) -> None:
         self._database = database
-        self._allowance = Allowance(settings.requests_per_second, settings.request_burst)
+        self._buckets = Buckets(Allowance(settings.requests_per_second, settings.request_burst), time.monotonic)
         self.unknown_secrets = UnknownSecrets(Allowance(settings.unknown_keys_per_second, settings.unknown_key_burst))
         self._lock = threading.Lock()
-        self._empty_at: dict[str, float] = {}
         self._unshared: Counter[str] = Counter()
         self._used_keys: set[str] = set()
 
     def admit(self, workspace_id: str, key_id: str | None = None) -> None:
         turns.workspace.set(workspace_id)
         with self._lock:
-            now = time.monotonic()
-            backlog = max(0, self._empty_at.get(workspace_id, now) - now)
-            if wait := self._allowance.wait_seconds(backlog):
+            if wait := self._buckets.wait_seconds(workspace_id):
                 REFUSED.inc()
-                rate = f"{self._allowance.per_second:g}"
+                rate = f"{self._buckets.allowance.per_second:g}"
                 raise too_many(f"This workspace is over its limit of {rate} requests a second.", wait)
-            self._empty_at[workspace_id] = now + backlog + self._allowance.cost_seconds
+            self._buckets.add(workspace_id)
             self._unshared[workspace_id] += 1
             if key_id:
                 self._used_keys.add(key_id)
@@ -66,7 +63,7 @@ class RateLimits:
             keys, self._used_keys = self._used_keys, set()
         if not counts:
             return
-        cost = self._allowance.cost_seconds
+        cost = self._buckets.allowance.cost_seconds
         with self._database.transaction() as tx:
             backlogs = pour(tx, {workspace_id: count * cost for workspace_id, count in counts.items()})
             tx.execute(
@@ -76,7 +73,5 @@ class RateLimits:
                 keys=list(keys),
             )
         with self._lock:
-            now = time.monotonic()
-            self._empty_at = {name: empty_at for name, empty_at in self._empty_at.items() if empty_at > now}
             for name, backlog in backlogs.items():
-                self._empty_at[name] = now + backlog + self._unshared[name] * cost
+                self._buckets.add(name, self._unshared[name], backlog)

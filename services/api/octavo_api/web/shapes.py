@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
@@ -25,9 +26,21 @@ def _printable(text: str) -> str:
     return text
 
 
-_DOLLARS = WithJsonSchema({"type": "string", "format": "decimal", "pattern": r"^-?[0-9]+\.[0-9]{6}$"}, "serialization")
-Money = Annotated[int, PlainSerializer(dollars, return_type=str), _DOLLARS]
+hide_money: ContextVar[bool] = ContextVar("hide_money", default=False)
+"""For the request being served. It is applied where amounts are written out, so that no route can forget it."""
+
+
+def _shown(micros: int) -> str | None:
+    return None if hide_money.get() else dollars(micros)
+
+
+_DOLLARS = {"type": "string", "format": "decimal", "pattern": r"^-?[0-9]+\.[0-9]{6}$"}
+Money = Annotated[int, PlainSerializer(_shown), WithJsonSchema(_DOLLARS, "serialization")]
 """Given in micro-USD, shown as a decimal string of USD."""
+Price = Annotated[
+    int, PlainSerializer(_shown), WithJsonSchema({"anyOf": [_DOLLARS, {"type": "null"}]}, "serialization")
+]
+"""The same, in what a proofreader can read too. For them it is null."""
 Text = Annotated[str, AfterValidator(_printable)]
 
 

@@ -10,13 +10,12 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from ipaddress import IPv6Address, ip_network
 
-from octavo_api.web.domain.buckets import Allowance
+from octavo_api.web.domain.buckets import Allowance, Buckets
 from octavo_database import Row
 
 host: ContextVar[str] = ContextVar("host", default="")
 """Where the request being served came from."""
 _GATHER_SECONDS = 0.25
-_FORGET_SECONDS = 10
 _EXISTING = """SELECT array(SELECT digest FROM api_keys WHERE digest = ANY(%(digests)s)
                             UNION ALL SELECT digest FROM passes WHERE digest = ANY(%(digests)s)) AS digests"""
 LookUp = Callable[..., Awaitable[Row]]
@@ -35,32 +34,20 @@ class UnknownSecrets:
     """Each replica counts alone, on its event loop."""
 
     def __init__(self, allowance: Allowance) -> None:
-        self._allowance = allowance
-        self._empty_at: dict[str, float] = {}
-        self._forget_at = 0.0
+        self._buckets = Buckets(allowance, time.monotonic)
         self._waiting: set[bytes] = set()
         self._screening: asyncio.Task[set[bytes]] | None = None
 
     async def find(self, look_up: LookUp, query: str, digest: bytes, **values: object) -> tuple[Row, float]:
         """The row for `%(digest)s`, or None; and how long the client should wait, if it is over its limit."""
         client = address()
-        wait = self._allowance.wait_seconds(self._backlog(client))
+        wait = self._buckets.wait_seconds(client)
         if wait and not await self._exists(look_up, digest):
             return None, wait
         row = await look_up(query, digest=digest, **values)
         if row is None:
-            self._count(client)
+            self._buckets.add(client)
         return row, 0
-
-    def _backlog(self, client: str) -> float:
-        return max(0, self._empty_at.get(client, 0) - time.monotonic())
-
-    def _count(self, client: str) -> None:
-        now = time.monotonic()
-        if now > self._forget_at:
-            self._empty_at = {name: empty_at for name, empty_at in self._empty_at.items() if empty_at > now}
-            self._forget_at = now + _FORGET_SECONDS
-        self._empty_at[client] = now + self._backlog(client) + self._allowance.cost_seconds
 
     async def _exists(self, look_up: LookUp, digest: bytes) -> bool:
         self._waiting.add(digest)

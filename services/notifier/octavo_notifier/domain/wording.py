@@ -171,6 +171,11 @@ _LINKS = {
         "Somebody asked for this address to sign in to their Octavo workspace. ",
         "Confirm this address",
     ),
+    "invitation": (
+        "You are invited to a workspace on Octavo",
+        "Somebody has invited you to work on their book translations. The link shows who, and in which role. ",
+        "See the invitation",
+    ),
     "leave_sign_in": (
         "Confirm that your Octavo sign-in address should change",
         "Somebody with access to your workspace asked for another address to sign in to it, in place of this one. "
@@ -183,6 +188,7 @@ _LINKS = {
 def sign_in(link: str, seconds: float, purpose: str = "sign_in") -> Letter:
     subject, why, action = _LINKS[purpose]
     lasts = f"{round(seconds / 3600)} hours" if seconds >= 7200 else f"{max(1, round(seconds / 60))} minute(s)"
+    lasts = f"{round(seconds / 86_400)} days" if seconds >= 3 * 86_400 else lasts
     return Letter(
         subject, f"{why}This link works for {lasts}. If you did not ask for it, ignore this mail.", action, link
     )

@@ -1,9 +1,11 @@
 """What each role may do. This is the only place that knows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import Literal
+from uuid import UUID
 
 Role = Literal["owner", "editor", "proofreader"]
 
@@ -38,9 +40,9 @@ class Grant:
     book_ids: frozenset[str] | None = None
 
     @classmethod
-    def of(cls, role: Role, book_ids: list[str] | None) -> "Grant":
+    def of(cls, role: Role, book_ids: Iterable[str | UUID] | None) -> "Grant":
         """No list means every book, except that a proofreader has only those that were given to them."""
-        return cls(role, None if book_ids is None and role != "proofreader" else frozenset(book_ids or ()))
+        return cls(role, None if book_ids is None and role != "proofreader" else frozenset(map(str, book_ids or ())))
 
     @cached_property
     def permissions(self) -> frozenset[Permission]:

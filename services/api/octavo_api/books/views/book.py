@@ -37,7 +37,9 @@ async def book_page(visit: Customer, book: ShownBook) -> Response:
         cells=cells([(run.first_page, run.last_page, look(run)) for run in runs], _MAP_CELLS),
         flagged=sum(run.last_page - run.first_page + 1 for run in runs if look(run) == "flagged"),
         trial=trial,
-        tiers=(await list_tier_quotes(api, visit.actor, book)).items if book.state in ("ready", "failed") else [],
+        tiers=(await list_tier_quotes(api, visit.actor, book)).items
+        if book.state in ("ready", "failed") and visit.actor.may(Permission.SPEND)
+        else [],
         shows_tier=list(api.catalogue.tiers) != [book.tier],
         formats=FORMATS if book.format in FORMATS else (book.format, *FORMATS),
         reading=await readings.stored(api, book) if book.next_action == "process" else None,

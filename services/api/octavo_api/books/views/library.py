@@ -30,7 +30,7 @@ async def library(anyone: Anyone, cursor: str | None = None) -> Response:
     return await visit.page(
         "books/library",
         books=books,
-        rejected=await api.run(count_rejected, visit.actor.workspace_id),
+        rejected=visit.actor.may(Permission.ADD_BOOKS) and await api.run(count_rejected, visit.actor.workspace_id),
         sources=sources,
         targets=targets,
         tiers=api.catalogue.offers,

@@ -3,9 +3,10 @@
 from fastapi import APIRouter, Response
 
 from octavo_api.access.actors import Permission, requires
+from octavo_api.books import actions
 from octavo_api.console.browser import Customer, Visit
-from octavo_api.members import api_keys, sign_in_address
-from octavo_api.members.schemas import Key, NewKey, NewSignInAddress
+from octavo_api.members import api_keys, sign_in, sign_in_address
+from octavo_api.members.schemas import Key, NewSignInAddress
 from octavo_api.notifications import channels, deliveries
 from octavo_api.notifications.schemas import KINDS
 from octavo_api.web.shapes import Window, identifier
@@ -15,12 +16,16 @@ _DELIVERIES = 15
 
 
 @router.get("/settings")
-@requires(Permission.MANAGE)
+@requires(Permission.READ)
 async def settings_page(visit: Customer) -> Response:
     api = visit.api
+    own = {"session": visit.session, "workspaces": await api.run(sign_in.workspaces_of, visit.actor)}
+    if not visit.actor.may(Permission.MANAGE):
+        return await visit.page("members/settings", **own)
     return await visit.page(
         "members/settings",
-        session=visit.session,
+        **own,
+        books=(await actions.list_books(api, visit.actor, Window())).items,
         kinds=KINDS,
         sign_in=await sign_in_address.get_sign_in_address(api, visit.actor),
         mail=await channels.get_notification_settings(api, visit.actor),
@@ -44,13 +49,6 @@ async def change_sign_in_address(visit: Customer) -> Response:
 async def cancel_sign_in_address_change(visit: Customer) -> Response:
     await sign_in_address.cancel_sign_in_address_change(visit.api, visit.actor)
     return visit.go("/settings", "The change is cancelled.")
-
-
-@router.post("/settings/keys")
-@requires(Permission.MANAGE)
-async def create_key(visit: Customer) -> Response:
-    key = await api_keys.create_key(visit.api, visit.actor, NewKey(name=visit.field("name")))
-    return await visit.page("new_key", name=key.name, key=key.api_key, back="/settings")
 
 
 @router.post("/settings/keys/{key_id}/rotate")
