@@ -16,8 +16,8 @@ from octavo.commands.editing import say_glossary
 from octavo.commands.readings import say_notices
 from octavo.destinations import Destination, destinations
 from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
-from octavo.local.borrow import local_stack
 from octavo.local.home import Home
+from octavo.local.temporary import local_stack
 from octavo.output import dollars, plain, say
 from octavo.progress import Bars
 from octavo.quoting import Quote, quote

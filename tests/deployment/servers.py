@@ -14,7 +14,7 @@ import httpx
 import psycopg
 from botocore.config import Config
 
-from octavo.local import kafka, postgres, tether
+from octavo.local import child_processes, kafka, postgres
 from octavo.local.ports import LOOPBACK, Ports
 from octavo.local.supervisor import tail
 from octavo_programs import conda_prefix
@@ -26,7 +26,7 @@ CHART = Path(__file__).parents[2] / "deploy/helm"
 @contextmanager
 def running(command, log, ready, **options):
     with log.open("ab") as output:
-        process = tether.spawn(command, stdout=output, stderr=subprocess.STDOUT, **options)
+        process = child_processes.spawn(command, stdout=output, stderr=subprocess.STDOUT, **options)
 
     def wait():
         deadline, error = time.monotonic() + 180, None
@@ -43,7 +43,7 @@ def running(command, log, ready, **options):
         yield wait
     finally:
         process.send_signal(options.get("stop", 9))
-        tether.reap(process, 10)
+        child_processes.reap(process, 10)
 
 
 def child(it, folder, **options):

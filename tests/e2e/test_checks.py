@@ -282,7 +282,7 @@ class Trial:
             assert self.tx.execute(statement, **self.ids), statement
         self.tx.execute("SET LOCAL ROLE octavo_reconciler")
 
-    def sightings(self, check, name):
+    def observations(self, check, name):
         """Of a subject that the check's own sweep reaches."""
         subject, it = self.ids.get(name, name), CHECKS[check]
         reached = [each for each in it.subjects.after(self.tx, None, 100_000) if each == subject]
@@ -298,11 +298,11 @@ def trial(as_reconciler, ids):
 
 @pytest.mark.parametrize(("check", "subject", "words", "fault"), FAULTS, ids=[f"{it[0]}: {it[2]}" for it in FAULTS])
 def test_a_planted_fault_is_found(trial, check, subject, words, fault):
-    assert trial.sightings(check, subject) == []
+    assert trial.observations(check, subject) == []
 
     trial.plant(fault)
 
-    [first] = trial.sightings(check, subject)
+    [first] = trial.observations(check, subject)
     assert words in first.summary
     owner = "poor" if subject in ("poor", "waiting", "open") else "rich"
     assert first.workspace_id == (trial.ids[owner] if subject in trial.ids else None)
@@ -324,8 +324,8 @@ def test_lag_is_not_drift(trial):
         UPDATE pipeline.events SET time = {LONG_AGO} WHERE key = %(done)s""")
 
     promises = [name for name, check in CHECKS.items() if check.promise]
-    assert [it for name in promises for subject in ("done", "job") for it in trial.sightings(name, subject)] == []
-    assert trial.sightings("service_behind", "billing/book.events")
+    assert [it for name in promises for subject in ("done", "job") for it in trial.observations(name, subject)] == []
+    assert trial.observations("service_behind", "billing/book.events")
 
 
 @pytest.mark.parametrize(
@@ -347,19 +347,19 @@ def test_lag_is_not_drift(trial):
 )
 def test_a_step_is_not_stuck_while_it_waits_for(trial, step, reason):
     trial.plant(f"{waits_at(step)}; {reason}")
-    assert trial.sightings("step_stuck", "waiting") == []
+    assert trial.observations("step_stuck", "waiting") == []
 
 
 def test_a_refund_that_waits_only_on_the_provider_gets_days(trial):
     trial.plant(refund("state = 'processing', created_at = now() - interval '3 days'"))
-    assert trial.sightings("adjustment_stale", "refund") == []
+    assert trial.observations("adjustment_stale", "refund") == []
 
 
 def test_after_an_outage_the_services_get_time_to_catch_up(trial):
     trial.plant(f"{_LAG}; UPDATE clock SET reading = now() - interval '1h', ticked_at = now() - interval '1h'")
     clock.tick(trial.tx, catch_up_seconds=300)
-    assert trial.sightings("service_behind", "billing/book.events") == []
+    assert trial.observations("service_behind", "billing/book.events") == []
 
     trial.plant("UPDATE clock SET stands_until = stands_until - interval '300s'")
     clock.tick(trial.tx, catch_up_seconds=300)
-    assert trial.sightings("service_behind", "billing/book.events")
+    assert trial.observations("service_behind", "billing/book.events")

@@ -14,7 +14,7 @@ from octavo_database.leases import Lease
 from octavo_reconciler import scheduler
 from octavo_reconciler.checks import CHECKS, DUTIES
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.registry import Subjects
 from octavo_reconciler.settings import ReconcilerSettings
 from tests.plugins.mail import OPERATOR_EMAIL, OPERATOR_SECRET
@@ -193,7 +193,7 @@ def test_a_stored_cursor_reaches_every_subject_and_each_finding_is_in_its_own_wo
     owners = {subject: str(uuid.uuid4()) for subject in "abcde"}
 
     def examine(page):
-        return [Sighting(subject, owners[subject], "At fault.") for subject in page.ids]
+        return [Observation(subject, owners[subject], "At fault.") for subject in page.ids]
 
     runs = [run_own_check(examine, check_subjects_per_minute=2) for _ in range(3)]
 
@@ -209,7 +209,7 @@ def test_a_check_that_hangs_is_cut_off_and_keeps_what_it_had_found(run_own_check
     def examine(page):
         if "c" in page.ids:
             page.rows("SELECT pg_sleep(600)")
-        return [Sighting(subject, None, "At fault.") for subject in page.ids]
+        return [Observation(subject, None, "At fault.") for subject in page.ids]
 
     row, found = run_own_check(examine, check_query_seconds=1.5)
 

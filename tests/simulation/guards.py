@@ -34,7 +34,7 @@ GUARDS = {
     ),
     "a correction is kept": (user_commands._redo_page, "if page.by_hand and", "if False and"),
     "a stale request is withdrawn": (
-        Decision.carry_on,
+        Decision.advance,
         "if job and job.funded_at and job.remaining:",
         "if job and (job.remaining or not job.funded_at):",
     ),

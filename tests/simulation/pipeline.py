@@ -18,7 +18,7 @@ from tests.simulation.world import Inbox
 
 class Pipeline:
     def __init__(self, world, witness):
-        self._world, self._witness = world, witness
+        self._world, self._evidence_from = world, witness
         retention = timedelta(seconds=world.random.uniform(20, 80)) if world.random.random() < 0.15 else None
         self.rules = Rules(
             offers=CATALOGUE.offers,
@@ -54,7 +54,7 @@ class Pipeline:
                 self.dead_letters.append(error)
                 continue
             if not isinstance(decision, Refusal):
-                self._witness.saw(message, change.after, decision)
+                self._evidence_from.saw(message, change.after, decision)
                 change.after = decision.book
                 for event in decision.events:
                     world.publish(event, key, stored.workspace_id)
@@ -82,7 +82,7 @@ class Pipeline:
             self.texts = {name: text for name, text in self.texts.items() if name[0] != key}
         if book.state == State.CANCELLING != stored.state:
             self._world.after(1, self.tell, book, c.FinishCancel())
-        self._witness.stored(book, self.texts, self.dispatcher.dispatches)
+        self._evidence_from.stored(book, self.texts, self.dispatcher.dispatches)
 
     def _begin_import(self, book):
         self._world.after(

@@ -39,7 +39,7 @@ class Reconciler:
     def scan(self):
         world, top_ups = self._world, self._billing.top_ups
         examined = [subject for subject in top_ups if not world.fault(2)]
-        seen = [findings.Sighting(it, None, "") for it in examined if top_ups[it].state == "needs_review"]
+        seen = [findings.Observation(it, None, "") for it in examined if top_ups[it].state == "needs_review"]
         for finding in findings.review("review", "standing", "", self.findings, examined, seen, world.now):
             assert not finding.closed_at or top_ups[finding.subject].state != "needs_review", (
                 "P4: a finding closed too soon"

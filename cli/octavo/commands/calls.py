@@ -1,4 +1,4 @@
-"""Turns one row of a table into a subcommand that calls one route."""
+"""A subcommand that calls one route, declared by its route and fields."""
 
 import re
 import sys

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from octavo.errors import OctavoError
-from octavo.local import tether
+from octavo.local import child_processes
 from octavo.local.ports import LOOPBACK, listening
 from octavo.local.supervisor import Child, tail
 from octavo.output import say
@@ -81,7 +81,7 @@ def fetch_jars(java: Path) -> Path:
         log = folder / "maven.log"
         options = f"{_trust_options(java, folder)} {os.environ.get('MAVEN_OPTS', '')}"
         with log.open("wb") as output:
-            process = tether.spawn(
+            process = child_processes.spawn(
                 [maven, "--batch-mode", "--update-snapshots", _COPY_DEPENDENCIES, "-DoutputDirectory=jars"],
                 cwd=folder,
                 env=os.environ | {"JAVA_HOME": str(java.parent.parent), "MAVEN_OPTS": options},
@@ -90,13 +90,13 @@ def fetch_jars(java: Path) -> Path:
             )
         try:
             report_at = time.monotonic() + 5
-            while not tether.ended(process):
+            while not child_processes.ended(process):
                 time.sleep(0.2)
                 if time.monotonic() > report_at:
                     report_at += 5
                     say(f"  {log.read_bytes().count(b'Downloaded from')} files so far")
         finally:
-            failed = tether.reap(process)
+            failed = child_processes.reap(process)
         if failed:
             raise DownloadFailed(
                 f"Maven could not download Kafka:\n{tail(log, 10)}\n"
@@ -136,7 +136,7 @@ def broker(
         log = folder / "format.log"
         with log.open("wb") as output:
             command = [*jvm, "kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", "server.properties"]
-            if tether.run(command, cwd=folder, stdout=output, stderr=output):
+            if child_processes.run(command, cwd=folder, stdout=output, stderr=output):
                 raise OctavoError(f"Kafka could not prepare {folder}:\n{tail(log)}")
         on_empty()
 

@@ -1,4 +1,4 @@
-"""Ports that stay a child's own while it is down."""
+"""Keeps a child process's ports reserved while it is down, so that it can restart on them."""
 
 import errno
 import random

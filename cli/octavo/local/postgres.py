@@ -12,7 +12,7 @@ from typing import Any
 import psycopg
 
 from octavo.errors import OctavoError
-from octavo.local import tether
+from octavo.local import child_processes
 from octavo.local.ports import LOOPBACK
 from octavo.local.supervisor import Child, tail
 from octavo_programs import conda_prefix
@@ -92,7 +92,7 @@ def server(folder: Path, port: int, password: str) -> Child:
         command = [str(programs / "initdb"), f"--pgdata={seen_as}/new", f"--pwfile={seen_as}/password"]
         command += ["--username=octavo", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         with log.open("wb") as output:
-            if tether.run(command, stdout=output, stderr=output, **options):
+            if child_processes.run(command, stdout=output, stderr=output, **options):
                 raise OctavoError(f"PostgreSQL could not prepare {folder}:\n{tail(log)}")
         (folder / "password").unlink()
         (folder / "new").rename(folder / "data")

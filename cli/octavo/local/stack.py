@@ -11,11 +11,11 @@ from typing import Any
 import httpx
 
 from octavo.errors import OctavoError
-from octavo.local import kafka, postgres, tether
-from octavo.local.borrow import OCTAVO
+from octavo.local import child_processes, kafka, postgres
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK, Ports
 from octavo.local.supervisor import Child, Supervisor
+from octavo.local.temporary import OCTAVO
 from octavo.local.workspace import ensure_workspace
 from octavo.output import say
 from octavo.services import SERVICES
@@ -42,7 +42,7 @@ def up(*, replicas: int, without: Collection[str], quiet: bool) -> None:
             description = stack.start(replicas, without)
             stack.publish(description)
             if not quiet:
-                stack.greet(description)
+                stack.print_ready(description)
             supervisor.watch(partial(stack.publish, description))
         finally:
             _ignore_signals()
@@ -118,7 +118,7 @@ class _Stack:
             self._home.write(self._home.stack_file.name, description | {"pids": pids})
             self._published = pids
 
-    def greet(self, description: dict[str, Any]) -> None:
+    def print_ready(self, description: dict[str, Any]) -> None:
         lines = [f"Octavo is ready at {description['url']}"]
         with suppress(httpx.HTTPError):
             link = self._http.post("/v1/sign-in-links", headers={"Authorization": f"Bearer {description['api_key']}"})
@@ -133,7 +133,7 @@ class _Stack:
         # The pipeline calls an LLM itself, so beside a catalogue this setting must not make the worker call one.
         self._environment.pop("OCTAVO_LLM_URL", None)
         # In a process of its own, which gives back the memory that converting a model takes.
-        if download and (code := tether.run([*OCTAVO, "prepare"], env=self._environment)):
+        if download and (code := child_processes.run([*OCTAVO, "prepare"], env=self._environment)):
             raise SystemExit(code)
         self._environment["OCTAVO_WORKER_URL"] = f"{self._url('worker')}/v2/local"
         self._environment.setdefault("OCTAVO_RUNPOD_API_KEY", self._secret("worker_key"))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
-from octavo.local import tether
+from octavo.local import child_processes
 from octavo.local.home import Home
 from octavo.output import say
 from octavo.settings import CommandSettings
@@ -65,8 +65,8 @@ class Supervisor:
 
     def tick(self) -> None:
         for child in list(self.children.values()):
-            if child.process and tether.ended(child.process):
-                self._exited(child, tether.reap(child.process))
+            if child.process and child_processes.ended(child.process):
+                self._exited(child, child_processes.reap(child.process))
             due = child.name in self.children and not child.process and time.monotonic() >= child.due_at
             if due and not (child.started_at and (self._home.path / "hold" / child.name).exists()):
                 self._start(child)
@@ -110,13 +110,13 @@ class Supervisor:
             process.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _STOP_SECONDS
         for process, _ in stopping:
-            tether.reap(process, max(0, deadline - time.monotonic()))
+            child_processes.reap(process, max(0, deadline - time.monotonic()))
 
     def _start(self, child: Child) -> None:
         child.before_start()
         options = child.options | {"pass_fds": (self._lock, *child.options.get("pass_fds", ()))}
         with self.log(child.name).open("ab") as log:
-            child.process = tether.spawn(child.command, child.stop, stdout=log, stderr=log, **options)
+            child.process = child_processes.spawn(child.command, child.stop, stdout=log, stderr=log, **options)
         child.started_at = time.monotonic()
 
     def _exited(self, child: Child, code: int) -> None:

@@ -14,8 +14,8 @@ from prometheus_client import Counter, Gauge
 
 from octavo_database import Transaction, transient
 from octavo_messaging import codec, dead_letters, kafka, registry
+from octavo_messaging.batch_delay import BatchDelay
 from octavo_messaging.envelope import Message
-from octavo_messaging.gathering import Gathering
 from octavo_messaging.node import Node
 from octavo_runtime import faults, logs, tracing
 
@@ -35,7 +35,7 @@ class BatchConsumer:
         self._consumer: confluent_kafka.Consumer | None = None
         self._broken = False
         self._batch: list[_Record] = []
-        self._gathering = Gathering(node.kafka.gather_seconds)
+        self._gathering = BatchDelay(node.kafka.gather_seconds)
         node.service.loop(topic, self._step, every=0, close=self._close)
 
     def _step(self) -> bool:
@@ -97,7 +97,7 @@ class BatchConsumer:
             if transient(error):
                 raise
             if len(records) == 1:
-                self._bury(records[0], error)
+                self._dead_letter(records[0], error)
             else:  # find the one at fault by halves
                 self._handle(records[: len(records) // 2])
                 self._handle(records[len(records) // 2 :])
@@ -116,7 +116,7 @@ class BatchConsumer:
         trace = tracing.valid(_text(dict(record.headers() or ()).get("traceparent")))
         return codec.decode(self._topic, record.value() or b"", trace, partial(registry.find, self._node.database))
 
-    def _bury(self, record: _Record, error: Exception) -> None:
+    def _dead_letter(self, record: _Record, error: Exception) -> None:
         undecodable = isinstance(error, codec.Undecodable)
         letter = dead_letters.Letter(
             service=self._node.service.name,
@@ -127,7 +127,7 @@ class BatchConsumer:
             cause=str(error) if undecodable else logs.cause(error),
         )
         with self._node.database.transaction() as tx:
-            dead_letters.bury(tx, letter, None if undecodable else self._decode(record))
+            dead_letters.store(tx, letter, None if undecodable else self._decode(record))
         log.error("A message was dead-lettered", exc_info=error, extra={"topic": self._topic, "cause": letter.cause})
 
 

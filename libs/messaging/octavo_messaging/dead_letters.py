@@ -22,7 +22,7 @@ class Letter:
     cause: str
 
 
-def bury(tx: Transaction, letter: Letter, message: Message[object] | None) -> None:
+def store(tx: Transaction, letter: Letter, message: Message[object] | None) -> None:
     """Once for each message, however often it comes."""
     letter_id = derived_id(letter.service, letter.topic, hashlib.sha256(letter.value).hexdigest())
     if tx.execute(

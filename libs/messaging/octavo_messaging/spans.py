@@ -1,4 +1,4 @@
-"""What a message leaves behind: a span for its wait in the outbox, and one for its handling."""
+"""A message's trace: a span for its wait in the outbox, and one for its handling."""
 
 import time
 from collections import Counter
@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from octavo_messaging import journal
+from octavo_messaging import message_log
 from octavo_messaging.envelope import Message
 from octavo_messaging.settings import TracingSettings
 from octavo_runtime import tracing
@@ -43,7 +43,7 @@ def sent(topic: str, headers: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def handling(topic: str, batch: list[Message[Any]]) -> Iterator[list[Message[Any]]]:
     """The batch, with each message's trace moved on to its span. Messages of one kind, key and trace share a span."""
-    journal.note("Handling", batch)
+    message_log.note("Handling", batch)
     if not tracing.enabled():
         yield batch
         return

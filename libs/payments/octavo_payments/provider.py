@@ -39,7 +39,7 @@ class ProviderError(Exception):
 
 
 class Provider(ABC):
-    """`open`, `read` and `close` never raise for the provider's sake: its silence is evidence too."""
+    """`open`, `read` and `close` never raise when the provider fails: having no answer is reported as evidence."""
 
     name: ClassVar[str]
     close_refused: ClassVar[Status]
@@ -76,10 +76,10 @@ class Provider(ABC):
                     raise
                 return Evidence(Status.REFUSED if first else Status.UNREACHABLE, str(error), order.flow)
 
-        return self._witness(order, attempt)
+        return self._evidence_from(order, attempt)
 
     def read(self, order: Order) -> Evidence:
-        return self._witness(order, lambda: self._look_up(order))
+        return self._evidence_from(order, lambda: self._look_up(order))
 
     def close(self, order: Order) -> Evidence:
         """See that nobody can pay any more, and say how it ended: a payment may have won the race."""
@@ -97,7 +97,7 @@ class Provider(ABC):
             after = self._retrieve(found)
             return replace(after, status=status, detail=detail) if after.status is before.status else after
 
-        return self._witness(order, attempt)
+        return self._evidence_from(order, attempt)
 
     @abstractmethod
     def _create(self, order: Order) -> Evidence: ...
@@ -117,7 +117,7 @@ class Provider(ABC):
             return self._retrieve(order)
         return self._find(order) or Evidence(Status.ABSENT, "not listed", order.flow)
 
-    def _witness(self, order: Order, ask: Callable[[], Evidence]) -> Evidence:
+    def _evidence_from(self, order: Order, ask: Callable[[], Evidence]) -> Evidence:
         try:
             return ask()
         except ProviderError as error:

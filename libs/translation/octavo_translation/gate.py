@@ -60,7 +60,7 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
     flags: set[str] = set()
     segments, sources, texts, verdicts = [], [], [], set()
     for source, answer in zip(page.segments, answers, strict=True):
-        segment, source_text = _mend(source, answer, flags), plain(source)
+        segment, source_text = _repair(source, answer, flags), plain(source)
         text = plain(segment)
         if code := _junk(source_text, text, scale):
             return Refused(code)
@@ -86,7 +86,7 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
     return Accepted(segments, sorted(flags))
 
 
-def _mend(source: str, answer: str, flags: set[str]) -> str:
+def _repair(source: str, answer: str, flags: set[str]) -> str:
     if "</think>" in answer:
         answer = answer.rpartition("</think>")[2].strip()
     if (preamble := _PREAMBLE.match(answer)) and ":" not in source[:120]:

@@ -58,7 +58,7 @@ class Deliveries:
                 node.service, node.database, "deliveries", self._attempt, concurrency=concurrency, candidates=candidates
             )
             node.listener.on(inbox.DELIVERIES, work.wake)
-        node.service.loop("housekeeping", self._keep_house, every=3600)
+        node.service.loop("housekeeping", self._prune, every=3600)
 
     def _attempt(self, lease: Lease) -> None:
         delivery, settings = lease.row, self._settings
@@ -149,11 +149,11 @@ class Deliveries:
             url, webhooks.signed(content.id, now, body, secrets), body, permit, settings.delivery_seconds
         )
 
-    def _keep_house(self) -> None:
+    def _prune(self) -> None:
         with self._database.transaction() as tx:
             tx.execute("UPDATE channels SET email = %(on)s", on=self._settings.smtp_url is not None)
         with self._database.transaction() as tx:
-            # While its errand stands, a delivery's row is what says that the errand is done.
+            # While its task stands, a delivery's row is what says that the task is done.
             tx.execute(
                 """DELETE FROM deliveries WHERE due_at IS NULL AND created_at < now() - %(days)s * interval '1 day'
                    AND id NOT IN (SELECT id FROM api.errands_view)""",

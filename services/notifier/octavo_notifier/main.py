@@ -4,7 +4,7 @@ from functools import partial
 
 from octavo_messaging.follower import follow
 from octavo_messaging.node import join
-from octavo_notifier import errands, findings, inbox
+from octavo_notifier import findings, inbox, tasks
 from octavo_notifier.deliveries import Deliveries
 from octavo_notifier.settings import NotifierSettings
 
@@ -15,7 +15,9 @@ def main() -> None:
     for topic in ("book.events", "wallet.events"):
         follow(node, topic, partial(inbox.follow, settings))
     Deliveries(node, settings)
-    node.listener.on("notifier_errands", service.loop("errands", partial(errands.take_up, database), every=5).wake)
+    node.listener.on(
+        "notifier_errands", service.loop("errands", partial(tasks.make_deliveries, database), every=5).wake
+    )
     node.listener.on(
         "findings", service.loop("findings", partial(findings.tell_operator, database, settings), every=10).wake
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from octavo_database import Transaction
-from octavo_messaging import journal, outbox
+from octavo_messaging import message_log, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
 from octavo_messaging.messages.book_events import PagesRetried
@@ -69,7 +69,7 @@ def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComm
     usage.record_sales(tx, next(iter(rules.tiers())), published)
     queue.follow(tx, changed)
     typesetting.request(tx, [it for it in batch if it.id not in refusals], changed)
-    texts.clear_away(tx, changed)
+    texts.remove_unneeded(tx, changed)
     outbox.publish(tx, published)
-    journal.note("Published", published)
+    message_log.note("Published", published)
     return refusals

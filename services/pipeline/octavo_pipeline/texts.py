@@ -52,7 +52,7 @@ def prepare_redo(tx: Transaction, command: Message[object], pages: list[int]) ->
     )
 
 
-def clear_away(tx: Transaction, changes: Sequence[Change]) -> None:
+def remove_unneeded(tx: Transaction, changes: Sequence[Change]) -> None:
     ended = [it.after.id for it in changes if it.import_ended]
     deleted = [it.after.id for it in changes if it.deleted]
     if ended:  # first, as it waits for an importer that is just staging, and fences one that is still reading

@@ -5,7 +5,7 @@ import logging
 from octavo_database import Database, transient
 from octavo_reconciler.checks import CHECKS
 from octavo_reconciler.checks.messages import FOLLOWERS, backlog
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.registry import Check, Page, snapshot
 from octavo_reconciler.settings import ReconcilerSettings
 from octavo_runtime import logs
@@ -22,16 +22,16 @@ def audit(database: Database, settings: ReconcilerSettings) -> dict[str, object]
     for check in (it for it in CHECKS.values() if it.promise):
         cursor, more = None, True
         while more:
-            ids, sightings = _page(database, settings, check, cursor)
+            ids, observations = _page(database, settings, check, cursor)
             more, cursor = len(ids) == settings.check_page_subjects, ids[-1] if ids else None
-            examined, count = examined + len(ids), count + len(sightings)
-            breaches += [_breach(check, it) for it in sightings[: settings.audit_breaches_listed - len(breaches)]]
+            examined, count = examined + len(ids), count + len(observations)
+            breaches += [_breach(check, it) for it in observations[: settings.audit_breaches_listed - len(breaches)]]
     return {"breaches": breaches, "breach_count": count, "examined": examined, "events_behind": behind}
 
 
 def _page(
     database: Database, settings: ReconcilerSettings, check: Check, cursor: str | None
-) -> tuple[list[str], list[Sighting]]:
+) -> tuple[list[str], list[Observation]]:
     try:
         with snapshot(database, settings) as tx:
             ids = check.subjects.after(tx, cursor, settings.check_page_subjects)
@@ -42,15 +42,15 @@ def _page(
         # What could not be looked at must not pass.
         log.exception("A check failed", extra={"check": check.name})
         summary = f"The check {check.name} could not run, because of {logs.cause(error)}."
-        return [], [Sighting(check.name, None, summary, CHECKS["check_failing"].remedy)]
+        return [], [Observation(check.name, None, summary, CHECKS["check_failing"].remedy)]
 
 
-def _breach(check: Check, sighting: Sighting) -> dict[str, object]:
+def _breach(check: Check, observation: Observation) -> dict[str, object]:
     return {
         "check": check.name,
         "promise": check.promise,
-        "workspace_id": sighting.workspace_id,
-        "subject": sighting.subject,
-        "summary": sighting.summary,
-        "remedy": sighting.remedy or check.remedy,
+        "workspace_id": observation.workspace_id,
+        "subject": observation.subject,
+        "summary": observation.summary,
+        "remedy": observation.remedy or check.remedy,
     }

@@ -1,4 +1,4 @@
-"""The time by which the checks call something overdue. After an outage it stands still while the services catch up."""
+"""The checks' present time. After an outage it is held back while the services catch up, so that nothing seems overdue."""
 
 from octavo_database import Transaction
 

@@ -7,14 +7,14 @@ from dataclasses import asdict, fields
 from octavo_database import Transaction
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message
-from octavo_reconciler.domain.findings import Finding, Sighting, review
+from octavo_reconciler.domain.findings import Finding, Observation, review
 from octavo_reconciler.registry import Check
 
 log = logging.getLogger(__name__)
 _COLUMNS = ", ".join(field.name for field in fields(Finding))
 
 
-def record(tx: Transaction, check: Check, examined: Sequence[str], sightings: Sequence[Sighting]) -> None:
+def record(tx: Transaction, check: Check, examined: Sequence[str], observations: Sequence[Observation]) -> None:
     rows = tx.all(
         f"""SELECT {_COLUMNS} FROM findings WHERE check_name = %(check)s AND subject = ANY(%(subjects)s::text[])
             AND (closed_at IS NULL OR kind = 'event') FOR UPDATE""",
@@ -22,12 +22,12 @@ def record(tx: Transaction, check: Check, examined: Sequence[str], sightings: Se
         subjects=list(examined),
     )
     on_file = {row.subject: Finding(*row) for row in rows}
-    changed = review(check.name, check.kind, check.remedy, on_file, examined, sightings, tx.now)
+    changed = review(check.name, check.kind, check.remedy, on_file, examined, observations, tx.now)
     tx.upsert("findings", "id", [asdict(finding) for finding in changed])
     if opened := [finding for finding in changed if finding.subject not in on_file]:
         tx.notify("findings")
         log.warning("Findings opened", extra={"check": check.name, "findings": len(opened)})
-    repairs = ((it.repair, it.workspace_id) for it in sightings if it.repair and it.workspace_id)
+    repairs = ((it.repair, it.workspace_id) for it in observations if it.repair and it.workspace_id)
     outbox.send(tx, *(Message(repair, workspace_id, workspace_id, tx.now) for repair, workspace_id in repairs))
 
 

@@ -24,9 +24,9 @@ def install(service: Service, database: Database) -> None:
     _Polling(service, database, from_environment())
 
 
-def hurry(tx: Transaction) -> None:
+def poll_now(tx: Transaction) -> None:
     """Ask now, whatever the back-off, about every top-up that is open or changed today, and for refunds and disputes."""
-    _enrol(tx, tx.now - timedelta(hours=1))
+    _schedule_requested(tx, tx.now - timedelta(hours=1))
     hurried = "hurried_at = now(), due_at = CASE WHEN lease_id IS NULL THEN least(due_at, now()) ELSE due_at END"
     tx.execute(f"""
         UPDATE polls SET {hurried} WHERE id IN (
@@ -62,7 +62,7 @@ def next_poll(top_up: Row, attempts: int, failures: int, now: datetime, settings
     return backoff(failures, settings.poll_seconds, usual) if failures else usual
 
 
-def _enrol(tx: Transaction, since: datetime) -> int:
+def _schedule_requested(tx: Transaction, since: datetime) -> int:
     """Make due what billing has asked for. One that is being polled is left for the next pass."""
     return tx.execute(
         """INSERT INTO polls (id, provider, asked_at, due_at)
@@ -96,7 +96,7 @@ class _Polling:
 
     def _take_requests(self) -> None:
         with self._database.transaction() as tx:
-            enrolled = _enrol(tx, self._enrolled_until)
+            enrolled = _schedule_requested(tx, self._enrolled_until)
             # A request is stamped before it can be seen, and may then have to wait for a poll that is under way.
             until = tx.now - CLOCK_SKEW - timedelta(seconds=self._database.settings.statement_seconds)
         self._enrolled_until = until

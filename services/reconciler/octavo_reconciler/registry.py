@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from octavo_database import Database, Row, Transaction
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Kind, Sighting
+from octavo_reconciler.domain.findings import Kind, Observation
 from octavo_reconciler.settings import ReconcilerSettings
 
 
@@ -44,7 +44,7 @@ class Page:
         return self.tx.all(query, ids=list(self.ids), **dict(self.settings), **values)
 
 
-Examine = Callable[[Page], Iterable[Sighting]]
+Examine = Callable[[Page], Iterable[Observation]]
 
 
 @dataclass(frozen=True)

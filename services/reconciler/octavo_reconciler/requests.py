@@ -25,9 +25,9 @@ class Requests:
     def __init__(self, node: Node, scheduler: Scheduler, settings: ReconcilerSettings) -> None:
         self._node, self._scheduler, self._settings = node, scheduler, settings
         self._wake = LeasedWork(node.service, node.database, "requests", self._serve, concurrency=4).wake
-        node.listener.on("reconciler_errands", node.service.loop("errands", self._take_up, every=2).wake)
+        node.listener.on("reconciler_errands", node.service.loop("errands", self._lease_new, every=2).wake)
 
-    def _take_up(self) -> None:
+    def _lease_new(self) -> None:
         with self._node.database.transaction() as tx:
             new = tx.execute("""
                 WITH forgotten AS (DELETE FROM requests WHERE id NOT IN (SELECT id FROM api.errands_view))
@@ -53,7 +53,7 @@ class Requests:
         """The providers first, and billing's word on their answers, so that the checks judge fresh evidence."""
         deadline = time.monotonic() + self._settings.reconcile_poll_seconds
         with self._node.database.transaction() as tx:
-            polling.hurry(tx)
+            polling.poll_now(tx)
             began = tx.now
         asked = self._wait(lambda tx: polling.hurried(tx, began), deadline)
         answered = self._wait(lambda tx: tx.value(_REPORTS_ANSWERED, asked=asked), deadline)

@@ -60,20 +60,20 @@ class Run:
         return sorted(set(ids))
 
     def _examine(self, ids: Sequence[str], cursor: str | None) -> None:
-        sightings = []
+        observations = []
         if ids:
             with snapshot(self.lease.database, self.settings) as tx:
                 faults.point(f"reconciler.{self.check.name}")
                 page = Page(tx, ids, self.settings)
-                sightings = list(self.check.examine(page))
+                observations = list(self.check.examine(page))
             self.figure = page.figure
         elif cursor == self.lease.row.cursor:
             return
         with self.lease.fenced() as tx:
-            findings.record(tx, self.check, ids, sightings)
+            findings.record(tx, self.check, ids, observations)
             tx.execute("UPDATE checks SET cursor = %(cursor)s WHERE id = %(id)s", cursor=cursor, id=self.check.name)
         self.candidates += len(ids)
-        self.findings += len({sighting.subject for sighting in sightings})
+        self.findings += len({observation.subject for observation in observations})
 
 
 def run(settings: ReconcilerSettings, lease: Lease) -> None:
@@ -108,7 +108,7 @@ def run(settings: ReconcilerSettings, lease: Lease) -> None:
         )
 
 
-def enrol(tx: Transaction) -> None:
+def register_checks(tx: Transaction) -> None:
     rows: list[tuple[str, str, str, str | None, str | None]] = [
         (it.name, it.description, "reconciler", it.cadence.name.lower(), it.remedy) for it in CHECKS.values()
     ]
@@ -130,7 +130,7 @@ class Scheduler:
             candidates=f"""SELECT id FROM checks WHERE due_at <= now() AND id = ANY('{{{",".join(CHECKS)}}}')
                            ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED""",
         ).wake
-        service.loop("housekeeping", self._keep_house, every=Cadence.HOUR)
+        service.loop("housekeeping", self._prune, every=Cadence.HOUR)
         service.loop("clock", self._tick, every=clock.TICK_SECONDS)
 
     def run_since(self, tx: Transaction, since: datetime) -> bool:
@@ -150,9 +150,9 @@ class Scheduler:
         with self._database.transaction() as tx:
             clock.tick(tx, self._settings.behind_seconds)
 
-    def _keep_house(self) -> None:
+    def _prune(self) -> None:
         with self._database.transaction() as tx:
-            enrol(tx)
+            register_checks(tx)
         self._wake()
         with self._database.transaction() as tx:
             tx.execute(

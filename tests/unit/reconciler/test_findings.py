@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting, review
+from octavo_reconciler.domain.findings import Observation, review
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 LATER = NOON + timedelta(minutes=1)
-DRIFT = Sighting("wallet", "workspace", "Off by a cent.")
+DRIFT = Observation("wallet", "workspace", "Off by a cent.")
 
 
 def run(kind, *, on_file=(), examined=("wallet",), seen=(), now=LATER):

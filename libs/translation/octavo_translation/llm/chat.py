@@ -14,7 +14,7 @@ from octavo_runtime.backoff import backoff
 from octavo_translation.catalogue import Engine
 from octavo_translation.llm.dialect import Dialect, cap_too_high, lower_cap
 from octavo_translation.llm.replies import EngineError, Meaning, Reply, thought_too_long
-from octavo_translation.llm.window import Company, Window
+from octavo_translation.llm.window import Concurrency, Window
 from octavo_translation.usage import Usage
 
 Json = dict[str, Any]
@@ -49,8 +49,8 @@ class _Try:
     failures: int = 0
     lowered: bool = False
     """Whether the cap was lowered for this request, since the context has no more room."""
-    crowded_out: tuple[Company, bool] | None = None
-    """The company in which it failed, and whether by a time-out. It then runs alone."""
+    crowded_out: tuple[Concurrency, bool] | None = None
+    """The concurrency in which it failed, and whether by a time-out. It then runs alone."""
     began: float = field(default_factory=time.monotonic)
 
 
@@ -65,23 +65,23 @@ class Chat:
         known = self._dialects[question.kind]
         this = _Try(known, question.request["max_tokens"] + self._thinking_tokens)
 
-        async def post(request: Json, dialect: Dialect, cap: int) -> tuple[Reply, Company]:
-            async with self.window.place(alone=this.crowded_out is not None) as company:
+        async def post(request: Json, dialect: Dialect, cap: int) -> tuple[Reply, Concurrency]:
+            async with self.window.place(alone=this.crowded_out is not None) as concurrency:
                 since = time.monotonic()
                 reply = await send(dialect.body(request, cap, self._options))
                 if reply.meaning == Meaning.ANSWERED:
                     self.window.answered(since)
             usage.count_tokens(reply.body.get("usage") if isinstance(reply.body, dict) else None)
-            return reply, company
+            return reply, concurrency
 
         async def test(dialect: Dialect) -> Reply:
             request = question.test()
             return (await post(request, dialect, request["max_tokens"]))[0]
 
         while True:
-            reply, company = await post(question.request, this.dialect, this.cap)
+            reply, concurrency = await post(question.request, this.dialect, this.cap)
             if reply.meaning != Meaning.ANSWERED:
-                await self._prepare_next(question, this, reply, company, test)
+                await self._prepare_next(question, this, reply, concurrency, test)
                 continue
             if this.crowded_out:
                 self.window.shrink(this.crowded_out[0], timed_out=this.crowded_out[1])
@@ -109,7 +109,7 @@ class Chat:
         question: Question,
         this: _Try,
         reply: Reply,
-        company: Company,
+        concurrency: Concurrency,
         test: Callable[[Dialect], Awaitable[Reply]],
     ) -> None:
         """Changes what the next try sends, or raises."""
@@ -120,8 +120,8 @@ class Chat:
             if not (lower := lower_cap(cap, reply.complaint)):
                 raise _misconfigured(reply)
             this.dialect = replace(this.dialect, most_tokens=lower)
-        elif meaning == Meaning.OVERLOADED and company.crowded and not this.crowded_out:
-            this.crowded_out = company, reply.timed_out
+        elif meaning == Meaning.OVERLOADED and concurrency.crowded and not this.crowded_out:
+            this.crowded_out = concurrency, reply.timed_out
         elif meaning == Meaning.TOO_LONG or (meaning == Meaning.OVERLOADED and not reply.timed_out):
             # Some servers count the longest answer allowed against the context.
             lower = lower_cap(cap, "")

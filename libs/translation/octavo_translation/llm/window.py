@@ -10,7 +10,7 @@ _ANSWERS_TO_GROW = 8
 
 
 @dataclass
-class Company:
+class Concurrency:
     """What went on at the server during one request."""
 
     most_open: int
@@ -25,7 +25,7 @@ class Company:
 class Window:
     def __init__(self, most: int, timeout_seconds: float) -> None:
         self._most, self._size, self._timeout_seconds = most, most, timeout_seconds
-        self._open: dict[int, Company] = {}
+        self._open: dict[int, Concurrency] = {}
         self._wanting_quiet = 0
         self._quick_answers = 0
         self._changed = asyncio.Event()
@@ -35,19 +35,19 @@ class Window:
         return 1 if self._wanting_quiet else self._size
 
     @asynccontextmanager
-    async def place(self, *, alone: bool) -> AsyncIterator[Company]:
+    async def place(self, *, alone: bool) -> AsyncIterator[Concurrency]:
         """Waits for room, before any time-out begins."""
-        company = Company(1)
+        concurrency = Concurrency(1)
         self._wanting_quiet += alone
         try:
             while len(self._open) >= self.size or (self._wanting_quiet and not alone):
                 await self._changed.wait()
-            self._open[id(company)] = company
+            self._open[id(concurrency)] = concurrency
             for other in self._open.values():
                 other.most_open = max(other.most_open, len(self._open))
-            yield company
+            yield concurrency
         finally:
-            self._open.pop(id(company), None)
+            self._open.pop(id(concurrency), None)
             self._wanting_quiet -= alone
             self._changed.set()
             self._changed = asyncio.Event()
@@ -61,7 +61,7 @@ class Window:
         if self._quick_answers >= max(_ANSWERS_TO_GROW, self._size) and self._size < self._most:
             self._size, self._quick_answers = self._size + 1, 0
 
-    def shrink(self, company: Company, *, timed_out: bool) -> None:
-        """For a request that failed in this company, and then succeeded alone."""
-        managed = min(company.answered, company.most_open) if timed_out else company.most_open
+    def shrink(self, concurrency: Concurrency, *, timed_out: bool) -> None:
+        """For a request that failed in this concurrency, and then succeeded alone."""
+        managed = min(concurrency.answered, concurrency.most_open) if timed_out else concurrency.most_open
         self._size, self._quick_answers = min(self._size, max(1, managed // 2)), 0

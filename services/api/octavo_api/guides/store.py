@@ -87,7 +87,7 @@ class Part:
 def _limit_rate(tx: Transaction, terms: int) -> None:
     """The dispatcher, which all workspaces share, indexes a glossary anew after each change."""
     name = f"glossary terms of {turns.workspace.get()}"
-    if (wait := rate_limits.pour(tx, {name: terms / _TERMS_PER_SECOND})[name] - _BURST_SECONDS) > 0:
+    if (wait := rate_limits.add_to_buckets(tx, {name: terms / _TERMS_PER_SECOND})[name] - _BURST_SECONDS) > 0:
         raise too_many("This workspace has saved long glossaries many times in a row.", wait)
 
 

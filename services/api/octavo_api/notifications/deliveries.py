@@ -68,27 +68,27 @@ async def get_delivery(api: Context, actor: Caller, delivery_id: str) -> Deliver
 
 async def _send(api: Api, workspace_id: str, like: dict[str, Any], repeats: Repeats, response: Response) -> Delivery:
     """Answers with the first attempt, if that comes in time."""
-    errand = "redeliver" if like["notification_id"] else "test"
+    task = "redeliver" if like["notification_id"] else "test"
 
-    def leave(tx: Transaction, errand_id: str) -> None:
-        if like["channel"] == "email" and not tx.value("SELECT true FROM errands WHERE id = %(id)s", id=errand_id):
+    def leave(tx: Transaction, task_id: str) -> None:
+        if like["channel"] == "email" and not tx.value("SELECT true FROM errands WHERE id = %(id)s", id=task_id):
             most, refusal = (
                 api.settings.mail_redeliveries_per_hour,
                 "Too many mails were sent again. The inbox has them all.",
             )
             rate_limits.take(tx, f"redeliveries for {workspace_id}", Allowance(most / 3600, most), refusal)
-        tasks.enqueue(tx, "notifier", errand, like | {"workspace_id": workspace_id}, errand_id=errand_id)
+        tasks.enqueue(tx, "notifier", task, like | {"workspace_id": workspace_id}, task_id=task_id)
 
-    async with repeats.identify(workspace_id, None, derive=errand == "redeliver") as errand_id:
-        await api.run(leave, errand_id)
+    async with repeats.identify(workspace_id, None, derive=task == "redeliver") as task_id:
+        await api.run(leave, task_id)
     query = f"{_LOG} WHERE id = %(id)s AND attempts <> '[]'"
     row = await api.changes.until(
-        errand_id, lambda: api.run(lambda tx: tx.first(query, id=errand_id)), api.settings.outcome_seconds
+        task_id, lambda: api.run(lambda tx: tx.first(query, id=task_id)), api.settings.outcome_seconds
     )
     if row:
         return _delivery(row)
     response.status_code, now = 202, await api.run(lambda tx: tx.now)
-    return Delivery(id=errand_id, state="pending", attempts=[], created_at=now, next_attempt_at=now, **like)
+    return Delivery(id=task_id, state="pending", attempts=[], created_at=now, next_attempt_at=now, **like)
 
 
 @requires(Permission.MANAGE)

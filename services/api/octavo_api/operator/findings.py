@@ -50,10 +50,10 @@ async def get_finding(api: Context, actor: OperatorCaller, finding_id: str) -> F
     return await api.run(_find, finding_id)
 
 
-async def _result(api: Api, errand_id: str, seconds: float, response: Response) -> dict[str, Any] | None:
+async def _result(api: Api, task_id: str, seconds: float, response: Response) -> dict[str, Any] | None:
     query = "SELECT result FROM reconciler.results_view WHERE id = %(id)s"
     result: dict[str, Any] | None = await api.changes.until(
-        errand_id, lambda: api.run(lambda tx: tx.value(query, id=errand_id)), seconds
+        task_id, lambda: api.run(lambda tx: tx.value(query, id=task_id)), seconds
     )
     if result is None:
         response.status_code = 202
@@ -66,8 +66,8 @@ async def _settle(api: Api, kind: str, finding_id: str, remark: Remark | None, r
         if kind == "resolve":
             return finding
         raise Problem(409, "finding_closed", f"This finding is already {finding.state}, so it needs nothing more.")
-    errand_id = await api.run(tasks.enqueue, "reconciler", kind, {"id": finding.id, "note": remark and remark.note})
-    await _result(api, errand_id, api.settings.outcome_seconds, response)
+    task_id = await api.run(tasks.enqueue, "reconciler", kind, {"id": finding.id, "note": remark and remark.note})
+    await _result(api, task_id, api.settings.outcome_seconds, response)
     return await api.run(_find, finding_id)
 
 
@@ -99,9 +99,9 @@ async def list_checks(api: Context, actor: OperatorCaller) -> Listing[Check]:
     return Listing(items=await api.run(_checks), next_cursor=None)
 
 
-def _known(tx: Transaction, kind: str, errand_id: str) -> str:
+def _known(tx: Transaction, kind: str, task_id: str) -> str:
     query = "SELECT id FROM errands_view WHERE id = %(id)s AND kind = %(kind)s"
-    if found := tx.value(query, id=identifier(errand_id, "run"), kind=kind):
+    if found := tx.value(query, id=identifier(task_id, "run"), kind=kind):
         return str(found)
     raise not_found("run")
 

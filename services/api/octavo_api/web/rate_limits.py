@@ -16,11 +16,11 @@ from octavo_database import Database, Transaction, columns
 REFUSED = Metric("octavo_requests_rate_limited", "Requests refused for their workspace's rate")
 
 
-def pour(tx: Transaction, seconds: dict[str, float]) -> dict[str, float]:
+def add_to_buckets(tx: Transaction, seconds: dict[str, float]) -> dict[str, float]:
     """Adds to the shared buckets, and gives the backlog of each."""
     rows = tx.all(
         """INSERT INTO buckets AS b SELECT name, now() + seconds * interval '1s'
-           FROM unnest(%(name)s::text[], %(seconds)s::float[]) poured (name, seconds)
+           FROM unnest(%(name)s::text[], %(seconds)s::float[]) added (name, seconds)
            ON CONFLICT (name) DO UPDATE SET empty_at = greatest(b.empty_at, now()) + (excluded.empty_at - now())
            RETURNING name, extract(epoch FROM empty_at - now())::float AS backlog""",
         **columns("name seconds", sorted(seconds.items())),
@@ -30,7 +30,7 @@ def pour(tx: Transaction, seconds: dict[str, float]) -> dict[str, float]:
 
 def take(tx: Transaction, name: str, allowance: Allowance, refusal: str) -> None:
     """For what is rare enough to be counted exactly. A refusal rolls the transaction back, and so costs nothing."""
-    backlog = pour(tx, {name: allowance.cost_seconds})[name]
+    backlog = add_to_buckets(tx, {name: allowance.cost_seconds})[name]
     if wait := allowance.wait_seconds(backlog - allowance.cost_seconds):
         raise too_many(refusal, wait)
 
@@ -65,7 +65,7 @@ class RateLimits:
             return
         cost = self._buckets.allowance.cost_seconds
         with self._database.transaction() as tx:
-            backlogs = pour(tx, {workspace_id: count * cost for workspace_id, count in counts.items()})
+            backlogs = add_to_buckets(tx, {workspace_id: count * cost for workspace_id, count in counts.items()})
             tx.execute(
                 """UPDATE api_keys SET last_used_at = now() WHERE id IN (
                        SELECT id FROM api_keys WHERE id = ANY(%(keys)s::uuid[])

@@ -15,23 +15,23 @@ def enqueue(
     kind: str,
     data: Mapping[str, object],
     *,
-    errand_id: str | None = None,
+    task_id: str | None = None,
     seconds: float = _DAY,
 ) -> str:
-    """The same ID is done once. After `seconds` the errand is forgotten, done or not."""
-    errand_id = errand_id or new_id()
+    """The same ID is done once. After `seconds` the task is forgotten, done or not."""
+    task_id = task_id or new_id()
     tx.execute(
         """WITH old AS (DELETE FROM errands WHERE id IN (SELECT id FROM errands WHERE expires_at < now() FOR UPDATE SKIP LOCKED))
            INSERT INTO errands (id, service, kind, data, expires_at)
            VALUES (%(id)s, %(service)s, %(kind)s, %(data)s, now() + %(seconds)s * interval '1s') ON CONFLICT DO NOTHING""",
-        id=errand_id,
+        id=task_id,
         service=service,
         kind=kind,
         data=dict(data),
         seconds=seconds,
     )
     tx.notify(f"{service}_errands")
-    return errand_id
+    return task_id
 
 
 def mail_is_set_up(tx: Transaction) -> bool:

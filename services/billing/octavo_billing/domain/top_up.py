@@ -1,4 +1,4 @@
-"""The one judge of what providers say. Evidence may come twice, late, or in any order."""
+"""Decides a top-up's state from what its provider says. Nothing else does. Evidence may come twice, late, or in any order."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta

@@ -236,7 +236,7 @@ class Dispatcher:
     def _stop(self, task: Task, *, withdrawn: bool = False) -> None:
         """Withdrawn, its job is cancelled. With its lease lost, the job is left to the new holder, if that knows of it."""
 
-        async def wind_up() -> None:
+        async def cancel_when_ended() -> None:
             await asyncio.wait([task.running])
             if withdrawn or task.job.id != task.stored_remote_id:
                 await self._finish(task)
@@ -244,7 +244,7 @@ class Dispatcher:
         if not task.stopping:
             task.stopping = True
             task.running.cancel()
-            self._in_background(wind_up())
+            self._in_background(cancel_when_ended())
 
     async def _close(self) -> None:
         """Jobs go on at the engines; their IDs are stored, and whoever leases them next re-attaches."""

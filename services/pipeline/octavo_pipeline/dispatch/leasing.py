@@ -53,8 +53,8 @@ def lock(tx: Transaction) -> None:
 
 
 @dataclass(frozen=True)
-class Survey:
-    """The queue at a glance."""
+class QueueSummary:
+    """What is waiting in the queue."""
 
     routes: list[Route]
     """Those with work waiting."""
@@ -64,7 +64,7 @@ class Survey:
     withdrawn: set[Claim]
 
 
-def survey(tx: Transaction) -> Survey:
+def survey(tx: Transaction) -> QueueSummary:
     row = tx.first(
         f"""{LINES}
             SELECT (SELECT json_agg(json_build_array(step, route)) FROM lines) AS lines, json_agg(engine) AS engines,
@@ -72,7 +72,7 @@ def survey(tx: Transaction) -> Survey:
                    json_agg(json_build_array(book_id, page, turn, lease_id)) FILTER (WHERE withdrawn) AS withdrawn
             FROM dispatches WHERE state = 'open'"""
     )
-    return Survey(
+    return QueueSummary(
         [Route.of(step, key) for step, key in row.lines or () if step in STEPS],
         Counter(engine or DEFAULT_ENGINE for engine in row.engines or ()),
         bool(row.abandoned),
@@ -81,7 +81,12 @@ def survey(tx: Transaction) -> Survey:
 
 
 def lease(
-    tx: Transaction, queue: Survey, catalogue: Catalogue, statuses: Statuses, windows: Mapping[str, int], seconds: float
+    tx: Transaction,
+    queue: QueueSummary,
+    catalogue: Catalogue,
+    statuses: Statuses,
+    windows: Mapping[str, int],
+    seconds: float,
 ) -> Sequence[Row]:
     """Takes over what a dead dispatcher left, and fills the windows in order of rank."""
     room = {name: max(0, window - queue.open[name]) for name, window in windows.items()}

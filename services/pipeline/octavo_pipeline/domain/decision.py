@@ -94,7 +94,7 @@ class Decision:
             if page.wanted:
                 self.change(page, wanted=False)
 
-    def carry_on(self) -> None:
+    def advance(self) -> None:
         """After any change to the pages: close a job that is over or out of date, and pick what follows."""
         job = self.book.job
         if job and job.funded_at and job.remaining:

@@ -40,7 +40,7 @@ def finish_import(d: Decision, command: commands.FinishImport) -> None:
     characters = sum(page.characters for page in book.pages.values())
     languages = command.source_language, book.target_language
     d.move(State.READY, events.BookImported(*languages, len(book.pages), characters, book.quote_micros))
-    d.carry_on()
+    d.advance()
 
 
 def reject_import(d: Decision, command: commands.RejectImport) -> None:
@@ -57,7 +57,7 @@ def grant_hold(d: Decision, command: commands.GrantHold) -> None:
     if not (job := _open_job(d, command.job_id, funded=False)):
         return
     if d.expires_soon:
-        d.carry_on()
+        d.advance()
         return
     pages = [page for page in d.pages(PageState.PENDING) if page.wanted][: command.pages]
     assert pages and sum(page.price_micros for page in pages) == command.amount_micros, "the hold must cover the job"
@@ -111,7 +111,7 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
             d.settle(page, PageState.FAILED, attempts=attempt, error=report.error)
             book.job = replace(book.job, failed=book.job.failed + 1)
             d.events.append(events.PageFailed(job_id, page.number, report.error))
-    d.carry_on()
+    d.advance()
 
 
 def finish_cancel(d: Decision) -> None:

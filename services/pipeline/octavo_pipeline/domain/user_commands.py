@@ -67,7 +67,7 @@ def process(d: Decision, command: commands.ProcessBook, asked: datetime) -> None
         raise _attempts_spent(d)
     book.batch_size, book.auto_advance = command.batch_size, command.auto_advance
     d.want(d.pages(PageState.PENDING)[: command.batch_size])
-    d.carry_on()
+    d.advance()
 
 
 def pause(d: Decision, asked: datetime) -> None:
@@ -111,7 +111,7 @@ def retry(d: Decision, command: commands.RetryBook, asked: datetime) -> None:
     for page in spent:
         d.change(page, state=PageState.PENDING, attempts=0, wanted=True)
     d.events.append(events.PagesRetried(sorted(page.number for page in backing_off + spent)))
-    d.carry_on()
+    d.advance()
 
 
 def select(d: Decision, command: commands.SelectPages, asked: datetime) -> None:
@@ -129,7 +129,7 @@ def select(d: Decision, command: commands.SelectPages, asked: datetime) -> None:
             d.settle(page, PageState.TRANSLATED if page.has_translation else PageState.EXCLUDED)
     if book.pages != before:
         d.events.append(events.SelectionChanged(book.excluded, book.quote_micros))
-        d.carry_on()
+        d.advance()
 
 
 def choose_tier(d: Decision, command: commands.ChooseTier, asked: datetime) -> None:
@@ -162,7 +162,7 @@ def correct(d: Decision, command: commands.CorrectPages | commands.EditPages, as
         d.settle(page, PageState.TRANSLATED, correction_id=command_id, by_hand=True, edited_at=latest, error=None)
         d.events.append(events.PageCorrected(page.number))
     if any(page.state != PageState.TRANSLATED for page in pages):
-        d.carry_on()
+        d.advance()
 
 
 def redo(d: Decision, numbers: list[int], asked: datetime, *, discard_corrections: bool, field: str) -> None:
@@ -176,7 +176,7 @@ def redo(d: Decision, numbers: list[int], asked: datetime, *, discard_correction
         _redo_page(d, page, asked, discard_corrections, field)
     if pages:
         d.events.append(events.PagesRetried([page.number for page in pages]))
-        d.carry_on()
+        d.advance()
 
 
 def _redo_page(d: Decision, page: Page, asked: datetime, discard_correction: bool, field: str) -> None:

@@ -28,7 +28,9 @@ class RunPodClient(Client):
 
     async def _run_job(self, job_input: dict[str, object], job: RemoteJob) -> Ending:
         payload = self._api.payload(job_input)
-        return Failed("page_too_large") if len(payload) > PAYLOAD_BYTES else await self._jobs.see_through(job, payload)
+        return (
+            Failed("page_too_large") if len(payload) > PAYLOAD_BYTES else await self._jobs.run_until_ended(job, payload)
+        )
 
     async def cancel(self, job: RemoteJob) -> None:
         await self._jobs.cancel(job)

@@ -26,7 +26,7 @@ class Jobs:
         self.forecast = Forecast()
         self.open = 0
 
-    async def see_through(self, job: RemoteJob, payload: bytes) -> Ending:
+    async def run_until_ended(self, job: RemoteJob, payload: bytes) -> Ending:
         """Submits it, unless it has an ID already. It keeps its ID if it may still be alive at the endpoint."""
         ahead = self.open
         self.open += 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from octavo_payments.money import usd
 from octavo_reconciler.checks.subjects import BOOKS, MONEY_ADDS_UP, PAY_ONCE, WALLETS, billing_has_caught_up, followed
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.domain.wording import count
 from octavo_reconciler.registry import Page, Subjects, check
 
@@ -21,7 +21,7 @@ _DELIVERED = f"""FROM pipeline.events_view WHERE key = b.id AND type = 'PageTran
     remedy="The customer has had these pages for less than their price. Compare the book's events with its ledger entries "
     "to find out why, then acknowledge this.",
 )
-def page_not_billed(page: Page) -> Iterator[Sighting]:
+def page_not_billed(page: Page) -> Iterator[Observation]:
     """A translated page was not charged its price."""
     # Differences of sets, which cost the same whatever the planner believes of a book's size.
     for row in page.rows(f"""
@@ -38,7 +38,7 @@ def page_not_billed(page: Page) -> Iterator[Sighting]:
                     EXCEPT SELECT page {_CHARGES})) pages) free
         WHERE b.id = ANY(%(ids)s::uuid[]) AND pages > 0"""):
         summary = f"The price of {count(row.pages, 'translated page')} was not charged, from page {row.first}."
-        yield Sighting(row.id, row.workspace_id, summary)
+        yield Observation(row.id, row.workspace_id, summary)
 
 
 @check(
@@ -47,7 +47,7 @@ def page_not_billed(page: Page) -> Iterator[Sighting]:
     promise=PAY_ONCE,
     remedy="Grant the amount as credit and acknowledge this: the ledger is never edited. Then report the fault.",
 )
-def charge_without_page(page: Page) -> Iterator[Sighting]:
+def charge_without_page(page: Page) -> Iterator[Observation]:
     """A charge has no delivered page behind it, is above the page's price, or repeats another."""
     for row in page.rows(f"""
         SELECT b.id, b.workspace_id, wrong.* FROM pipeline.books_view b, LATERAL (
@@ -58,7 +58,7 @@ def charge_without_page(page: Page) -> Iterator[Sighting]:
                 {_DELIVERED}) charges) wrong
         WHERE b.id = ANY(%(ids)s::uuid[]) AND charges > 0"""):
         summary = f"No delivered page accounts for {count(row.charges, 'charge')}, of {usd(row.micros)} in all."
-        yield Sighting(row.id, row.workspace_id, summary)
+        yield Observation(row.id, row.workspace_id, summary)
 
 
 @check(
@@ -68,14 +68,14 @@ def charge_without_page(page: Page) -> Iterator[Sighting]:
     remedy="Billing has followed the book's log to its end, so this hold will not free itself. Grant its amount as credit "
     "so that the customer is not kept waiting, and report the fault.",
 )
-def hold_without_job(page: Page) -> Iterator[Sighting]:
+def hold_without_job(page: Page) -> Iterator[Observation]:
     """A hold has outlived its job."""
     for row in page.rows(f"""
         SELECT * FROM billing.holds_view h WHERE job_id = ANY(%(ids)s::uuid[]) AND state <> 'closed'
         AND NOT EXISTS (SELECT FROM pipeline.jobs_view j WHERE j.id = h.job_id AND closed_at IS NULL OFFSET 0)
         AND {billing_has_caught_up("h.book_id")}"""):
         summary = f"{usd(row.remaining_micros)} is held for book {row.book_id}, whose job is not open."
-        yield Sighting(row.job_id, row.workspace_id, summary)
+        yield Observation(row.job_id, row.workspace_id, summary)
 
 
 @check(
@@ -84,7 +84,7 @@ def hold_without_job(page: Page) -> Iterator[Sighting]:
     promise=MONEY_ADDS_UP,
     remedy="The ledger is the truth. Set the wallet's row in `billing.wallets` to the ledger's figures, and report the fault.",
 )
-def balance_drift(page: Page) -> Iterator[Sighting]:
+def balance_drift(page: Page) -> Iterator[Observation]:
     """A wallet differs from its ledger or its holds, or is overdrawn with no reversal."""
     for row in page.rows("""
         SELECT w.*, l.*, (SELECT coalesce(sum(remaining_micros), 0)::bigint FROM billing.holds_view
@@ -109,4 +109,4 @@ def balance_drift(page: Page) -> Iterator[Sighting]:
             summary = f"The wallet is overdrawn by {usd(row.held - row.balance)}, and no dispute or refund explains it."
         else:
             continue
-        yield Sighting(row.workspace_id, row.workspace_id, summary)
+        yield Observation(row.workspace_id, row.workspace_id, summary)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from octavo_payments.money import usd
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.domain.wording import count
 from octavo_reconciler.registry import Page, Subjects, check
 
@@ -15,7 +15,7 @@ from octavo_reconciler.registry import Page, Subjects, check
     remedy="See `octavo admin margins`. Raise the tier's price or give it cheaper engines, or correct the engines' `cost`. "
     "Books keep the price at which they were quoted.",
 )
-def tier_below_cost(page: Page) -> Iterator[Sighting]:
+def tier_below_cost(page: Page) -> Iterator[Observation]:
     """A tier's recently finished books cost more at the engines than they were sold for."""
     # Reading and drafts are paid for before their pages are sold. So a book counts only once no page is left to do, and
     # then with all its days. A tier that is free is meant to be.
@@ -30,7 +30,7 @@ def tier_below_cost(page: Page) -> Iterator[Sighting]:
                  WHERE (u.book_id, u.tier) = (recent.book_id, recent.tier)) spent
         GROUP BY tier HAVING sum(pages) >= %(margin_pages)s AND sum(revenue) > 0 AND sum(cost) > sum(revenue)"""):
         sold = f"{count(row.pages, 'page')} of {count(row.books, 'book')}"
-        yield Sighting(
+        yield Observation(
             row.tier,
             None,
             f"The tier {row.tier} sells below cost: {sold} finished in the last {count(page.settings.margin_days, 'day')} "

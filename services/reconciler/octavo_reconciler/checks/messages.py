@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from octavo_reconciler.checks.subjects import BOOKS, NO_WEDGE, ONE_WRITER, WALLETS, followed
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.domain.wording import count, when, words
 from octavo_reconciler.registry import Page, Subjects, check
 
@@ -32,7 +32,7 @@ def backlog(follower: str) -> str:
     Subjects.named(*FOLLOWERS),
     remedy="See that the service is running. If it is, its log and the dead letters name the event that it cannot apply.",
 )
-def service_behind(page: Page) -> Iterator[Sighting]:
+def service_behind(page: Page) -> Iterator[Observation]:
     """Billing or the notifier is far behind on events. Lag breaks no promise, so an audit only counts it."""
     # A log that has long been quiet can be behind only if this check has said so, or could not look.
     [(since,)] = page.rows("""
@@ -49,7 +49,7 @@ def service_behind(page: Page) -> Iterator[Sighting]:
             service, topic, _ = FOLLOWERS[follower]
             events = count(row.events, words(topic))
             summary = f"{words(service).capitalize()} is {events} behind, the oldest from {when(row.since)}."
-            yield Sighting(follower, None, summary)
+            yield Observation(follower, None, summary)
 
 
 @check(
@@ -58,7 +58,7 @@ def service_behind(page: Page) -> Iterator[Sighting]:
     promise=NO_WEDGE,
     remedy="The dead letter names the cause. Once that is mended, the service applies the event from its log by itself.",
 )
-def event_not_applicable(page: Page) -> Iterator[Sighting]:
+def event_not_applicable(page: Page) -> Iterator[Observation]:
     """A service keeps failing on an event, so it follows that book or wallet no further."""
     for service, topic, owner in FOLLOWERS.values():
         for row in page.rows(f"""
@@ -68,7 +68,7 @@ def event_not_applicable(page: Page) -> Iterator[Sighting]:
             ORDER BY d.sequence"""):
             event = f"{words(topic)} {row.sequence} ({row.type})"
             summary = f"{words(service).capitalize()} cannot apply {event}, and those after it wait."
-            yield Sighting(row.key, row.workspace_id, summary)
+            yield Observation(row.key, row.workspace_id, summary)
 
 
 @check(
@@ -77,7 +77,7 @@ def event_not_applicable(page: Page) -> Iterator[Sighting]:
     remedy="See that Kafka, the pipeline and billing are running, and look among the dead letters. Nothing is lost: a "
     "command is sent again until it is answered.",
 )
-def commands_unanswered(page: Page) -> Iterator[Sighting]:
+def commands_unanswered(page: Page) -> Iterator[Observation]:
     """A service's commands have long had no answer."""
     for sender in page.ids:
         for row in page.rows(f"""
@@ -88,16 +88,16 @@ def commands_unanswered(page: Page) -> Iterator[Sighting]:
             HAVING count(*) > 0"""):
             commands = f"{count(row.commands, 'command')} from {words(sender)}"
             summary = f"No answer has come to {commands}, the oldest sent at {when(row.since)}."
-            yield Sighting(sender, None, summary)
+            yield Observation(sender, None, summary)
 
 
-def _gaps(page: Page, owner: str) -> Iterator[Sighting]:
+def _gaps(page: Page, owner: str) -> Iterator[Observation]:
     for row in page.rows(f"""
         SELECT s.key, s.sequence, e.* FROM {owner}.streams_view s, LATERAL (
             SELECT count(*) AS events, max(sequence) AS last, min(workspace_id::text) AS workspace_id
             FROM {owner}.events_view WHERE key = s.key) e
         WHERE s.key = ANY(%(ids)s::uuid[]) AND (e.events <> s.sequence OR e.last <> s.sequence)"""):
-        yield Sighting(
+        yield Observation(
             row.key, row.workspace_id, f"The log should have {count(row.sequence, 'event')}, but has {row.events:,}."
         )
 
@@ -106,13 +106,13 @@ _RESTORE = "Restore the missing events from a backup. A service that has yet to 
 
 
 @check(Cadence.DAY, BOOKS, promise=ONE_WRITER, remedy=_RESTORE)
-def book_log_gap(page: Page) -> Iterator[Sighting]:
+def book_log_gap(page: Page) -> Iterator[Observation]:
     """A book's event log has a gap."""
     return _gaps(page, "pipeline")
 
 
 @check(Cadence.DAY, WALLETS, promise=ONE_WRITER, remedy=_RESTORE)
-def wallet_log_gap(page: Page) -> Iterator[Sighting]:
+def wallet_log_gap(page: Page) -> Iterator[Observation]:
     """A wallet's event log has a gap."""
     return _gaps(page, "billing")
 
@@ -122,7 +122,7 @@ def wallet_log_gap(page: Page) -> Iterator[Sighting]:
     Subjects.named("dead_letters"),
     remedy="Replay or discard them. One that does harm has its own finding.",
 )
-def dead_letter_depth(page: Page) -> list[Sighting]:
+def dead_letter_depth(page: Page) -> list[Observation]:
     """Counts the dead letters for the metric `octavo_dead_letters`, and opens no finding."""
     page.figure = page.tx.value("SELECT count(*) FROM messaging.dead_letters")
     return []

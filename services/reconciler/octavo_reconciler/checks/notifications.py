@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from octavo_reconciler.checks.subjects import BOOKS, TOLD, WALLETS, followed
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.domain.wording import count, when
 from octavo_reconciler.registry import Page, Subjects, check
 
@@ -34,7 +34,7 @@ _REMEDY = (
 )
 
 
-def _untold(page: Page, owner: str, topic: str) -> Iterator[Sighting]:
+def _untold(page: Page, owner: str, topic: str) -> Iterator[Observation]:
     for row in page.rows(f"""
         SELECT k.id, e.* FROM unnest(%(ids)s::uuid[]) k (id), LATERAL (
             SELECT e.workspace_id, e.sequence, o.kind
@@ -43,19 +43,19 @@ def _untold(page: Page, owner: str, topic: str) -> Iterator[Sighting]:
                 SELECT FROM notifier.notifications_view n WHERE n.kind = o.kind AND n.workspace_id = e.workspace_id
                 AND n.subject = coalesce(e.data ->> o.subject, e.key || '/' || e.sequence) OFFSET 0)
             OFFSET 0) e"""):
-        yield Sighting(
+        yield Observation(
             row.id, row.workspace_id, f"The customer was not told: event {row.sequence} has no {row.kind} notification."
         )
 
 
 @check(Cadence.FIVE_MINUTES, BOOKS, promise=TOLD, remedy=_REMEDY)
-def book_outcome_untold(page: Page) -> Iterator[Sighting]:
+def book_outcome_untold(page: Page) -> Iterator[Observation]:
     """An outcome of a book has no notification."""
     return _untold(page, "pipeline", "book.events")
 
 
 @check(Cadence.HOUR, WALLETS, promise=TOLD, remedy=_REMEDY)
-def payment_outcome_untold(page: Page) -> Iterator[Sighting]:
+def payment_outcome_untold(page: Page) -> Iterator[Observation]:
     """An outcome of a top-up, refund or dispute has no notification."""
     return _untold(page, "billing", "wallet.events")
 
@@ -65,7 +65,7 @@ def payment_outcome_untold(page: Page) -> Iterator[Sighting]:
     Subjects.named("mail"),
     remedy="Check OCTAVO_SMTP_URL and the mail server. What is waiting goes out by itself once it answers.",
 )
-def mail_not_leaving(page: Page) -> Iterator[Sighting]:
+def mail_not_leaving(page: Page) -> Iterator[Observation]:
     """The mail server has long been taking nothing."""
     for row in page.rows(f"""
         SELECT count(*) AS waiting, min(created_at) AS since FROM notifier.deliveries_view
@@ -74,7 +74,7 @@ def mail_not_leaving(page: Page) -> Iterator[Sighting]:
         HAVING count(*) > 0 AND NOT EXISTS (
             SELECT FROM notifier.deliveries_view WHERE channel = 'email' AND state = 'delivered'
             AND created_at > {ago("stuck_seconds")})"""):
-        yield Sighting(
+        yield Observation(
             "mail",
             None,
             f"The mail server has not taken {count(row.waiting, 'message')}, the oldest from {when(row.since)}.",

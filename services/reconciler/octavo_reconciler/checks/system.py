@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from octavo_reconciler.clock import ago
 from octavo_reconciler.domain.cadence import Cadence
-from octavo_reconciler.domain.findings import Sighting
+from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.domain.wording import when, words
 from octavo_reconciler.registry import Page, Subjects, check
 
@@ -15,11 +15,11 @@ from octavo_reconciler.registry import Page, Subjects, check
     remedy="For SQLSTATE 42501 or 42P01, run `octavo migrate`. For 57014, lower OCTAVO_CHECK_PAGE_SUBJECTS or raise "
     "OCTAVO_CHECK_QUERY_SECONDS. Otherwise read the reconciler's log.",
 )
-def check_failing(page: Page) -> Iterator[Sighting]:
+def check_failing(page: Page) -> Iterator[Observation]:
     """A check has long been unable to run, so nobody is watching what it watches."""
     for row in page.rows(f"""SELECT * FROM checks WHERE id = ANY(%(ids)s::text[])
                             AND failing_since < {ago("stuck_seconds")}"""):
-        yield Sighting(
+        yield Observation(
             row.id, None, f"The check {row.id} has failed since {when(row.failing_since)}, with {row.error}."
         )
 
@@ -30,7 +30,7 @@ def check_failing(page: Page) -> Iterator[Sighting]:
     remedy="That replica fails /healthz. Restart it, if nothing else does: no work is lost. If the stall returns, its log "
     "names the error, and pg_stat_activity shows any lock that it waits for.",
 )
-def loop_stalled(page: Page) -> Iterator[Sighting]:
+def loop_stalled(page: Page) -> Iterator[Observation]:
     """A consumer, the dispatcher or another loop of a service has stopped making progress."""
     for row in page.rows("""
         SELECT service, loop, min(since) AS since, string_agg(DISTINCT host, ', ') AS hosts FROM messaging.stalls
@@ -38,4 +38,4 @@ def loop_stalled(page: Page) -> Iterator[Sighting]:
         summary = (
             f"The loop “{row.loop}” of {words(row.service)}, on {row.hosts}, has been stalled since {when(row.since)}."
         )
-        yield Sighting(f"{row.service}/{row.loop}", None, summary)
+        yield Observation(f"{row.service}/{row.loop}", None, summary)

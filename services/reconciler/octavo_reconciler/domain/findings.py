@@ -13,7 +13,7 @@ State = Literal["open", "acknowledged", "cleared", "resolved"]
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Observation:
     subject: str
     workspace_id: str | None
     """None is the system."""
@@ -46,16 +46,16 @@ def review(
     remedy: str,
     on_file: Mapping[str, Finding],
     examined: Collection[str],
-    sightings: Iterable[Sighting],
+    observations: Iterable[Observation],
     now: datetime,
 ) -> list[Finding]:
     """The findings that are new or changed. `on_file` has the latest for each subject.
 
     Only a subject that was examined can be cleared, so a scan that is cut short closes nothing that it did not reach.
     """
-    seen: dict[str, Sighting] = {}
-    for sighting in sightings:
-        seen.setdefault(sighting.subject, sighting)
+    seen: dict[str, Observation] = {}
+    for observation in observations:
+        seen.setdefault(observation.subject, observation)
     changed = []
     for subject, it in seen.items():
         known, advice = on_file.get(subject), it.remedy or remedy

@@ -53,7 +53,9 @@ def translate(model: Model, prefix: str, pages: list[PageInput]) -> list[list[st
                 asked.append((sentence, shielded))
             else:
                 sentence.segment.done.append(_kept(sentence, shielded))
-        inputs = [(_filled(prefix, sentence.segment.page), _calmed(shielded.text)) for sentence, shielded in asked]
+        inputs = [
+            (_filled(prefix, sentence.segment.page), _lower_capitals(shielded.text)) for sentence, shielded in asked
+        ]
         waiting = []
         for (sentence, shielded), output in zip(asked, model.translate(inputs, wary=not rounds_left), strict=True):
             if rounds_left and (again := _second_try(sentence, shielded, output.text)):
@@ -76,7 +78,7 @@ def _has_words(shielded: shielding.Shielded) -> bool:
     return bool(_WORD.search(_NOT_WORDS.sub("", text)))
 
 
-def _calmed(text: str) -> str:
+def _lower_capitals(text: str) -> str:
     """The model leaves capitals untranslated."""
     if not text.isupper() or len(text.lower()) != len(text):
         return text

@@ -6,7 +6,7 @@ from octavo_api.web.unknown_secrets import UnknownSecrets
 
 
 def test_a_flood_of_unknown_keys_shares_one_query_and_does_not_hide_a_good_key():
-    strangers, queries = UnknownSecrets(Allowance(per_second=0.001, burst=1)), []
+    unknown, queries = UnknownSecrets(Allowance(per_second=0.001, burst=1)), []
 
     async def look_up(query, digest=None, digests=()):
         queries.append(query)
@@ -15,9 +15,9 @@ def test_a_flood_of_unknown_keys_shares_one_query_and_does_not_hide_a_good_key()
         return "its row" if digest == b"good" else None
 
     async def flood():
-        assert await strangers.find(look_up, "one key", b"first guess") == (None, 0)
+        assert await unknown.find(look_up, "one key", b"first guess") == (None, 0)
         digests = [b"good", *(b"guess %d" % number for number in range(1000))]
-        return await asyncio.gather(*(strangers.find(look_up, "one key", digest) for digest in digests))
+        return await asyncio.gather(*(unknown.find(look_up, "one key", digest) for digest in digests))
 
     good, *guesses = asyncio.run(flood())
 

@@ -1,4 +1,4 @@
-"""How often a consumer commits. A transaction costs as much as dozens of messages, so in a flood they should gather."""
+"""How often a consumer commits. A transaction costs as much as dozens of messages, so under load batches should grow."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ LARGE = 10
 
 
 @dataclass
-class Gathering:
-    """Each batch is paid for with up to so many seconds of rest, and time spent waiting for messages counts as rest."""
+class BatchDelay:
+    """A short wait after each batch, in which the next one grows. Time already spent waiting for messages counts toward it."""
 
     seconds: float
     _saved: float = float("inf")

@@ -25,7 +25,7 @@ exec "$@" </dev/null
 
 
 @cache
-def _lifeline() -> int:
+def _parent_pipe() -> int:
     return os.pipe()[0]
 
 
@@ -34,7 +34,7 @@ def spawn(
 ) -> subprocess.Popen[bytes]:
     """Starts the program in a session of its own, so that Ctrl-C reaches us alone. End it with `reap`."""
     wrapped = ["/bin/sh", "-c", _WATCHER, "octavo-watcher", stop.name.removeprefix("SIG"), *command]
-    return subprocess.Popen(wrapped, stdin=_lifeline(), start_new_session=True, **options)
+    return subprocess.Popen(wrapped, stdin=_parent_pipe(), start_new_session=True, **options)
 
 
 def ended(process: subprocess.Popen[bytes]) -> bool:
