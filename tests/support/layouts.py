@@ -77,19 +77,22 @@ def cut_off(page):
     ]
 
 
+def _text(document):
+    pages = (page.get_textpage().get_text_range() for page in document)
+    return " ".join([*pages, *(mark.get_title() for mark in document.get_toc())])
+
+
 def missing_letters(document, translations):
     """Counted by letter, since words are cut by hyphens and run either way."""
 
     def letters(text):
         return Counter(filter(str.isalpha, unicodedata.normalize("NFKC", text)))
 
-    shown = "".join(page.get_textpage().get_text_range() for page in document)
-    return letters("".join(map(plain, translations))) - letters(shown)
+    return letters("".join(map(plain, translations))) - letters(_text(document))
 
 
 def missing_words(document, translations):
-    shown = " ".join(page.get_textpage().get_text_range() for page in document)
-    shown = re.sub("[\x02\ufffe\u00ad]\\s*", "", shown)
+    shown = re.sub("[\x02\ufffe\u00ad]\\s*", "", _text(document))
     return Counter(re.findall(r"[^\W\d]{2,}", " ".join(map(plain, translations)))) - Counter(
         re.findall(r"[^\W\d]{2,}", shown)
     )

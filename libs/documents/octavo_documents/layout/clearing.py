@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pikepdf
 import pypdfium2 as pdfium
 
+from octavo_documents.layout.drawing import paint
 from octavo_documents.layout.erasing import Eraser, Fonts
 from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
 from octavo_documents.layout.geometry import Box, Matrix, around, inverse, operands, reading_matrix, then
@@ -28,10 +29,6 @@ class Layer:
     matrix: Matrix
     """From the page's own coordinates to the layer's."""
     frames: list[Frame]
-
-
-def paint(pdf: pikepdf.Pdf, page: pikepdf.Page, content: str) -> None:
-    page.contents_add(pdf.make_stream(f"q {content} Q\n".encode()))
 
 
 class Clearer:
@@ -91,7 +88,7 @@ class Clearer:
             f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"
             for box, colour in scan.cover(lines)
         )
-        paint(self._pdf, page, f"{operands(inverse(layer.matrix))} cm {' '.join(patches)}")
+        paint(self._pdf, page, inverse(layer.matrix), "\n".join(patches).encode())
         return list(scan.obstacles())
 
     def _frame(self, layer: Layer, way: int, stories: dict[Story, list[SourceLine]], obstacles: list[Box]) -> None:

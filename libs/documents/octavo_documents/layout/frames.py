@@ -62,7 +62,7 @@ class Frame:
 
     @property
     def marker(self) -> str:
-        return "" if self.before else self.story.marker
+        return "" if self.before else "•" if self.lines[0].zone.bullet else self.story.marker
 
     def runs(self) -> list[Run]:
         return self.story.runs.between(self.start, self.end) + ([self.last_words] if self.last_words else [])
@@ -104,7 +104,7 @@ def frames_of(story: Story, lines: list[SourceLine], others: Sequence[Box], *, f
 def _align(frame: Frame, from_right: bool) -> None:
     """As far as its own lines tell. The alignment of a single line is left to its surroundings."""
     boxes, size = [line.box for line in frame.lines], frame.size
-    slack = size * (0.5 if frame.lines[0].scanned else 0.25)
+    slack = size * (0.5 if frame.lines[0].scanned else 0.25 if len(boxes) > 4 else 0.08)
 
     def even(edges: list[float]) -> bool:
         return sum(abs(edge - median(edges)) < slack for edge in edges) > 0.8 * len(edges)
@@ -122,8 +122,9 @@ def _align(frame: Frame, from_right: bool) -> None:
         elif abs(indent := starts[0] - median(starts[1:])) > slack and abs(indent) < frame.box.width / 2:
             frame.indent = indent
     frame.justified = frame.align == near and len(boxes) > 2 and even(ends[:-1]) and "\n" not in frame.story.runs.text
-    if frame.marker and len(words := frame.lines[0].words) > 1:
-        left, right = extent(words[1])
+    if frame.marker:
+        words = frame.lines[0].words
+        left, right = extent(words[0 if frame.lines[0].zone.bullet or len(words) == 1 else 1])
         frame.align, frame.indent = near, starts[0] - (-right if from_right else left)
 
 

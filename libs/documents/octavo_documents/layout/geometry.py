@@ -40,6 +40,18 @@ class Box(NamedTuple):
     def within(self, other: "Box") -> "Box":
         return Box(max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3]))
 
+    def holds(self, other: "Box") -> bool:
+        return self.within(other) == other
+
+    def edges(self) -> list["Box"]:
+        left, top, right, bottom = self
+        return [
+            self._replace(right=left),
+            self._replace(bottom=top),
+            self._replace(left=right),
+            self._replace(top=bottom),
+        ]
+
     def through(self, matrix: Matrix) -> "Box":
         a, b, c, d, e, f = matrix
         left, top, right, bottom = self

@@ -19,9 +19,7 @@ def make_room(frames: list[Frame], obstacles: Sequence[Box], margins: Box, page:
     for frame in frames:
         others = [other.box for other in frames if other is not frame]
         limit = around([margins, frame.box])
-        for picture in obstacles:
-            if picture.within(frame.box) == frame.box:
-                limit = limit.within(around([picture.grown(-0.3 * frame.size), frame.box]))
+        in_the_way[frame] += [edge for picture in obstacles if picture.holds(frame.box) for edge in picture.edges()]
         _widen(frame, sources, in_the_way[frame], others, limit.within(page), from_right)
     for index, frame in enumerate(frames):
         fixed = [
@@ -70,6 +68,12 @@ def _widen(
     if len(frame.lines) == 1 and (left > edges.left + size or right < edges.right - size):
         # It belongs with what is beside it, as an entry does with its page number.
         frame.pinned |= any(o.height < 2 * size and o.shares_columns(edges) for o, _ in beside)
+    first = frame.lines[0].box
+    # So does a paragraph with a sign, such as a box to tick, before its first line.
+    signs = (o for o in fixed if o.height < 2 * size and 0 < o.width < 4 * size and o.shares_rows(first, 0.15 * size))
+    frame.pinned |= any(
+        0 <= (o.left - first.right if from_right else first.left - o.right) < 1.5 * size and o.height > 2 for o in signs
+    )
     near = "right" if from_right else "left"
     frame.align = frame.align or _alignment(frame, sources, Box(left, 0, right, 0), edges, near)
     if column and frame.align == near and len(frame.lines) < 3 and kind == "body":
@@ -119,7 +123,7 @@ def _bound(frame: Frame, stacked: list[Frame], fixed: list[Box], texts: list[Box
         if (other.top + other.bottom) / 2 > middle:
             gap = other.top - box.bottom
             floor = min(floor, other.top - (min(gap / 2, 0.3 * size) if is_text else min(gap / 3, 0.4 * size)))
-        else:
+        elif not (is_text and any(it.box.top > other.top and it.box.shares_columns(other) for it in stacked)):
             gap = box.top - other.bottom
             ceiling = max(
                 ceiling, box.top - min(gap / 2, 0.25 * size) if is_text else other.bottom + min(gap / 3, size)

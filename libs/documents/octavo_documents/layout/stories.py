@@ -11,6 +11,7 @@ from octavo_documents.inline import Mark, Node, Role, tidy
 from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.runs import OBJECT, Run, Runs
 from octavo_documents.layout.zones import Drawing, Zone
+from octavo_documents.lines import LIST_MARKER
 from octavo_documents.sources.pdf.book import Pdf
 from octavo_documents.sources.pdf.formulas import is_formula
 from octavo_documents.sources.pdf.labels import running_heads
@@ -40,7 +41,8 @@ class SourceLine:
     @property
     def box(self) -> Box:
         zone = self.zone
-        return Box(zone.left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
+        left = zone.bullet.left if zone.bullet else zone.left
+        return Box(left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
 
     @property
     def text(self) -> str:
@@ -178,7 +180,12 @@ def stories(book: Pdf) -> Iterator[Story]:
             lines = [_source_line(part) for line in text.lines for part in _apart(line, marker)]
             # The first release took formulas for text.
             if not is_formula([word for line in lines for word in line.words]):
-                yield Story(lines, list(_spans(text.nodes, Printed())), text.kind, text.table, marker)
+                spans = list(_spans(text.nodes, Printed()))
+                found = LIST_MARKER.match(lines[0].text)
+                if found and not marker and spans and spans[0].text.startswith(found[0]):
+                    marker, spans[0] = found[0].strip(), replace(spans[0], text=spans[0].text[found.end() :])
+                lines[0].zone.opens = text.kind == "body" and not marker
+                yield Story(lines, spans, text.kind, text.table, marker)
     translate = translator(book)
     for sheet in book.sheets:
         for line in running_heads(sheet):

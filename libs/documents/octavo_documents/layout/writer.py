@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pikepdf
-from pikepdf import Array, Dictionary, Name
+from pikepdf import Dictionary
 
 from octavo_documents.book import Book
 from octavo_documents.languages import right_to_left
 from octavo_documents.layout import spreads
-from octavo_documents.layout.clearing import Clearer, Layer, paint
+from octavo_documents.layout.clearing import Clearer, Layer
 from octavo_documents.layout.composing import Composer
+from octavo_documents.layout.drawing import draw_formula, draw_typeset
 from octavo_documents.layout.frames import Frame
-from octavo_documents.layout.geometry import Box, Matrix, inverse, operands, reading_matrix, then
+from octavo_documents.layout.geometry import Box, inverse, reading_matrix, then
 from octavo_documents.layout.links import Links
 from octavo_documents.layout.runs import Run
 from octavo_documents.layout.stories import stories, translator
@@ -98,25 +99,10 @@ class Writer:
 
     def _stamp(self, typeset: pikepdf.Page, page: pikepdf.Page, layer: Layer, formulas: list[Formula]) -> None:
         to_page = then((1, 0, 0, -1, 0, layer.box.height), inverse(layer.matrix))
-        self._draw(page, self.pdf.copy_foreign(typeset.as_form_xobject()), to_page)
+        draw_typeset(self.pdf, page, typeset, to_page)
         self._links.land(typeset, page, to_page)
         for formula in formulas:
-            zone, scale = formula.zone, formula.scale
-            assert zone.drawing
-            colour = operands(byte / 255 for byte in bytes.fromhex(formula.colour[1:]))
-            form = self.pdf.make_stream("\n".join([f"{colour} rg", *zone.drawing.content]).encode())
-            form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, Array([-20000, -20000, 20000, 20000])
-            form.Resources = Dictionary(Font=Dictionary(zone.drawing.fonts))
-            moved = (scale, 0, 0, scale, formula.x - scale * zone.left, formula.y - scale * zone.baseline)
-            self._draw(page, form, then(then(zone.drawing.matrix, moved), inverse(layer.matrix)))
-
-    def _draw(self, page: pikepdf.Page, form: pikepdf.Object, matrix: Matrix) -> None:
-        forms = page.obj.Resources.XObject
-        name = f"/Octavo{len(forms)}"
-        while name in forms:
-            name += "x"
-        forms[name] = form
-        paint(self.pdf, page, f"{operands(matrix)} cm {name} Do")
+            draw_formula(self.pdf, page, formula, inverse(layer.matrix))
 
     def _continue(self, frame: Frame) -> Run:
         address, destination = self._links.to_page(None)
@@ -140,7 +126,7 @@ class Writer:
         with pikepdf.open(io.BytesIO(content)) as typeset:
             for index, filled in enumerate(typeset.pages):
                 page = self.pdf.add_blank_page(page_size=(box.width, box.height))
-                page.obj.Resources = Dictionary(XObject=Dictionary())
+                page.obj.Resources = Dictionary()
                 layer = Layer(len(self._pages), box, reading_matrix(box, 0), [])
                 self._stamp(filled, page, layer, [it for it in formulas if it.page == index])
                 self._pages.append(page)

@@ -34,6 +34,10 @@ class Zone:
     drawing: Drawing | None = None
     """Where what is erased is collected, if it is a formula."""
     underlines: list[Box] = field(default_factory=list)
+    opens: bool = False
+    """Whether it starts a paragraph, and so may be a list's item."""
+    bullet: Box | None = None
+    """One that was drawn as a shape, as browsers do."""
 
 
 class Zones:
@@ -73,3 +77,21 @@ class Zones:
                 if inside and highest <= (box.top + box.bottom) / 2 - zone.baseline <= lowest:
                     return zone, box
         return None
+
+    def takes_bullet(self, shape: Box) -> bool:
+        """Whether this is the bullet of a paragraph, which will then be set with one of its own."""
+        if not (1.5 < shape.width < 8 and abs(shape.width - shape.height) < 0.5):
+            return False
+        for way in self._by_way:
+            box = shape.through(self.matrices[way])
+            for zone in self._near(way, box.bottom, self._reach):
+                level = zone.baseline - 0.7 * zone.size < box.top and box.bottom < zone.baseline + 0.5
+                if (
+                    zone.opens
+                    and level
+                    and box.width < 0.45 * zone.size
+                    and 0 < zone.left - box.right < 1.5 * zone.size
+                ):
+                    zone.bullet, zone.opens = box, False
+                    return True
+        return False
