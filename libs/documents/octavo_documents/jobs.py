@@ -13,7 +13,7 @@ from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
 from octavo_documents.model import FORMATS, MEDIA_TYPES, NO_FONT, Report, Unreadable, unknown_format
 from octavo_documents.omissions import Finding, count_words, first_lines, summarised
-from octavo_documents.pages import paginate, short_title
+from octavo_documents.pages import paginate, sheets_of, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
 from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
@@ -45,6 +45,7 @@ def read(
             "no_text", "This file has no text to translate. If its pages are pictures, upload them as a PDF."
         )
     limits.check_pages(len(pages))
+    reading.sheets = sheets_of(book.passages, [page.segments for page in pages]) if book.format == "pdf" else []
     language = language or detect(body, book.declared_language)
     cover = _thumbnail(book.cover(), limits)
     report = Report(
@@ -129,10 +130,13 @@ def picture(
 ) -> dict[str, Any]:
     from octavo_documents.layout import pictures
 
-    languages = _languages(source_language, target_language)
-    book, _ = _reopen(path, limits, source_language, Reading.load(notes), pages)
-    book.set_languages(languages)
-    return {"page": pictures.save(book, path, pages, number, out, translated=translated) + 1}
+    def whole() -> Book:
+        return _reopen(path, limits, source_language, reading, pages)[0]
+
+    reading, languages = Reading.load(notes), _languages(source_language, target_language)
+    return {
+        "page": pictures.save(path, out, limits, reading, pages, number, languages, whole, translated=translated) + 1
+    }
 
 
 def _languages(source: str, target: str) -> Languages:

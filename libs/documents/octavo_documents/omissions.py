@@ -29,8 +29,10 @@ KINDS = {
     "formula": Kind("Formulas", "They are kept as they are."),
     "marked": Kind("Text marked as not for translation", "The file asks for that.", can_include=True),
     "hidden": Kind("Hidden text", "No reader sees it.", can_include=True),
-    "running_head": Kind("Running heads and feet", "They belong to the old pages, and are dropped.", can_include=True),
-    "watermark": Kind("Slanting text", "It is taken for a watermark, and dropped."),
+    "running_head": Kind(
+        "Running heads and feet", "Only a download in the PDF's own pages has them.", can_include=True
+    ),
+    "watermark": Kind("Slanting text", "It is taken for a watermark, and is not translated."),
     "syntax": Kind("Citation keys, wiki links and template tags", "Other programs look them up by name."),
     "converted": Kind("A Kindle book's description and page titles", "The EPUB is set anew, without them."),
     "own_format": Kind(

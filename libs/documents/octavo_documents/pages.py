@@ -1,5 +1,7 @@
 """Segments gathered into pages."""
 
+from itertools import accumulate
+
 from octavo_documents.inline import Segment, tidy
 from octavo_documents.limits import PAGE_CHARACTERS
 from octavo_documents.model import Page
@@ -53,3 +55,10 @@ def paginate(passages: list[Passage], first_title: str) -> tuple[list[str], list
             pages[-1].segments.append(segment.source)
             filled += size
     return chapters, pages
+
+
+def sheets_of(passages: list[Passage], pages: list[list[str]]) -> list[int]:
+    """For each page, the PDF's page on which it starts, from 0."""
+    repeats = repeated_labels(passages)
+    places = [passage.page or 0 for passage in passages for segment in passage.segments if segment not in repeats]
+    return [places[min(start, len(places) - 1)] for start in accumulate(map(len, pages[:-1]), initial=0)]

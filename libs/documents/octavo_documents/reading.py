@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 NEWEST = 2
-_STORED = ("version", "encoding", "include", "converted")
+_STORED = ("version", "encoding", "include", "converted", "sheets")
 _KEY = "-1"
 """Where those are stored. The first release, which may be rolled back to, takes every key for a page's number."""
 
@@ -26,6 +26,10 @@ class Reading:
     """What a converter made of the file, in base 64. Another release of it would make something else."""
     scans: dict[int, Any] = field(default_factory=dict)
     """What OCR read, by page."""
+    sheets: list[int] = field(default_factory=list)
+    """Of a PDF: its page, from 0, on which each of the book's starts."""
+    only: range | None = None
+    """The pages of a PDF to read, if not all."""
     imported: bool = False
     """Whether this is the record of a finished import, to which nothing may be added."""
 

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pikepdf
-import pypdfium2 as pdfium
 
+from octavo_documents.languages import right_to_left
 from octavo_documents.layout.drawing import paint
 from octavo_documents.layout.erasing import Eraser, Fonts
 from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
 from octavo_documents.layout.geometry import Box, Matrix, around, inverse, operands, reading_matrix, then
 from octavo_documents.layout.room import make_room
 from octavo_documents.layout.stories import SourceLine, Story
+from octavo_documents.layout.vertical import lay_across
 from octavo_documents.layout.zones import Zones
+from octavo_documents.sources.pdf.book import Pdf
 
 _USUAL_MARGIN = 0.1
 Shape = tuple[int, int]
@@ -32,10 +34,9 @@ class Layer:
 
 
 class Clearer:
-    def __init__(
-        self, pdf: pikepdf.Pdf, source: pdfium.PdfDocument, stories: Iterable[Story], from_right: bool
-    ) -> None:
-        self._pdf, self._source, self._from_right = pdf, source, from_right
+    def __init__(self, pdf: pikepdf.Pdf, book: Pdf, stories: Iterable[Story]) -> None:
+        self._pdf, self._book, self._source = pdf, book, book.document
+        self._from_right = right_to_left(book.languages.source)
         self._fonts: Fonts = {}
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
@@ -43,7 +44,7 @@ class Clearer:
         for story in stories:
             for number in dict.fromkeys(line.page for line in story.lines):
                 self.stories[number].append(story)
-                if story.kind == "body":
+                if story.kind == "body" and not story.lines[0].vertical:
                     last = [line for line in story.lines if line.page == number][-1]
                     key = self._shape(number), last.zone.way
                     self._lowest[key] = max(self._lowest[key], last.box.bottom)
@@ -54,12 +55,14 @@ class Clearer:
 
     def clear(self, page: pikepdf.Page, number: int, box: Box) -> list[Layer]:
         stories = self.stories.pop(number, [])
+        if vertical := [line for story in stories for line in story.lines if line.page == number and line.vertical]:
+            lay_across(vertical, box.width)
         ways: dict[int, dict[Story, list[SourceLine]]] = defaultdict(lambda: defaultdict(list))
         for story in stories:
             for line in (line for line in story.lines if line.page == number):
                 ways[line.zone.way][story].append(line)
         lines = [line for on_way in ways.values() for its in on_way.values() for line in its]
-        zones = Zones(box, (zone for line in lines for zone in (line.zone, *line.formulas.values())))
+        zones = Zones(box, (zone for line in lines for zone in line.erased or (line.zone, *line.formulas.values())))
         eraser = Eraser(self._pdf, zones, self._fonts, hidden_too=any(line.scanned for line in lines))
         eraser.erase(page, box)
         layers: list[Layer] = []
@@ -67,13 +70,13 @@ class Clearer:
         for way in sorted(ways, key=lambda way: len(ways[way])):
             matrix = reading_matrix(box, way)
             layer = Layer(number, box.through(matrix), matrix, [])
-            obstacles = [it.through(matrix) for it in eraser.obstacles]
+            scanned = [line for line in lines if line.scanned and line.zone.way == way]
+            ink = self._cover(page, layer, way, scanned) if scanned else []
+            obstacles = ink + [it.through(matrix) for it in eraser.obstacles]
             obstacles += [its.through(matrix) for line, its in taken.items() if line.zone.way != way]
             for earlier in layers:
                 rooms = (frame.box._replace(top=frame.ceiling, bottom=frame.floor) for frame in earlier.frames)
                 obstacles += [room.through(then(inverse(earlier.matrix), matrix)) for room in rooms]
-            if scanned := [line for line in lines if line.scanned and line.zone.way == way]:
-                obstacles += self._cover(page, layer, way, scanned)
             self._frame(layer, way, ways[way], obstacles)
             layers.append(layer)
         return layers
@@ -82,8 +85,9 @@ class Clearer:
         from octavo_documents.layout.covering import Scan
 
         source = self._source[layer.number]
-        scan = Scan(source, way, layer.box.width)
+        scan = Scan(source, way, layer.box.width, straighten=layer.number in self._book.reading.scans)
         source.close()
+        layer.matrix = then(layer.matrix, scan.matrix)
         patches = (
             f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"
             for box, colour in scan.cover(lines)

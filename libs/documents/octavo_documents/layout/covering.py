@@ -1,14 +1,17 @@
 """On a scan the old words are part of the picture, so they are covered in the colour of the paper around them."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
+from PIL import Image
 
-from octavo_documents.layout.geometry import Box
+from octavo_documents.layout.geometry import Box, then
 from octavo_documents.layout.stories import SourceLine
 from octavo_documents.sources.pdf.scans import rendered
+from octavo_documents.sources.pdf.skew import NOTICEABLE_DEGREES, slant
 
 _DPI = 100
 _CONTRAST = 60
@@ -18,9 +21,16 @@ _CELL_PIXELS = 4
 class Scan:
     """A page's pixels, as the reader of its text sees them."""
 
-    def __init__(self, page: pdfium.PdfPage, way: int, width: float) -> None:
+    def __init__(self, page: pdfium.PdfPage, way: int, width: float, *, straighten: bool) -> None:
         image = rendered(page, _DPI).convert("RGB").rotate(page.get_rotation() - 90 * way, expand=True)
+        degrees = slant(image, 1) if straighten else 0
+        degrees *= abs(degrees) >= NOTICEABLE_DEGREES
+        image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor="white")
         self._pixels, self._scale = numpy.array(image), image.width / width
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        x, y = width / 2, image.height / self._scale / 2
+        self.matrix = then((1, 0, 0, 1, -x, -y), (cos, -sin, sin, cos, x, y))
+        """From the page to the picture that OCR read, which was straightened."""
 
     def _area(self, box: Box) -> NDArray[numpy.uint8]:
         left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
@@ -31,8 +41,9 @@ class Scan:
         patches = []
         for line in lines:
             zone = line.zone
-            box = Box(zone.left, zone.baseline - 0.85 * zone.size, zone.right, zone.baseline + 0.25 * zone.size)
-            box = box.grown(0.12 * zone.size)
+            baselines = [word.baseline for word in line.words]
+            box = Box(zone.left, min(baselines) - 0.85 * zone.size, zone.right, max(baselines) + 0.25 * zone.size)
+            box = (line.printed or box).grown(0.12 * zone.size)
             if not len(pixels := self._area(box).reshape(-1, 3)):
                 continue
             contrast = numpy.abs(pixels - numpy.median(pixels, axis=0)).sum(axis=1)

@@ -178,7 +178,7 @@ class _Stream:
         if not clips and (found := self._eraser.zones.of_rule(whole)):
             lift_rule(*found, self._eraser.zones)
             self._out[-1], self.changed = ([], Operator("n")), True
-        elif not clips and operator[0] in "fF" and self._eraser.zones.takes_bullet(whole):
+        elif not clips and self._eraser.zones.has_bullet(whole):
             self._out[-1], self.changed = ([], Operator("n")), True
         elif not state.clip.grown(1).holds(whole):
             # The clipping path is then the shape that shows.

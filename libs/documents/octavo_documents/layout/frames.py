@@ -62,7 +62,7 @@ class Frame:
 
     @property
     def marker(self) -> str:
-        return "" if self.before else "•" if self.lines[0].zone.bullet else self.story.marker
+        return "" if self.before else self.story.marker
 
     def runs(self) -> list[Run]:
         return self.story.runs.between(self.start, self.end) + ([self.last_words] if self.last_words else [])
@@ -124,7 +124,7 @@ def _align(frame: Frame, from_right: bool) -> None:
     frame.justified = frame.align == near and len(boxes) > 2 and even(ends[:-1]) and "\n" not in frame.story.runs.text
     if frame.marker:
         words = frame.lines[0].words
-        left, right = extent(words[0 if frame.lines[0].zone.bullet or len(words) == 1 else 1])
+        left, right = extent(words[min(1, len(words) - 1)])
         frame.align, frame.indent = near, starts[0] - (-right if from_right else left)
 
 

@@ -58,7 +58,8 @@ def _widen(
     frame: Frame, sources: dict[Frame, Box], fixed: list[Box], others: list[Box], limit: Box, from_right: bool
 ) -> None:
     box, size, kind = frame.box, frame.size, frame.story.kind
-    column = _column(frame, sources) if kind in ("body", "heading") else None
+    titular = len(frame.lines) == 1 and box.left - limit.left > 3 * size and abs(box.middle - limit.middle) < 0.3 * size
+    column = _column(frame, sources) if kind in ("body", "heading") and not titular else None
     edges = around([sources[column], box]) if column else limit
     beside = [(other, 0.3 * size) for other in fixed if other.shares_rows(box, 0.15 * size)]
     beside += [(other, 0.8 * size) for other in others if other.shares_rows(box, 0.15 * size)]

@@ -65,7 +65,7 @@ class Shown:
     def boxes(self) -> list[Box]:
         """Of what is left to see, in the page's own coordinates."""
         state = self._state
-        if state.mode == INVISIBLE or not any(isinstance(item, bytes) and item.strip(b" ") for item in self._items):
+        if state.mode == INVISIBLE or all(isinstance(item, float) or self._font.is_blank(item) for item in self._items):
             return []
         low, high = state.rise - 0.15 * state.size, state.rise + 0.7 * state.size
         return [Box(start, low, end, high).through(self._matrix) for start, end in self.kept]
@@ -106,7 +106,7 @@ class Shown:
         for glyph, start, end, zone in glyphs:
             if zone and zone.drawing:
                 self._lift(glyph, start, zone.drawing)
-            elif not zone and glyph != b" ":
+            elif not zone and not self._font.is_blank(glyph):
                 joined = self.kept and abs(start - pen) < abs(self._state.size)
                 self.kept.append((self.kept.pop()[0] if joined else start, end))
             if not zone:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from octavo_documents.inline import Mark, Node, Role, tidy
+from octavo_documents.inline import UNSPACED, Mark, Node, Role, tidy
 from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.runs import OBJECT, Run, Runs
 from octavo_documents.layout.zones import Drawing, Zone
@@ -18,6 +18,7 @@ from octavo_documents.sources.pdf.labels import running_heads
 from octavo_documents.sources.pdf.page import Line, Word
 from octavo_documents.sources.pdf.paragraphs import LEADER
 from octavo_documents.sources.pdf.printed import Printed
+from octavo_documents.sources.pdf.words import VERTICAL
 from octavo_segments import plain
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 ASCENT, DESCENT = 0.78, 0.22
 """Of a line's size: how far its ink reaches."""
+_UPRIGHT = re.compile(f"[{UNSPACED}]")
 _APART_EMS = 2.5
 _NO_GLYPH = re.compile(f"[\ue000-\uf8ff{OBJECT}]")
 
@@ -37,12 +39,15 @@ class SourceLine:
     scanned: bool
     formulas: dict[int, Zone] = field(default_factory=dict)
     """By the `id` of their words."""
+    vertical: bool = False
+    erased: list[Zone] = field(default_factory=list)
+    printed: Box | None = None
+    """For a vertical line: where it is erased and where it stood, since its `zone` says where it is set."""
 
     @property
     def box(self) -> Box:
         zone = self.zone
-        left = zone.bullet.left if zone.bullet else zone.left
-        return Box(left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
+        return Box(zone.left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
 
     @property
     def text(self) -> str:
@@ -54,12 +59,25 @@ def extent(word: Word) -> tuple[float, float]:
     return (-word.right, -word.left) if word.left + word.right < 0 else (word.left, word.right)
 
 
-def _source_line(line: Line) -> SourceLine:
-    first, size = line.words[0], line.size
+def _source_line(line: Line, book: Pdf) -> SourceLine:
+    first, size, baseline = line.words[0], line.size, line.baseline
+    way, vertical = first.face.way, first.face.way == VERTICAL
+    if first.face.scanned and (scan := book.reading.scans.get(first.page)):
+        # OCR measures in shares of the width of the picture that it was given, which it may have turned.
+        width, height = book.document.get_page_size(first.page)
+        scale = height / width if scan["turn"] % 180 else 1
+        size, baseline = size * scale, baseline * scale
+        for word in line.words:
+            word.left, word.right, word.baseline = word.left * scale, word.right * scale, word.baseline * scale
+        if scan["height"] == 1000 and abs(width - height) > 1:  # its lines ran downwards, and have only a middle
+            vertical = bool(_UPRIGHT.search(line.text))
+            way, baseline = way + 3, baseline + 0.28 * size * (not vertical)
+            for word in line.words:
+                word.baseline = baseline
     left, right = min(extent(word)[0] for word in line.words), max(extent(word)[1] for word in line.words)
-    zone = Zone(first.face.way % 4, left, right, line.baseline, size, 0.7 * size, 0.4 * size)
+    zone = Zone(way % 4, left, right, baseline, size, 0.7 * size, 0.4 * size)
     formulas = {id(word): _formula_zone(word, zone.way) for word in line.words if word.parts}
-    return SourceLine(line.words, zone, first.page, first.face.scanned, formulas)
+    return SourceLine(line.words, zone, first.page, first.face.scanned, formulas, vertical)
 
 
 def _formula_zone(word: Word, way: int) -> Zone:
@@ -177,18 +195,17 @@ def stories(book: Pdf) -> Iterator[Story]:
     for text in book.texts:
         if any(segment.translation not in (None, segment.source) for segment in text.segments):
             marker = text.shape.marker
-            lines = [_source_line(part) for line in text.lines for part in _apart(line, marker)]
+            lines = [_source_line(part, book) for line in text.lines for part in _apart(line, marker)]
             # The first release took formulas for text.
             if not is_formula([word for line in lines for word in line.words]):
                 spans = list(_spans(text.nodes, Printed()))
                 found = LIST_MARKER.match(lines[0].text)
                 if found and not marker and spans and spans[0].text.startswith(found[0]):
                     marker, spans[0] = found[0].strip(), replace(spans[0], text=spans[0].text[found.end() :])
-                lines[0].zone.opens = text.kind == "body" and not marker
+                lines[0].zone.bulleted = marker == "•"
                 yield Story(lines, spans, text.kind, text.table, marker)
     translate = translator(book)
-    for sheet in book.sheets:
-        for line in running_heads(sheet):
-            if (translation := translate(line.text)) and translation != line.text:
-                styles = frozenset(["italic"] * line.all("italic"))
-                yield Story([_source_line(line)], [Printed(translation, styles)], "head")
+    for line in running_heads(book.sheets):
+        if (translation := translate(line.text)) and translation != line.text:
+            styles = frozenset(["italic"] * line.all("italic"))
+            yield Story([_source_line(line, book)], [Printed(translation, styles)], "head")

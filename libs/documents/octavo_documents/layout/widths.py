@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 _LAST_CODE = 0xFFFF
+_BLANK = re.compile(rb"(?:^|(?<=char)|(?<=range))\s*<([\da-f]+)>\s*(?:<[\da-f]+>\s*)?<00(?:20|a0|09)>", re.I | re.M)
 
 
 class Widths:
@@ -22,13 +23,20 @@ class Widths:
         self.known = True
         """False for the few encodings that are not decoded here. Their strings are kept or erased whole."""
         self.ems: dict[int, float] = defaultdict(lambda: 0.5)
+        self.blanks = {32} if self.code_bytes == 1 else set()
+        """The codes of its spaces."""
         try:
+            if isinstance(characters := font.get("/ToUnicode"), pikepdf.Stream):
+                self.blanks = {int(code, 16) for code in _BLANK.findall(characters.read_bytes())}
             self.ems = self._composite() if self.code_bytes == 2 else self._simple()
-        except (AttributeError, KeyError, IndexError, TypeError, ValueError, StopIteration):
+        except (AttributeError, KeyError, IndexError, TypeError, ValueError, StopIteration, pikepdf.PdfError):
             self.known = False
 
     def codes(self, string: bytes) -> Sequence[int]:
         return string if self.code_bytes == 1 else unpack_from(f">{len(string) // 2}H", string)
+
+    def is_blank(self, string: bytes) -> bool:
+        return self.blanks.issuperset(self.codes(string))
 
     def _simple(self) -> dict[int, float]:
         font = self.font

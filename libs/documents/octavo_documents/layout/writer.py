@@ -54,7 +54,7 @@ class Writer:
         text = "".join(span.text for story in every for span in story.spans)
         families = {word.face.family for story in every for line in story.lines for word in line.words}
         self._typesetter = Typesetter(text, families, self.book.languages)
-        self._clearer = Clearer(self.pdf, self.book.document, every, right_to_left(self.book.languages.source))
+        self._clearer = Clearer(self.pdf, self.book, every)
 
     def _box(self, number: int) -> tuple[Box, int]:
         """What shows of a page, and by how many quarters it is turned."""

@@ -34,10 +34,7 @@ class Zone:
     drawing: Drawing | None = None
     """Where what is erased is collected, if it is a formula."""
     underlines: list[Box] = field(default_factory=list)
-    opens: bool = False
-    """Whether it starts a paragraph, and so may be a list's item."""
-    bullet: Box | None = None
-    """One that was drawn as a shape, as browsers do."""
+    bulleted: bool = False
 
 
 class Zones:
@@ -78,20 +75,11 @@ class Zones:
                     return zone, box
         return None
 
-    def takes_bullet(self, shape: Box) -> bool:
-        """Whether this is the bullet of a paragraph, which will then be set with one of its own."""
-        if not (1.5 < shape.width < 8 and abs(shape.width - shape.height) < 0.5):
-            return False
-        for way in self._by_way:
+    def has_bullet(self, shape: Box) -> bool:
+        """Whether this is what was read as a list item's bullet, which is set again as a character."""
+        for way in self._by_way if max(shape.width, shape.height) < 9 else ():
             box = shape.through(self.matrices[way])
             for zone in self._near(way, box.bottom, self._reach):
-                level = zone.baseline - 0.7 * zone.size < box.top and box.bottom < zone.baseline + 0.5
-                if (
-                    zone.opens
-                    and level
-                    and box.width < 0.45 * zone.size
-                    and 0 < zone.left - box.right < 1.5 * zone.size
-                ):
-                    zone.bullet, zone.opens = box, False
+                if zone.bulleted and abs(box.left - zone.left) < 1 and 0 < zone.baseline - box.top < 0.8 * zone.size:
                     return True
         return False

@@ -2,12 +2,12 @@
 
 import ctypes
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from octavo_documents.sources.pdf.page import Box
+from octavo_documents.sources.pdf.page import Box, Line, Sheet
 
 _NEAR, _SMALLEST, _MOST_GROUPS, _MOST_RULES = 12, 36, 200, 1000
 
@@ -72,3 +72,21 @@ def artwork(page: pdfium.PdfPage) -> list[Artwork]:
             piece = Artwork(box, piece.photos + other.photos, piece.shapes + other.shapes, rules)
         groups = [*groups[-_MOST_GROUPS:], piece]
     return [g for g in groups if min(g.box[2] - g.box[0], g.box[3] - g.box[1]) >= _SMALLEST]
+
+
+def dots(page: pdfium.PdfPage) -> list[Box]:
+    left, bottom, _, _ = page.get_bbox()
+    boxes = (piece.box for piece in _objects(page.raw, pdfium.PdfMatrix(e=-left, f=-bottom), 0) if not piece.photos)
+    found = [(x0, y0, x1, y1) for x0, y0, x1, y1 in boxes if 1.5 < x1 - x0 < 8 and abs(x1 - x0 - (y1 - y0)) < 0.5]
+    return found if len(found) < _MOST_GROUPS else []
+
+
+def add_bullets(sheet: Sheet, dots: list[Box]) -> None:
+    """A browser draws a list's bullets as shapes, without which its items would be read as one paragraph."""
+    for left, top, right, bottom in dots:
+        for index, line in enumerate(sheet.lines):
+            level = line.baseline - 0.7 * line.size < top and bottom < line.baseline + 0.5
+            if level and right - left < 0.45 * line.size and 0 < line.left - right < 1.5 * line.size:
+                first = line.words[0]
+                bullet = replace(first, text="•", left=left, right=right, styles=frozenset(), link=None, parts=())
+                sheet.lines[index] = Line([bullet, *line.words])

@@ -107,7 +107,7 @@ class Pdf(Book):
         for piece in pieces:
             self._add(piece)
         if reading.since(2):
-            heads = [(sheet.number, line.text) for sheet in sheets for line in running_heads(sheet)]
+            heads = [(line.words[0].page, line.text) for line in running_heads(sheets)]
             self.passages = with_labels(self.passages, heads + self._bookmarks())
         self.title, self.author = self._title(), self._metadata("Author")
 

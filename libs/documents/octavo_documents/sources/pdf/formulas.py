@@ -35,7 +35,8 @@ def _joins(group: list[Word], word: Word) -> bool:
         return False
     if word.left - last.right < 0.15 * size or word.text[0] in _OPERATORS or last.text[-1] in _OPERATORS:
         return True
-    return (word.face.family == MATH or word.text.isalpha()) and (last.face.family == MATH or last.text.isalpha())
+    open_ended = last.text.isalpha() or (last.text[-1] not in ".,;" and any(map(_is_math, group)))
+    return (word.face.family == MATH or word.text.isalpha()) and (last.face.family == MATH or open_ended)
 
 
 def _groups(words: list[Word]) -> Iterator[list[Word]]:

@@ -1,6 +1,7 @@
 """Running heads and bookmarks. Only a download in the PDF's own pages has a place for their translations."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from octavo_documents.passage import Passage, label
@@ -10,16 +11,18 @@ _NUMBER = re.compile(r"\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
 _ADDRESS = re.compile(r"(?:https?|file)://\S+|www\.\S+")
 
 
-def running_heads(sheet: Sheet) -> Iterator[Line]:
-    """Without the page's number at either end, which stays as it is."""
-    for line in sheet.heads:
+def running_heads(sheets: list[Sheet]) -> Iterator[Line]:
+    """Without the page's number at either end, which stays as it is. A number that repeats, such as a year, is not that."""
+    lines = [line for sheet in sheets for line in sheet.heads if not _ADDRESS.fullmatch(line.text)]
+    repeats = Counter(line.text for line in lines)
+    for line in lines:
         words = list(line.words)
-        for end in (0, -1):
+        for end in (0, -1) if repeats[line.text] == 1 else ():
             if words and words[end].spaced and _NUMBER.fullmatch(words[end].text):
                 del words[end]
                 if words and not any(map(str.isalnum, words[end].text)):
                     del words[end]  # a dash or a bar beside the number
-        if words and not _ADDRESS.fullmatch(line.text):
+        if words:
             yield Line(words)
 
 

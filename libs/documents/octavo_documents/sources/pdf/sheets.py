@@ -6,7 +6,7 @@ from octavo_documents.languages import detect
 from octavo_documents.limits import SPLIT, Limits
 from octavo_documents.model import Unreadable
 from octavo_documents.reading import Reading
-from octavo_documents.sources.pdf.artwork import Artwork, artwork
+from octavo_documents.sources.pdf.artwork import Artwork, add_bullets, artwork, dots
 from octavo_documents.sources.pdf.clipping import clipped_text
 from octavo_documents.sources.pdf.columns import grid
 from octavo_documents.sources.pdf.formulas import lift_displayed, with_inline_formulas
@@ -31,6 +31,9 @@ _STAMP_CHARACTERS = 120  # a scan may carry a line of real text, such as its lib
 def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | None, reading: Reading) -> list[Sheet]:
     sheets, scanned, doubtful = [], [], []
     for number in range(len(document)):
+        if reading.only and number not in reading.only:
+            sheets.append(Sheet(number, 1, [], []))
+            continue
         page = document[number]
         sheet, wants_ocr, boxes = _from_text_layer(page, number, reading)
         sheets.append(sheet)
@@ -87,6 +90,8 @@ def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tup
         _add_artwork(sheet, art, way, layer, rotation)
     if way == rotation:
         lift_displayed(sheet)
+    if reading.since(2):
+        add_bullets(sheet, [turned(dot, way, layer.width, layer.height) for dot in dots(page)])
     covered = sum(art.area for art in drawn if art.photos or art.shapes > 100) / (layer.width * layer.height or 1)
     boxes = [turned(box, rotation, layer.width, layer.height) for box in layer.boxes]
     if not legible:

@@ -4,13 +4,13 @@ import numpy
 from PIL import Image
 
 _DEGREES = numpy.arange(-5, 5.1, 0.2)
-_NOTICEABLE_DEGREES = 0.5
+NOTICEABLE_DEGREES = 0.5
 _REDUCTION = 3
 
 
-def _slant(image: Image.Image) -> float:
+def slant(image: Image.Image, reduction: int = _REDUCTION) -> float:
     """The angle at which the ink falls most sharply into rows."""
-    grey = numpy.asarray(image.convert("L").reduce(_REDUCTION))
+    grey = numpy.asarray(image.convert("L").reduce(reduction))
     down, across = numpy.nonzero(grey < 0.7 * numpy.median(grey))
     if not len(down):
         return 0
@@ -29,11 +29,11 @@ def straightened(image: Image.Image) -> Image.Image:
     parts = [(0, 0, width, height)]
     if width > height > _REDUCTION:
         halves = [(0, 0, width // 2, height), (width // 2, 0, width, height)]
-        left, right = (_slant(image.crop(half)) for half in halves)
-        parts = halves if abs(left - right) >= _NOTICEABLE_DEGREES else parts
+        left, right = (slant(image.crop(half)) for half in halves)
+        parts = halves if abs(left - right) >= NOTICEABLE_DEGREES else parts
     result = image.convert("L")
     for box in parts:
         part = result.crop(box)
-        if abs(degrees := _slant(part)) >= _NOTICEABLE_DEGREES:
+        if abs(degrees := slant(part)) >= NOTICEABLE_DEGREES:
             result.paste(part.rotate(degrees, Image.Resampling.BICUBIC, fillcolor=255), box)
     return result
