@@ -29,7 +29,7 @@ def test_notices_come_before_the_question_and_a_second_reading_costs_only_what_i
     revised = octavo("books", "read-again", book, "--include", "code", "--json")
     assert octavo("books", "read-again", book, "--include", "code", "--json")["id"] == revised["id"] != book
     reading = octavo("books", "reading", revised["id"], "--json")
-    assert (reading["encoding"], reading["include"], reading["left_out"]) == ("windows-1257", ["code"], [])
+    assert (reading["encoding"], reading["include"], reading["left_out"]) == ("cp1257", ["code"], [])
     assert 0 < float(revised["quote"]) < float(octavo("books", "show", book, "--json")["charged"])
 
 

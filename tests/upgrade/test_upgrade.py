@@ -207,10 +207,11 @@ def test_a_home_of_the_last_release_is_upgraded_whole_runs_beside_it_and_is_roll
     files = list(small_books().items())
     workspace, stack = upgrade(own, old, new_workspace, dict(files[1::2]), dict(files[::2]))
 
-    with stack, replicas.old_replicas(own, old) as old_urls:
+    with stack:
         check_revised_edition(workspace.misread)
-        work_side_by_side(own, old_urls)
-        roll_back(own, runpod, old, old_urls, workspace)
+        with replicas.old_replicas(own, old) as old_urls:
+            work_side_by_side(own, old_urls)
+            roll_back(own, runpod, old, old_urls, workspace)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """An OpenDocument text as HTML, on its way to another format."""
 
 from copy import deepcopy
+from itertools import count
 
 from lxml import etree
 
@@ -21,6 +22,7 @@ class OdtHtml:
     def __init__(self, body: Element, styles: Styles, archive: Archive, trees: dict[str, Tree]) -> None:
         self._styles, self._archive, self._trees, self._numbers = styles, archive, trees, Numbers(styles)
         self.page, self._notes = etree.Element("html"), etree.Element("div")
+        self._note_numbers = count()
         self._inside(body, self.page)
         if len(self._notes):
             add(self.page, "hr")
@@ -92,7 +94,7 @@ class OdtHtml:
         return self._numbers.next(name, len(lists), item.get(f"{TEXT}start-value"))
 
     def _note(self, note: Element, parent: Element) -> None:
-        number, sign = len(self._notes), note.findtext(f"{TEXT}note-citation", "*")
+        number, sign = next(self._note_numbers), note.findtext(f"{TEXT}note-citation", "*")
         add(add(parent, "sup"), "a", sign, id=f"from note {number}", href=f"#note {number}")
         role = "doc-footnote" if note.get(f"{TEXT}note-class") == "footnote" else ""
         made = add(self._notes, "aside", id=f"note {number}", role=role)

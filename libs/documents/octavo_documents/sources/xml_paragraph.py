@@ -63,8 +63,8 @@ def _built(nodes: list[Node], *, copy: bool) -> list[str | Element]:
 
 
 def append_text(parent: Element, text: str | None) -> None:
-    if len(parent):
-        parent[-1].tail = (parent[-1].tail or "") + (text or "")
+    if (last := next(reversed(parent), None)) is not None:  # lxml's `len` walks all the children
+        last.tail = (last.tail or "") + (text or "")
     else:
         parent.text = (parent.text or "") + (text or "")
 
