@@ -17,6 +17,7 @@ _RECORDED = {
     "RetryBook": "book_retried",
     "RedoPage": "pages_redone",
     "RedoPages": "pages_redone",
+    "RedoParagraph": "paragraph_redone",
     "ChooseTier": "tier_chosen",
     "CancelBook": "book_cancelled",
     "DeleteBook": "book_deleted",

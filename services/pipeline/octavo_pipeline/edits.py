@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from octavo_database import Transaction, records
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, Refusal
-from octavo_messaging.messages.book_commands import BookCommand, CorrectPages, EditPages, RedoPage
+from octavo_messaging.messages.book_commands import BookCommand, CorrectPages, EditPages, RedoPage, RedoParagraph
 from octavo_pipeline.domain import corrections
 from octavo_pipeline.domain.corrections import PageText
 from octavo_pipeline.texts import TextMissing
@@ -19,7 +19,7 @@ def split(batch: Batch) -> Iterator[Batch]:
     part: Batch = []
     books: set[str] = set()
     for message in batch:
-        if message.key in books and isinstance(message.body, CorrectPages | EditPages | RedoPage):
+        if message.key in books and isinstance(message.body, CorrectPages | EditPages | RedoPage | RedoParagraph):
             yield part
             part, books = [], set()
         part.append(message)

@@ -7,7 +7,7 @@ from octavo_messaging import message_log, outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
 from octavo_messaging.messages.book_events import PagesRetried
-from octavo_pipeline import edits, store, texts, typesetting, usage
+from octavo_pipeline import alternatives, edits, store, texts, typesetting, usage
 from octavo_pipeline.dispatch import queue
 from octavo_pipeline.domain.book import Rules
 from octavo_pipeline.domain.change import Change
@@ -55,17 +55,20 @@ def _handle(rules: Rules, tx: Transaction, batch: list[Message[commands.BookComm
             continue
         change.after = book = decision.book
         change.closed_jobs += decision.closed_jobs
-        if decision.events and not isinstance(command, REPORTS):
+        if decision.events and not isinstance(command, (*REPORTS, commands.AnnounceComment)):
             book.trace = message.trace  # all that follows from a user's request belongs to its trace
         if decision.events and isinstance(command, commands.ImportBook):
             texts.begin_import(tx, message)
         if decision.events and isinstance(command, commands.RedoPage | commands.RedoPages):
             pages = next(event.pages for event in decision.events if isinstance(event, PagesRetried))
             texts.prepare_redo(tx, message, pages)
+        if decision.events and isinstance(command, commands.RedoParagraph):
+            alternatives.begin(tx, message, command)
         published += [Message(event, book.id, book.workspace_id, tx.now, trace=book.trace) for event in decision.events]
     changed = [change for change in changes.values() if change.after is not change.before]
     store.save(tx, changed)
     texts.store_translations(tx, changed)
+    alternatives.store(tx, changed)
     usage.record_sales(tx, next(iter(rules.tiers())), published)
     queue.follow(tx, changed)
     typesetting.request(tx, [it for it in batch if it.id not in refusals], changed)

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from octavo_database import Transaction, columns
 from octavo_messaging.envelope import Message
-from octavo_pipeline.domain.book import Book, Job, Page, PageState
+from octavo_pipeline.domain.book import Book, Job, Page, PageState, ParagraphRedo
 from octavo_pipeline.domain.change import Change
 from octavo_pipeline.domain.transitions import State
 
@@ -40,7 +40,8 @@ def load_pages(tx: Transaction, books: Mapping[str, Book], needed: Mapping[str, 
         whole=[book_id for book_id, numbers in needed.items() if numbers is None],
         **columns("id number", ((book_id, n) for book_id, numbers in needed.items() for n in numbers or ())),
     )
-    for book_id, number, characters, all_characters, price, state, *rest in rows:
+    for book_id, number, characters, all_characters, price, state, *rest, paragraph in rows:
+        rest.append(paragraph and ParagraphRedo(**paragraph))
         books[book_id].pages[number] = Page(number, characters, all_characters, price, PageState(state), *rest)
 
 

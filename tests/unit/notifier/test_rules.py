@@ -24,6 +24,7 @@ TOLD = {
     "book_cancelled": book.BookCancelled(),
     "batch_finished": book.BookReady("batch_finished"),
     "notes_ready": book.NotesReady("job"),
+    "comment_added": book.CommentAdded("comment", 12, 0),
     "needs_credit": book.BookPaused("job", "credit"),
     "needs_capacity": book.BookPaused("job", "capacity"),
     "book_expiring": book.BookExpiring(NOON),
@@ -48,7 +49,8 @@ def test_each_outcome_is_told_in_words_with_a_link(kind):
     words = letter(it.kind, it.data, it.book_id, "Emma", "https://octavo.example/")
 
     assert it.kind == kind
-    assert words.link == "https://octavo.example/" + ("books/key" if it.book_id else "wallet")
+    place = "/review?page=12&segment=0" * (kind == "comment_added")
+    assert words.link == "https://octavo.example/" + ("books/key" if it.book_id else "wallet") + place
     assert ("“Emma”" if it.book_id else ".00 USD") in words.subject
 
 

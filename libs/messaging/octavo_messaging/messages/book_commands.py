@@ -4,6 +4,16 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
+class AnnounceComment:
+    """Put in the book's log that a comment was written. Its text stays with the API."""
+
+    comment_id: str
+    page: int
+    segment: int
+    """The paragraph's index, from 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class CancelBook:
     """Stop for good."""
 
@@ -113,6 +123,17 @@ class RedoPages:
 
 
 @dataclass(frozen=True, slots=True)
+class RedoParagraph:
+    """Translate one paragraph again at its own price, as an alternative. A note to the model may be attached."""
+
+    page: int
+    segment: int
+    """The paragraph's index, from 0."""
+    characters: int
+    """Of its source."""
+
+
+@dataclass(frozen=True, slots=True)
 class RejectImport:
     """The importer cannot take the file."""
 
@@ -174,7 +195,8 @@ class TypesetBook:
 
 
 BookCommand = (
-    CancelBook
+    AnnounceComment
+    | CancelBook
     | CheckRetention
     | ChooseTier
     | CorrectPages
@@ -189,6 +211,7 @@ BookCommand = (
     | ProcessBook
     | RedoPage
     | RedoPages
+    | RedoParagraph
     | RejectImport
     | ReportCapacity
     | ReportNotes

@@ -103,6 +103,16 @@ class CancelRequested:
 
 
 @dataclass(frozen=True, slots=True)
+class CommentAdded:
+    """A person commented on a paragraph, or replied to a comment."""
+
+    comment_id: str
+    page: int
+    segment: int
+    """The paragraph's index, from 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class JobClosed:
     """The job is over, and what is left of its hold is free."""
 
@@ -203,6 +213,7 @@ BookEvent = (
     | BookRejected
     | BookStarted
     | CancelRequested
+    | CommentAdded
     | JobClosed
     | JobFunded
     | JobOpened

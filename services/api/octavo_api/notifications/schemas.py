@@ -16,6 +16,7 @@ Kind = Literal[
     "book_cancelled",
     "batch_finished",
     "notes_ready",
+    "comment_added",
     "needs_credit",
     "needs_capacity",
     "book_expiring",

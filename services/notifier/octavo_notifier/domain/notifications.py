@@ -18,6 +18,7 @@ class Kind(StrEnum):
     BOOK_CANCELLED = "book_cancelled"
     BATCH_FINISHED = "batch_finished"
     NOTES_READY = "notes_ready"
+    COMMENT_ADDED = "comment_added"
     NEEDS_CREDIT = "needs_credit"
     NEEDS_CAPACITY = "needs_capacity"
     BOOK_EXPIRING = "book_expiring"
@@ -73,6 +74,9 @@ def _of_book(event: Message[object]) -> Notification | None:
             return tell(Kind.BATCH_FINISHED)
         case book.NotesReady():
             return tell(Kind.NOTES_READY, body.job_id, job_id=body.job_id)
+        case book.CommentAdded():
+            place = {"comment_id": body.comment_id, "page": body.page, "segment": body.segment}
+            return Notification(event.workspace_id, Kind.COMMENT_ADDED, body.comment_id, event.key, event.time, place)
         case book.BookPaused(reason="credit"):
             return tell(Kind.NEEDS_CREDIT, body.job_id, job_id=body.job_id)
         case book.BookPaused(reason="capacity"):  # once for a job, however often capacity comes and goes

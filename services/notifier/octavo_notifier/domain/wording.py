@@ -53,6 +53,12 @@ _WORDING = {
         "See the notes",
         _BOOK,
     ),
+    Kind.COMMENT_ADDED: Letter(
+        "{book} has a new comment",
+        "Somebody has commented on a paragraph of page {page}.",
+        "Read the comment",
+        _BOOK + "/review?page={page}&segment={segment}",
+    ),
     Kind.NEEDS_CREDIT: Letter(
         "{book} is waiting for credit",
         "Your available credit does not cover its next page. It goes on by itself when you top up, or when another book "

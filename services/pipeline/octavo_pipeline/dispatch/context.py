@@ -77,7 +77,8 @@ class Context:
         )
         if row.step == "read":
             return Work(replace(page, task="read"), book.steps)
-        before = plain("\n".join(row.before))[-_CONTEXT_CHARACTERS:] if row.before else None
+        skipped = row.kept.index(None) if row.kept and segments else 0
+        before = plain("\n".join([*(row.before or ()), *row.segments[:skipped]]))[-_CONTEXT_CHARACTERS:] or None
         page = replace(page, before=before, style=book.style, formality=book.formality, note=row.note)
         work = Work(page, book.steps, row.kept, typography=typography.in_force(book.typography, book.tier))
         if so_far is None:

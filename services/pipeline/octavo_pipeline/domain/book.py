@@ -20,6 +20,16 @@ class PageState(StrEnum):
 
 
 @dataclass(frozen=True)
+class ParagraphRedo:
+    """While it lasts, its page has the paragraph's characters and price. The page's own are kept here."""
+
+    id: str
+    segment: int
+    page_characters: int
+    page_price_micros: int
+
+
+@dataclass(frozen=True)
 class Page:
     number: int
     characters: int
@@ -42,6 +52,9 @@ class Page:
     """The command whose text replaced that translation."""
     by_hand: bool = False
     edited_at: datetime | None = None
+    alternative_turn: int | None = None
+    """The turn that last gave an alternative for one of its paragraphs."""
+    paragraph: ParagraphRedo | None = None
 
     @property
     def has_translation(self) -> bool:

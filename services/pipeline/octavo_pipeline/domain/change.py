@@ -46,5 +46,13 @@ class Change:
     def corrected(self) -> list[Page]:
         return [page for was, page in self.pages if page.correction_id not in (None, was and was.correction_id)]
 
+    def alternatives(self) -> list[tuple[str, int]]:
+        """The ID of each paragraph's redo that has succeeded, and the turn that did it."""
+        return [
+            (was.paragraph.id, page.alternative_turn)
+            for was, page in self.pages
+            if was and was.paragraph and page.alternative_turn and page.alternative_turn != was.alternative_turn
+        ]
+
     def accepted(self) -> list[Page]:
         return [page for was, page in self.pages if was and page.text_turn != was.text_turn and not page.correction_id]

@@ -65,6 +65,10 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
         case commands.RedoPages():
             discard = command.discard_corrections
             user_commands.redo(d, command.pages, message.time, discard_corrections=discard, field="discard_corrections")
+        case commands.RedoParagraph():
+            user_commands.redo_paragraph(d, command, message.time, message.id)
+        case commands.AnnounceComment():
+            user_commands.announce_comment(d, command)
         case commands.DeleteBook():
             user_commands.delete(d, "user")
         case commands.TypesetBook():
@@ -82,6 +86,8 @@ def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] 
             numbers.update(report.page for report in command.reports)
         elif isinstance(command, commands.CorrectPages | commands.EditPages) and all_translated:
             numbers.update(command.pages)
+        elif isinstance(command, commands.AnnounceComment):
+            continue
         elif not isinstance(
             command, commands.ReportCapacity | commands.ReportNotes | commands.DeferHold | commands.TypesetBook
         ):

@@ -57,6 +57,8 @@ class Decision:
 
     def settle(self, page: Page, state: PageState, **changes: object) -> None:
         """The page needs no more work. A dispatch still under way is superseded."""
+        if redo := page.paragraph:
+            changes |= {"paragraph": None, "characters": redo.page_characters, "price_micros": redo.page_price_micros}
         self.change(page, state=state, dispatched=False, wanted=False, not_before=None, **changes)
 
     @property

@@ -94,9 +94,12 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
     d.move(State.PROCESSING, events.BookStarted())
     job_id, attempt = book.job.id, page.attempts + 1
     if report.error is None:
-        # A page's first translation leaves in place the corrections that it kept from an earlier edition.
-        by_hand = page.by_hand and not page.has_translation
-        d.settle(page, PageState.TRANSLATED, text_turn=page.turn, correction_id=None, by_hand=by_hand, error=None)
+        if page.paragraph:
+            d.settle(page, PageState.TRANSLATED, alternative_turn=page.turn, error=None)
+        else:
+            # A page's first translation leaves in place the corrections that it kept from an earlier edition.
+            by_hand = page.by_hand and not page.has_translation
+            d.settle(page, PageState.TRANSLATED, text_turn=page.turn, correction_id=None, by_hand=by_hand, error=None)
         book.job = replace(book.job, translated=book.job.translated + 1)
         book.charged_micros += page.price_micros
         d.events.append(
@@ -108,7 +111,10 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
             wait = timedelta(seconds=backoff(attempt, d.rules.retry_seconds, most=3600))
             d.dispatch(page, not_before=d.now + wait, attempts=attempt, error=report.error)
         else:
-            d.settle(page, PageState.FAILED, attempts=attempt, error=report.error)
+            if page.paragraph:  # the page's translation is whole, so the book needs no retry
+                d.settle(page, PageState.TRANSLATED, attempts=0, error=None)
+            else:
+                d.settle(page, PageState.FAILED, attempts=attempt, error=report.error)
             book.job = replace(book.job, failed=book.job.failed + 1)
             d.events.append(events.PageFailed(job_id, page.number, report.error))
     d.advance()

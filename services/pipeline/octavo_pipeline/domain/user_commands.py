@@ -5,7 +5,7 @@ from datetime import datetime
 from octavo_messaging.envelope import Refusal
 from octavo_messaging.messages import book_commands as commands
 from octavo_messaging.messages import book_events as events
-from octavo_pipeline.domain.book import Page, PageState
+from octavo_pipeline.domain.book import Page, PageState, ParagraphRedo
 from octavo_pipeline.domain.decision import Decision
 from octavo_pipeline.domain.transitions import State
 
@@ -159,7 +159,10 @@ def correct(d: Decision, command: commands.CorrectPages | commands.EditPages, as
             _require_later(asked, page.edited_at, f"change to page {page.number}")
     for page in pages:
         latest = max(asked, page.edited_at or asked)
-        d.settle(page, PageState.TRANSLATED, correction_id=command_id, by_hand=True, edited_at=latest, error=None)
+        if page.paragraph:  # that redo replaces nothing, so it can go on
+            d.change(page, correction_id=command_id, by_hand=True, edited_at=latest)
+        else:
+            d.settle(page, PageState.TRANSLATED, correction_id=command_id, by_hand=True, edited_at=latest, error=None)
         d.events.append(events.PageCorrected(page.number))
     if any(page.state != PageState.TRANSLATED for page in pages):
         d.advance()
@@ -171,6 +174,8 @@ def redo(d: Decision, numbers: list[int], asked: datetime, *, discard_correction
     pages = [_page(d, number) for number in sorted(set(numbers))]
     for page in pages:
         _require_later(asked, page.edited_at, f"change to page {page.number}")
+        if page.paragraph and page.wanted:
+            raise _under_way(page)
     pages = [page for page in pages if not (page.state == PageState.PENDING and page.wanted)]
     for page in pages:
         _redo_page(d, page, asked, discard_corrections, field)
@@ -188,7 +193,47 @@ def _redo_page(d: Decision, page: Page, asked: datetime, discard_correction: boo
             f'Page {page.number} was corrected by hand. Send {{"{field}": true}} to replace that work.',
         )
     whole = {"characters": page.all_characters, "price_micros": d.price(page.all_characters)}
-    d.change(page, state=PageState.PENDING, attempts=0, wanted=True, edited_at=asked, **whole)
+    d.change(page, state=PageState.PENDING, attempts=0, wanted=True, edited_at=asked, paragraph=None, **whole)
+
+
+def _under_way(page: Page) -> Refused:
+    what = f"Paragraph {page.paragraph.segment + 1} of page" if page.paragraph else "Page"
+    return Refused(
+        "page_under_way", f"{what} {page.number} is already to be translated again. Let that finish, then ask again."
+    )
+
+
+def redo_paragraph(d: Decision, command: commands.RedoParagraph, asked: datetime, command_id: str) -> None:
+    """To billing and the dispatcher it is a redo of the page, with the paragraph's price."""
+    _require_start(d, asked)
+    page = _page(d, command.page)
+    if not page.has_translation:
+        raise Refused("not_translated", f"Page {page.number} has no translation to redo yet. Use `process` or `retry`.")
+    earlier = page.paragraph
+    if earlier and page.wanted and earlier.segment == command.segment:
+        return
+    # A draft is known by `edited_at`, so each redo needs a later one, or it could go on from another paragraph's draft.
+    _require_later(asked, page.edited_at, f"change to page {page.number}")
+    if page.wanted or (page.state != PageState.TRANSLATED and not earlier):
+        raise _under_way(page)
+    own = (earlier.page_characters, earlier.page_price_micros) if earlier else (page.characters, page.price_micros)
+    d.change(
+        page,
+        state=PageState.PENDING,
+        attempts=0,
+        wanted=True,
+        edited_at=asked,
+        paragraph=ParagraphRedo(command_id, command.segment, *own),
+        characters=command.characters,
+        price_micros=d.price(command.characters),
+    )
+    d.events.append(events.PagesRetried([page.number]))
+    d.advance()
+
+
+def announce_comment(d: Decision, command: commands.AnnounceComment) -> None:
+    if d.book.state != State.DELETED:
+        d.events.append(events.CommentAdded(command.comment_id, command.page, command.segment))
 
 
 def delete(d: Decision, reason: str) -> None:

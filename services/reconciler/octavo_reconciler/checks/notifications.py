@@ -17,6 +17,7 @@ OUTCOMES = """(VALUES
     ('BookExpiring', NULL, 'book_expiring', NULL),
     ('BookReady', 'batch_finished', 'batch_finished', NULL),
     ('NotesReady', NULL, 'notes_ready', 'job_id'),
+    ('CommentAdded', NULL, 'comment_added', 'comment_id'),
     ('BookPaused', 'credit', 'needs_credit', 'job_id'),
     ('BookPaused', 'capacity', 'needs_capacity', 'job_id'),
     ('TopUpConfirmed', NULL, 'top_up_confirmed', 'top_up_id'),
