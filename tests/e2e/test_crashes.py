@@ -70,9 +70,11 @@ def test_a_killed_pipeline_re_attaches_to_its_remote_jobs(stack, customer, runpo
 def test_another_replica_takes_over_from_one_that_stays_dead(stack, customer, runpod):
     book = customer.book(pages=4)
     with stack.not_restarted(*stack.replicas("pipeline")):
+        runpod.script(book.mark, then="hold")  # a job that ends before the next round never has its ID stored
         stack.arm("pipeline.dispatch.after_store_id")
         book.do("process")
         dead = stack.reached("pipeline.dispatch.after_store_id")
+        runpod.release(book.mark)
 
         assert_paid_once(book)
         assert dead not in stack.info["pids"].values()
