@@ -19,6 +19,7 @@ from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAdd
 from octavo.client.notes import BookNotes
 from octavo.client.people import People
 from octavo.client.reviewing import Reviewing
+from octavo.client.searching import Searching
 from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import MEDIA_TYPES
@@ -31,7 +32,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Layouts, BookNotes, Tiers, Reviewing, People):
+class Client(Searching, Layouts, BookNotes, Tiers, Reviewing, People):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(

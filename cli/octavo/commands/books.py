@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import layouts, notes, reviewing, tiers
+from octavo.commands import layouts, notes, reviewing, searching, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -157,6 +157,7 @@ books = group(
         *notes.commands,
         *reviewing.COMMANDS,
         *layouts.COMMANDS,
+        *searching.COMMANDS,
     ],
     default=Call(
         "list", "GET /v1/books", "The workspace's books.", columns="id state target_language tier quote charged title"

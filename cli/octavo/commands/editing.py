@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -11,7 +11,8 @@ from urllib.parse import quote
 import click
 
 from octavo.commands.calls import FILE, JSON, Call, flag, option
-from octavo.errors import EditConflict, Rejected
+from octavo.commands.searching import offer_name_changes
+from octavo.errors import EditConflict, OctavoError, Rejected
 from octavo.output import plain, say, show
 
 if TYPE_CHECKING:
@@ -106,7 +107,10 @@ def correct(book: str, page: str, file: IO[bytes], overwrite: bool, as_json: boo
     seen = None if overwrite or str(edited.get("number", page)) != page else edited.get("version")
     path, body = f"{book_path(book)}/pages/{quote(page, safe='')}", {"translation": edited.get("translation")}
     with Client() as client, showing_conflicts("To store your file whole, add --overwrite."):
-        show(client.until_done("PUT", path, json=body, headers=if_match(str(seen) if seen else None)), as_json=as_json)
+        saved = client.until_done("PUT", path, json=body, headers=if_match(str(seen) if seen else None))
+        show(saved, as_json=as_json)
+        with suppress(OctavoError):  # the page is saved, whatever becomes of this hint
+            offer_name_changes(client, book, saved["number"])
 
 
 @click.command("import-xliff")

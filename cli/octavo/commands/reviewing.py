@@ -18,6 +18,12 @@ _MARKED = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
 _SHOWN = 15
 
 
+def marked(change: str, text: str) -> str:
+    """Words that were kept, removed or added, as a word diff shows them."""
+    form, colour = _MARKED.get(change, ("{}", None))
+    return click.style(form.format(plain(text)), fg=colour)
+
+
 def _reason(doubt: "Doubt") -> str:
     return f"{doubt.kind}, {doubt.state}: {plain(doubt.note)}"
 
@@ -28,11 +34,8 @@ def _show_review(found: "PageReview", as_json: bool) -> None:
     for doubt in found.doubts:
         click.echo(f"Paragraph {doubt.segment + 1}, {_reason(doubt)}")
     for edit in found.edits:
-        click.echo(f"Paragraph {edit.segment + 1}, edited: ", nl=False)
-        for run in edit.difference:
-            form, colour = _MARKED.get(run.change, ("{}", None))
-            click.secho(form.format(plain(run.text)), fg=colour, nl=False)
-        click.echo()
+        words = "".join(marked(run.change, run.text) for run in edit.difference)
+        click.echo(f"Paragraph {edit.segment + 1}, edited: {words}")
     if not found.doubts and not found.edits:
         say("This page has no doubts and no edits.")
     return None

@@ -11,6 +11,8 @@ from octavo_api.exports.routes import router as exports_routes
 from octavo_api.exports.views import router as exports_views
 from octavo_api.guides.routes import router as guides_routes
 from octavo_api.guides.views import router as guides_views
+from octavo_api.history.routes import router as history_routes
+from octavo_api.history.views import router as history_views
 from octavo_api.members.routes import router as members_routes
 from octavo_api.members.views.mailed_links import router as members_mailed_links_views
 from octavo_api.members.views.people import router as members_people_views
@@ -25,6 +27,8 @@ from octavo_api.operator.routes import router as operator_routes
 from octavo_api.operator.views import router as operator_views
 from octavo_api.pages.routes import router as pages_routes
 from octavo_api.pages.views import router as pages_views
+from octavo_api.search.routes import router as search_routes
+from octavo_api.search.views import router as search_views
 from octavo_api.wallet.routes import router as wallet_routes
 from octavo_api.wallet.views import router as wallet_views
 from octavo_api.web import probes, problems
@@ -35,6 +39,8 @@ from octavo_api.web.context import Api
 ROUTES = [
     books_routes,
     pages_routes,
+    history_routes,
+    search_routes,
     guides_routes,
     notes_routes,
     exports_routes,
@@ -49,6 +55,7 @@ VIEWS = [
     books_reading_views,
     exports_views,
     guides_views,
+    history_views,
     members_mailed_links_views,
     members_people_views,
     members_settings_views,
@@ -58,6 +65,7 @@ VIEWS = [
     openapi_views,
     operator_views,
     pages_views,
+    search_views,
     wallet_views,
 ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from octavo_api.access import activity
+from octavo_api.access import activity, actors
 from octavo_api.web.context import Api
 from octavo_api.web.problems import Problem
 from octavo_api.web.request_ids import trace
@@ -28,6 +28,8 @@ _RECORDED = {
     "GrantCredit": "credit_granted",
 }
 """The commands that move money or destroy something, and their names in the activity log."""
+_SIGNED = ("CorrectPages", "EditPages", "ReplaceSegments")
+"""Those that write a page's text. Its history names their sender."""
 
 
 def send(
@@ -39,6 +41,8 @@ def send(
     attachment: Mapping[str, object] | None = None,
 ) -> None:
     command = Message(body, key, workspace_id, tx.now, command_id, trace=trace.get() or new_trace())
+    if attachment is not None and type(body).__name__ in _SIGNED and (actor := actors.current.get()):
+        attachment = {**attachment, "author": actor.name}
     outbox.send(tx, command, attachment=attachment)
     if action := _RECORDED.get(type(body).__name__):
         book_id, amount = None if key == workspace_id else key, getattr(body, "amount_micros", None)

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from octavo_database import Transaction, records
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, Refusal
-from octavo_messaging.messages.book_commands import BookCommand, CorrectPages, EditPages, RedoPage, RedoParagraph
+from octavo_messaging.messages.book_commands import (
+    BookCommand,
+    CorrectPages,
+    EditPages,
+    RedoPage,
+    RedoParagraph,
+    ReplaceSegments,
+)
+from octavo_pipeline import replacing
 from octavo_pipeline.domain import corrections
 from octavo_pipeline.domain.corrections import PageText
 from octavo_pipeline.texts import TextMissing
@@ -19,7 +27,9 @@ def split(batch: Batch) -> Iterator[Batch]:
     part: Batch = []
     books: set[str] = set()
     for message in batch:
-        if message.key in books and isinstance(message.body, CorrectPages | EditPages | RedoPage | RedoParagraph):
+        if message.key in books and isinstance(
+            message.body, CorrectPages | EditPages | ReplaceSegments | RedoPage | RedoParagraph
+        ):
             yield part
             part, books = [], set()
         part.append(message)
@@ -35,6 +45,8 @@ def apply(tx: Transaction, message: Message[BookCommand]) -> Refusal | None:
             return None if version(stored.segments) == seen else _conflict(command.page)
         case CorrectPages() | EditPages():
             return _correct(tx, message, command)
+        case ReplaceSegments():
+            replacing.apply(tx, message)
     return None
 
 
@@ -53,6 +65,7 @@ def _correct(tx: Transaction, message: Message[BookCommand], command: CorrectPag
             doubts = corrections.dismiss(doubts, indexes, yours, text)
             dismissals.append({"number": number, "doubts": doubts})
         row = {"book_id": message.key, "number": number, "flags": corrections.flags_left(doubts, text)}
+        row |= {"change_id": message.id, "cause": "correction", "author": attached.get("author")}
         rows.append(row | {"correction_id": message.id, **vars(text)})
     tx.upsert("translations", "book_id, number", rows)
     if dismissals:

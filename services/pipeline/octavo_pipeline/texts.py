@@ -1,8 +1,8 @@
 """Makes the stored text follow the decisions: accepts what was staged, and empties deleted books."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from octavo_database import Transaction, columns
+from octavo_database import Transaction, columns, records
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message
 from octavo_pipeline.domain.change import Change
@@ -28,6 +28,26 @@ def store_translations(tx: Transaction, changes: Sequence[Change]) -> None:
     )
     if (stored or 0) != len(accepted):
         raise TextMissing
+
+
+def rewrite(
+    tx: Transaction, book_id: str, pages: Mapping[int, Sequence[str | None]], cause: str, author: str | None = None
+) -> None:
+    """New text for these pages: as their translation or, where there is none yet, as what they keep of an earlier edition."""
+    if pages:
+        tx.execute(
+            """WITH new AS (SELECT * FROM json_to_recordset(%(pages)s::json) new (number int, segments json)),
+                    translated AS (
+                        UPDATE translations t
+                        SET segments = new.segments, change_id = gen_random_uuid(), cause = %(cause)s, author = %(author)s
+                        FROM new WHERE t.book_id = %(id)s AND t.number = new.number RETURNING t.number)
+               UPDATE sources s SET kept = new.segments FROM new
+               WHERE s.book_id = %(id)s AND s.number = new.number AND new.number NOT IN (SELECT number FROM translated)""",
+            id=book_id,
+            pages=records({"number": number, "segments": segments} for number, segments in pages.items()),
+            cause=cause,
+            author=author,
+        )
 
 
 def begin_import(tx: Transaction, command: Message[object]) -> None:

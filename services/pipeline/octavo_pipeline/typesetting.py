@@ -6,10 +6,11 @@ old style, and passes once more. Each batch is a lease of its own, so books take
 
 from collections.abc import Sequence
 
-from octavo_database import Jsonb, Row, Transaction, records
+from octavo_database import Jsonb, Row, Transaction
 from octavo_database.leases import Lease
 from octavo_messaging.envelope import Message
 from octavo_messaging.messages.book_commands import TypesetBook
+from octavo_pipeline import texts
 from octavo_pipeline.dispatch import leasing
 from octavo_pipeline.domain import corrections
 from octavo_pipeline.domain.change import Change
@@ -103,20 +104,11 @@ def _next_batch(tx: Transaction, row: Row) -> None:
         first=row.next_page,
         following=following,
     )
-    translations: list[dict[str, object]] = []
-    kept: list[dict[str, object]] = []
+    changed = {}
     for page in pages:
         if stored := page.translation or page.kept:
             text = corrections.typeset(PageText(stored, page.hand_segments), page.source, book.target_language, style)
             if text != stored:
-                (translations if page.translation else kept).append({"number": page.number, "segments": text})
-    for table, column, changed in (("translations", "segments", translations), ("sources", "kept", kept)):
-        if changed:
-            tx.execute(
-                f"""UPDATE {table} t SET {column} = new.segments
-                    FROM json_to_recordset(%(pages)s::json) new (number int, segments json)
-                    WHERE t.book_id = %(id)s AND t.number = new.number""",
-                id=book.id,
-                pages=records(changed),
-            )
+                changed[page.number] = text
+    texts.rewrite(tx, book.id, changed, "typography")
     tx.execute("UPDATE typesettings SET next_page = %(next)s WHERE id = %(id)s", id=row.id, next=following)

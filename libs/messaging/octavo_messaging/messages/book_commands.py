@@ -141,6 +141,13 @@ class RejectImport:
 
 
 @dataclass(frozen=True, slots=True)
+class ReplaceSegments:
+    """Store new text in each paragraph that still has its old text, and skip the others. Both texts are attached."""
+
+    page_count: int
+
+
+@dataclass(frozen=True, slots=True)
 class ReportCapacity:
     """The endpoint has had no GPU for long, or runs this job again."""
 
@@ -213,6 +220,7 @@ BookCommand = (
     | RedoPages
     | RedoParagraph
     | RejectImport
+    | ReplaceSegments
     | ReportCapacity
     | ReportNotes
     | ReportPages

@@ -26,6 +26,7 @@ Upload a book, see its exact price, pay from a wallet and download the translati
 _TAGS = {
     "Books": "A book's life, from upload to deletion.",
     "Pages": "The unit of work and of billing: read, correct and redo.",
+    "Search": "Find a text in a book, and replace it everywhere.",
     "Files": "The translation as a file.",
     "Glossaries and style": "One voice through a book.",
     "Notes": "What the reading of a book found: its people, terms and forms of address.",

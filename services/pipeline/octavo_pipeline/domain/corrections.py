@@ -1,6 +1,6 @@
 """What a person's correction makes of a page's text and doubts, and what a change of style leaves of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,21 @@ def correct(stored: PageText, translation: list[str], base: list[str | None]) ->
         return None
     changed = {index for index, segment in enumerate(merged) if segment != stored.segments[index]}
     return PageText([*merged], sorted(changed.union(stored.hand_segments)))
+
+
+def replace(
+    stored: Mapping[int, Sequence[str | None]], changes: Iterable[tuple[int, int, str, str]]
+) -> tuple[dict[int, list[str | None]], list[tuple[int, int]]]:
+    """Each change is a page, an index, the old text and the new. Gives the changed pages, and where the old text was gone."""
+    changed: dict[int, list[str | None]] = {}
+    skipped = []
+    for number, index, old, new in changes:
+        segments = stored.get(number, ())
+        if index < len(segments) and segments[index] == old:
+            changed.setdefault(number, list(segments))[index] = new
+        else:
+            skipped.append((number, index))
+    return changed, skipped
 
 
 def dismiss(

@@ -71,7 +71,7 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             user_commands.announce_comment(d, command)
         case commands.DeleteBook():
             user_commands.delete(d, "user")
-        case commands.TypesetBook():
+        case commands.TypesetBook() | commands.ReplaceSegments():
             pass  # it changes only stored text, and a book in any state may have some
         case _:
             assert_never(command)
@@ -89,7 +89,12 @@ def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] 
         elif isinstance(command, commands.AnnounceComment):
             continue
         elif not isinstance(
-            command, commands.ReportCapacity | commands.ReportNotes | commands.DeferHold | commands.TypesetBook
+            command,
+            commands.ReportCapacity
+            | commands.ReportNotes
+            | commands.DeferHold
+            | commands.TypesetBook
+            | commands.ReplaceSegments,
         ):
             return None
     may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining

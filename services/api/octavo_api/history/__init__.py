@@ -1,0 +1,1 @@
+"""The history of a page: who changed what and when, and restoring an earlier translation."""

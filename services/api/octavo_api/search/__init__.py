@@ -1,0 +1,1 @@
+"""Searching a book, and replacing a word everywhere in it."""
