@@ -35,7 +35,7 @@ class BatchConsumer:
         self._consumer: confluent_kafka.Consumer | None = None
         self._broken = False
         self._batch: list[_Record] = []
-        self._gathering = BatchDelay(node.kafka.gather_seconds)
+        self._delay = BatchDelay(node.kafka.gather_seconds)
         node.service.loop(topic, self._step, every=0, close=self._close)
 
     def _step(self) -> bool:
@@ -49,7 +49,7 @@ class BatchConsumer:
                     assert self._consumer is not None
                     self._consumer.store_offsets(record)
             if len(self._batch) < self._node.kafka.batch_messages:
-                self._node.service.stopping.wait(self._gathering.rest(len(self._batch)))
+                self._node.service.stopping.wait(self._delay.rest(len(self._batch)))
             self._batch = []
         return True
 
@@ -63,7 +63,7 @@ class BatchConsumer:
             self._consumer.subscribe([kafka.topic_name(settings, self._topic)])
         asked_at = time.monotonic()
         first = self._consumer.poll(1)
-        self._gathering.idled(time.monotonic() - asked_at)
+        self._delay.idled(time.monotonic() - asked_at)
         if first is None:
             return []
         records = [first, *self._consumer.consume(self._node.kafka.batch_messages - 1, 0)]

@@ -50,7 +50,7 @@ class _Try:
     lowered: bool = False
     """Whether the cap was lowered for this request, since the context has no more room."""
     crowded_out: tuple[Concurrency, bool] | None = None
-    """The concurrency in which it failed, and whether by a time-out. It then runs alone."""
+    """What ran beside it when it failed, and whether by a time-out. It then runs alone."""
     began: float = field(default_factory=time.monotonic)
 
 

@@ -62,6 +62,6 @@ class Window:
             self._size, self._quick_answers = self._size + 1, 0
 
     def shrink(self, concurrency: Concurrency, *, timed_out: bool) -> None:
-        """For a request that failed in this concurrency, and then succeeded alone."""
+        """For a request that failed beside others, and then succeeded alone."""
         managed = min(concurrency.answered, concurrency.most_open) if timed_out else concurrency.most_open
         self._size, self._quick_answers = min(self._size, max(1, managed // 2)), 0
