@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from octavo.commands import account, admin, books, run, tiers, tools, translate, wallet, workspace
+from octavo.commands import account, admin, books, comments, run, tiers, tools, translate, wallet, workspace
 from octavo.commands.repeats import RefusingRepeats
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 
@@ -13,6 +13,7 @@ from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
     cls=RefusingRepeats,
     commands=[
         *(translate.translate, books.books, wallet.wallet, *workspace.commands, account.sign_in_address, admin.admin),
+        comments.comments,
         tiers.tiers,
         *(run.up, run.serve, run.migrate, run.prepare),
         *(tools.doctor, tools.completion, tools.api),

@@ -27,6 +27,7 @@ PUBLIC = r"/(|docs|openapi.json|(sign-in|confirm|stop-mail|invitation)(/.*)?|v1/
 FOR_OWNERS = r"/(v1/)?(keys|members|people|activity|webhook-endpoints|settings/(?!leave)).*|.*/cards.*"
 PROOFREADING = r"/(v1/)?books/\{book_id\}/(pages/\{number\}|xliff)|/sign-out|/settings/leave|/workspaces/.*/switch"
 PROOFREADING += r"|/(v1/)?books/\{book_id\}/(pages/\{number\}/restore|replacements(/\{\w+\}(/apply|/undo)?)?)"
+PROOFREADING += r"|/(v1/)?books/\{book_id\}/(pages/.*/(comments|approval)|comments/.*|alternatives/.*/choice)"
 AMOUNT = re.compile(r'\$\d|"-?\d+\.\d{6}"')
 
 

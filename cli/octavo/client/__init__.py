@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import httpx
 
+from octavo.client.chapters import Chapters
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
 from octavo.client.layouts import Layouts
@@ -32,7 +33,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Searching, Layouts, BookNotes, Tiers, Reviewing, People):
+class Client(Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(

@@ -49,6 +49,8 @@ class XliffReport(Resource):
     unchanged_segments: int
     skipped_segments: int
     skipped: list[SkippedEdit]
+    new_comments: int = 0
+    skipped_comments: int = 0
 
 
 def book_path(book_id: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import layouts, notes, reviewing, searching, tiers
+from octavo.commands import chapters, layouts, notes, reviewing, searching, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -156,6 +156,7 @@ books = group(
         import_xliff,
         *notes.commands,
         *reviewing.COMMANDS,
+        *chapters.COMMANDS,
         *layouts.COMMANDS,
         *searching.COMMANDS,
     ],

@@ -129,6 +129,7 @@ def import_xliff(book: str, file: Path, overwrite: bool, as_json: bool) -> None:
         show(answer, as_json=True)
     else:
         counts = {name: report[name] for name in ("changed_segments", "unchanged_segments", "skipped_segments")}
+        counts |= {name: report[name] for name in ("new_comments", "skipped_comments") if report.get(name)}
         show({"changed_pages": len(report["changed_pages"])} | counts, as_json=False)
         for it in report["skipped"]:
             _say_both(f"Page {it['page']}, paragraph {it['segment'] + 1}", it["yours"], it["theirs"])

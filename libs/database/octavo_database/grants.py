@@ -30,6 +30,7 @@ READERS = {
     "notifier.cursors_view": "reconciler",
     "notifier.deliveries_view": "api reconciler",
     "notifier.notifications_view": "api reconciler",
+    "pipeline.alternatives_view": "api",
     "pipeline.book_work_view": "api reconciler",
     "pipeline.books_view": "api notifier reconciler",
     "pipeline.details_view": "api",

@@ -2,18 +2,19 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
-from octavo_segments import TAG, escape
+from octavo_segments import NOT_IN_XML, TAG, escape
 
 NAMESPACE = "urn:oasis:names:tc:xliff:document:2.0"
 
 _UNIT_ID = re.compile(r"p(\d{1,9})-s(\d{1,9})")
 _CODE_ID = re.compile(r"\d{1,9}")
+_OUR_NOTE = "octavo-"
 _AGAIN = "Export the book as XLIFF again, and edit that file."
 
 
@@ -27,12 +28,28 @@ class Edit(NamedTuple):
     """That of the target which was exported, if the unit has one."""
 
 
+class Note(NamedTuple):
+    segment: int
+    id: str
+    category: str
+    text: str
+
+
+class Edited(NamedTuple):
+    """By page number."""
+
+    targets: dict[int, dict[int, Edit]]
+    notes: dict[int, list[tuple[int, str]]]
+    """The segment's index and the text of each note that was not exported."""
+
+
 def export(
     *,
     book_id: object,
     source_language: str,
     target_language: str,
     pages: Iterable[tuple[int, list[str], Sequence[str | None] | None]],
+    notes: Mapping[int, Sequence[Note]] | None = None,
 ) -> bytes:
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
@@ -46,12 +63,21 @@ def export(
             text = targets[index] if targets else None
             target = f"<target>{_inline(text)}</target>" if text else ""
             kind = f' type="{stamp(text)}"' if text else ""
+            said = _notes([it for it in (notes or {}).get(number, ()) if it.segment == index])
             lines.append(
-                f'<unit id="p{number}-s{index}"{kind}><segment state="{"translated" if text else "initial"}">'
+                f'<unit id="p{number}-s{index}"{kind}>{said}<segment state="{"translated" if text else "initial"}">'
                 f"<source>{_inline(source)}</source>{target}</segment></unit>"
             )
         lines.append("</group>")
     return "\n".join([*lines, "</file>", "</xliff>", ""]).encode()
+
+
+def _notes(notes: Sequence[Note]) -> str:
+    written = "".join(
+        f'<note id="{_OUR_NOTE}{it.id}" category="{it.category}">{escape(NOT_IN_XML.sub("", it.text))}</note>'
+        for it in notes
+    )
+    return written and f"<notes>{written}</notes>"
 
 
 def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
@@ -60,7 +86,11 @@ def read(data: bytes, *, book_id: object) -> dict[int, dict[int, str]]:
 
 
 def read_edits(data: bytes, *, book_id: object) -> dict[int, dict[int, Edit]]:
-    """The edited targets, by page number and segment index from 0. The caller checks their tags.
+    return read_file(data, book_id=book_id).targets
+
+
+def read_file(data: bytes, *, book_id: object) -> Edited:
+    """The edited targets, by page number and segment index from 0, and the new notes. The caller checks the tags.
 
     A target that is still as it was exported is left out. The stamps tell whether the book has changed under the others.
     """
@@ -81,6 +111,7 @@ def read_edits(data: bytes, *, book_id: object) -> dict[int, dict[int, Edit]]:
     if not files:
         raise BadXliff(f"This file was exported from another book. {_AGAIN}")
     pages: dict[int, dict[int, Edit]] = {}
+    notes: dict[int, list[tuple[int, str]]] = {}
     for unit in (unit for file in files for unit in file.iter(_named("unit"))):
         if not (address := _UNIT_ID.fullmatch(unit.get("id", ""))):
             raise BadXliff(f"The unit at line {unit.sourceline} has an ID that Octavo did not give it. {_AGAIN}")
@@ -89,7 +120,10 @@ def read_edits(data: bytes, *, book_id: object) -> dict[int, dict[int, Edit]]:
             page = pages.setdefault(int(address[1]), {})
             if page.setdefault(int(address[2]), edit).target != target:
                 raise BadXliff(f"The unit {address[0]} is there twice. Keep one of them.")
-    return pages
+        for note in unit.iterfind(f"{_named('notes')}/{_named('note')}"):
+            if (text := (note.text or "").strip()) and not note.get("id", "").startswith(_OUR_NOTE):
+                notes.setdefault(int(address[1]), []).append((int(address[2]), text))
+    return Edited(pages, notes)
 
 
 def stamp(target: str) -> str:

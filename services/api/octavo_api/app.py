@@ -7,6 +7,8 @@ from octavo_api.books.routes import router as books_routes
 from octavo_api.books.views.book import router as books_book_views
 from octavo_api.books.views.library import router as books_library_views
 from octavo_api.books.views.reading import router as books_reading_views
+from octavo_api.comments.routes import router as comments_routes
+from octavo_api.comments.views import router as comments_views
 from octavo_api.exports.routes import router as exports_routes
 from octavo_api.exports.views import router as exports_views
 from octavo_api.guides.routes import router as guides_routes
@@ -27,6 +29,8 @@ from octavo_api.operator.routes import router as operator_routes
 from octavo_api.operator.views import router as operator_views
 from octavo_api.pages.routes import router as pages_routes
 from octavo_api.pages.views import router as pages_views
+from octavo_api.review.routes import router as review_routes
+from octavo_api.review.views import router as review_views
 from octavo_api.search.routes import router as search_routes
 from octavo_api.search.views import router as search_views
 from octavo_api.wallet.routes import router as wallet_routes
@@ -43,6 +47,8 @@ ROUTES = [
     search_routes,
     guides_routes,
     notes_routes,
+    comments_routes,
+    review_routes,
     exports_routes,
     members_routes,
     wallet_routes,
@@ -53,6 +59,7 @@ VIEWS = [
     books_book_views,
     books_library_views,
     books_reading_views,
+    comments_views,
     exports_views,
     guides_views,
     history_views,
@@ -65,6 +72,7 @@ VIEWS = [
     openapi_views,
     operator_views,
     pages_views,
+    review_views,
     search_views,
     wallet_views,
 ]

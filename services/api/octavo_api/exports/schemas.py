@@ -28,6 +28,10 @@ class XliffReport(Resource):
     """Edits to segments that have been changed since the file was exported."""
     skipped: list[SkippedEdit] = Field(default_factory=list)
     """The first 200 of those."""
+    new_comments: int = 0
+    """The file's notes that became comments."""
+    skipped_comments: int = 0
+    """Those past the limit of their page or of the book."""
 
 
 class ImportedBook(Book):

@@ -61,7 +61,9 @@ async def _chunks(file: UploadFile) -> AsyncIterator[bytes]:
 def _summary(report: XliffReport) -> str:
     changed = f"Changed {count(report.changed_segments, 'paragraph')} on {count(len(report.changed_pages), 'page')}."
     had = f" The book already had {count(report.unchanged_segments, 'edit')}." if report.unchanged_segments else ""
-    return f"{changed}{had} Skipped {report.skipped_segments or 'none'}."
+    notes = f" Added {count(report.new_comments, 'comment')}." if report.new_comments else ""
+    notes += f" {count(report.skipped_comments, 'note')} did not fit." if report.skipped_comments else ""
+    return f"{changed}{had} Skipped {report.skipped_segments or 'none'}.{notes}"
 
 
 @router.post("/books/{book_id}/xliff")

@@ -17,6 +17,7 @@ from octavo_api.access.authentication import Caller
 from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
 from octavo_api.books.service import OwnBook
+from octavo_api.comments import xliff_notes
 from octavo_api.exports import xliff_jobs
 from octavo_api.exports.downloads import TemporaryFile, file_name
 from octavo_api.exports.schemas import SkippedEdit, XliffReport
@@ -37,8 +38,9 @@ _ROUNDS = 5
 def _page_lines(tx: Transaction, book: Book, after: int) -> str | None:
     """As text, so that this process parses none of it."""
     lines: str | None = tx.value(
-        """SELECT string_agg(translate(json_build_array(number, source, coalesce(translation, kept), hand_segments)::text,
-                                       E'\\n', ' ') || E'\\n', '' ORDER BY number)
+        f"""SELECT string_agg(translate(json_build_array(number, source, coalesce(translation, kept), hand_segments,
+                                                         {xliff_notes.OF_PAGE})::text,
+                                        E'\\n', ' ') || E'\\n', '' ORDER BY number)
            FROM (SELECT * FROM pipeline.pages_view WHERE book_id = %(id)s AND number BETWEEN %(first)s AND %(last)s) p
                 JOIN pipeline.hand_segments_view USING (book_id, number)""",
         id=book.id,
@@ -65,7 +67,7 @@ async def _in_child(api: Api, book: Book, folder: Path, job: Callable[..., objec
 
 @requires(Permission.READ)
 async def export_xliff(api: Context, actor: Caller, book: OwnBook) -> Response:
-    """Source and translation as XLIFF 2."""
+    """Source and translation as XLIFF 2, with the comments as notes."""
     books.require_pages(book)
     with ExitStack() as stack:
         folder = TemporaryDirectory(prefix="octavo-")
@@ -109,6 +111,8 @@ async def correct_from_xliff(
                 except Problem as refusal:  # somebody saved one of its pages just now, so what is left is planned again
                     if refusal.code != "edit_conflict" or not rounds_left:
                         raise
+            report.new_comments, refused = await api.run(xliff_notes.add, actor, book, folder / "notes")
+            report.skipped_comments = refused + plan["notes_cut"]
     report.changed_pages = sorted(set(report.changed_pages))
     return report
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from octavo_api.comments.domain import limits
 from octavo_api.exports.domain import xliff_import
 from octavo_documents import Unreadable
 from octavo_translation import xliff
@@ -15,26 +16,39 @@ PAGES_PER_COMMAND = 50
 SKIPPED_LISTED = 200
 
 
-def _pages(path: Path) -> Iterator[tuple[int, list[str], list[str | None], list[int]]]:
+def _pages(path: Path) -> Iterator[tuple[int, list[str], list[str | None], list[int], list[xliff.Note]]]:
     with path.open("rb") as lines:
-        for number, source, present, hand_segments in map(json.loads, lines):
-            yield number, source, present or [None] * len(source), hand_segments
+        for number, source, present, hand_segments, notes in map(json.loads, lines):
+            yield (
+                number,
+                source,
+                present or [None] * len(source),
+                hand_segments,
+                [xliff.Note(*it) for it in notes or ()],
+            )
 
 
 def export(path: Path, out: Path, book_id: str, source_language: str, target_language: str) -> dict[str, Any]:
     pages = (page[:3] for page in _pages(path))
+    notes = {page[0]: page[4] for page in _pages(path)}
     languages = {"source_language": source_language, "target_language": target_language}
-    out.write_bytes(xliff.export(book_id=book_id, pages=pages, **languages))
+    out.write_bytes(xliff.export(book_id=book_id, pages=pages, notes=notes, **languages))
     return {}
 
 
 def plan(path: Path, out: Path, file: str, book_id: str, overwrite: bool) -> dict[str, Any]:
-    """Writes a line to `out` for each command: its pages' edits, and how many segments they change."""
+    """Writes a line to `out` for each command: its pages' edits, and how many segments they change.
+
+    The file's new notes go to `notes` beside it, each as its page, segment and text.
+    """
     counts: Counter[str] = Counter()
-    skipped, edits = [], []
+    skipped, edits, notes = [], [], []
     try:
-        edited = xliff.read_edits(Path(file).read_bytes(), book_id=book_id)
-        for number, source, present, hand_segments in _pages(path):
+        edited, noted = xliff.read_file(Path(file).read_bytes(), book_id=book_id)
+        for number, source, present, hand_segments, exported in _pages(path):
+            ours = {(it.segment, it.text) for it in exported}  # for a tool that drops a note's ID
+            new = [it for it in noted.get(number, ()) if it not in ours and it[0] < len(source)]
+            notes += [(number, index, limits.shortened(text)) for index, text in new]
             if targets := edited.pop(number, None):
                 page = xliff_import.plan(number, source, present, hand_segments, targets, overwrite=overwrite)
                 counts.update(unchanged=page.unchanged, skipped=len(page.skipped))
@@ -54,4 +68,6 @@ def plan(path: Path, out: Path, file: str, book_id: str, overwrite: bool) -> dic
         for start in range(0, len(edits), PAGES_PER_COMMAND):
             batch = edits[start : start + PAGES_PER_COMMAND]
             print(json.dumps([{number: edit for number, edit, _ in batch}, sum(it[2] for it in batch)]), file=lines)
-    return {"unchanged": counts["unchanged"], "skipped": counts["skipped"], "listed": skipped[:SKIPPED_LISTED]}
+    out.with_name("notes").write_text(json.dumps(notes[: limits.IN_A_BOOK]))
+    listed, notes_cut = skipped[:SKIPPED_LISTED], len(notes[limits.IN_A_BOOK :])
+    return {"unchanged": counts["unchanged"], "skipped": counts["skipped"], "listed": listed, "notes_cut": notes_cut}

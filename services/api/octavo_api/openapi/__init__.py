@@ -30,6 +30,8 @@ _TAGS = {
     "Files": "The translation as a file.",
     "Glossaries and style": "One voice through a book.",
     "Notes": "What the reading of a book found: its people, terms and forms of address.",
+    "Comments": "What people say of a paragraph, and their replies.",
+    "Review": "Reading chapters, approving pages, and redoing one paragraph.",
     "Wallet": "Credit, and how it is bought and spent.",
     "Notifications": "What happened, in an inbox, by email and by webhook.",
     "People and keys": "Who has access to a workspace, in which role, and what they did.",

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from octavo_api.access.actors import Permission, requires
 from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
+from octavo_api.comments import store as comment_store
 from octavo_api.console import drafts
 from octavo_api.console.books import ShownBook, back, look
 from octavo_api.console.browser import Customer, Visit
@@ -13,6 +14,7 @@ from octavo_api.pages import reviews
 from octavo_api.pages import service as pages
 from octavo_api.pages.schemas import Correction, Redo
 from octavo_api.pages.service import get_page_map
+from octavo_api.review import approvals
 from octavo_api.web.problems import RETRY_SOON, Problem
 from octavo_api.web.versions import EditConflict
 from octavo_translation import gate
@@ -41,6 +43,8 @@ async def _show(visit: Visit, book: Book, number: int, unsaved: EditConflict | N
     review = await reviews.get_page_review(visit.api, visit.actor, book, number)
     return await visit.page(
         "pages/page",
+        comments=await visit.api.run(comment_store.on_pages, book, number, number),
+        approval=(await visit.api.run(approvals.on_pages, book, number, number)).get(number),
         doubts=review.doubts,
         edits={edit.segment: edit for edit in review.edits},
         dismissed=visit.fields("dismiss") if unsaved else [],
@@ -83,6 +87,8 @@ async def correct(visit: Customer, book: ShownBook, number: int, outcome: Respon
     if outcome.status_code == 202:  # it may yet meet a conflict, and then this form has the only copy
         detail = "Saving is taking longer than usual. Keep this page open, and save again in a moment to be sure."
         raise Problem(503, "unconfirmed_save", detail, RETRY_SOON)
+    if visit.field("approve") and saved.version == seen:  # once anything is typed, the button only saves
+        await approvals.approve_page(visit.api, visit.actor, book, number, seen)
     if "doubtful_meaning" in saved.flags:
         notice = f"Page {number} is saved. A doubt is still open: correct its paragraph, or say that it is right."
         return back(visit, book, outcome, notice, f"/pages/{number}")

@@ -15,6 +15,7 @@ from octavo_api.console.browser import Customer
 from octavo_api.pages import service as pages
 from octavo_api.pages.domain.page_map import cells
 from octavo_api.pages.service import get_page_map
+from octavo_api.review.reading import get_review_progress
 from octavo_api.web.problems import Problem
 from octavo_api.web.shapes import Window
 from octavo_documents import FORMATS
@@ -36,6 +37,7 @@ async def book_page(visit: Customer, book: ShownBook) -> Response:
         chapters=(await pages.list_chapters(api, visit.actor, book)).items,
         cells=cells([(run.first_page, run.last_page, look(run)) for run in runs], _MAP_CELLS),
         flagged=sum(run.last_page - run.first_page + 1 for run in runs if look(run) == "flagged"),
+        review=await get_review_progress(api, visit.actor, book) if book.pages.translated else None,
         trial=trial,
         tiers=(await list_tier_quotes(api, visit.actor, book)).items
         if book.state in ("ready", "failed") and visit.actor.may(Permission.SPEND)

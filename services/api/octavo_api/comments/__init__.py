@@ -1,0 +1,1 @@
+"""Comments on paragraphs, with their replies."""

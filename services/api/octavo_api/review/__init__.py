@@ -1,0 +1,1 @@
+"""Reviewing a book: reading its chapters, approving pages, and choosing between translations of a paragraph."""
