@@ -102,7 +102,8 @@ def remaining(name: str, markup: str, pages: list[str], kinds: dict[str, str]) -
         etree.strip_elements(root, "{*}title", "{*}desc")
     where, last = name or "The start", None
     pictures = "".join(f" or local-name()='{tag}'" for tag in _PICTURES if tag in markup)
-    for node in root.xpath(f"//node()[self::text(){pictures}]" if pictures else "//text()"):
+    # With `//`, libxml2 finds the nodes out of order, and takes quadratic time to sort them.
+    for node in root.xpath(f"/descendant::node()[self::text(){pictures}]"):
         if isinstance(node, Element):
             if next(node.iterancestors("{*}Fallback"), None) is None:
                 yield Finding("picture", where)
