@@ -15,6 +15,7 @@ from octavo_api.pages import service as pages
 from octavo_api.pages.schemas import Correction, Redo
 from octavo_api.pages.service import get_page_map
 from octavo_api.review import approvals
+from octavo_api.search.service import list_name_changes
 from octavo_api.web.problems import RETRY_SOON, Problem
 from octavo_api.web.versions import EditConflict
 from octavo_translation import gate
@@ -48,6 +49,7 @@ async def _show(visit: Visit, book: Book, number: int, unsaved: EditConflict | N
         doubts=review.doubts,
         edits={edit.segment: edit for edit in review.edits},
         dismissed=visit.fields("dismiss") if unsaved else [],
+        name_changes=(await list_name_changes(visit.api, visit.actor, book, number)).items,
         book=book,
         page=text,
         segments=unsaved.merged if unsaved else text.segments,
@@ -92,7 +94,8 @@ async def correct(visit: Customer, book: ShownBook, number: int, outcome: Respon
     if "doubtful_meaning" in saved.flags:
         notice = f"Page {number} is saved. A doubt is still open: correct its paragraph, or say that it is right."
         return back(visit, book, outcome, notice, f"/pages/{number}")
-    if number in doubtful and len(doubtful) > 1:
+    offered = saved.version != seen and (await list_name_changes(visit.api, visit.actor, book, number)).items
+    if number in doubtful and len(doubtful) > 1 and not offered:
         following = doubtful[(doubtful.index(number) + 1) % len(doubtful)]
         return back(
             visit, book, outcome, f"Page {number} is saved. This is the next to look at.", f"/pages/{following}"
