@@ -30,7 +30,9 @@ KINDS = {
     "marked": Kind("Text marked as not for translation", "The file asks for that.", can_include=True),
     "hidden": Kind("Hidden text", "No reader sees it.", can_include=True),
     "running_head": Kind(
-        "Running heads and feet", "Only a download in the PDF's own pages has them.", can_include=True
+        "Running heads and feet",
+        "Each is translated and charged once, but only a download in the PDF's own pages has them.",
+        can_include=True,
     ),
     "watermark": Kind("Slanting text", "It is taken for a watermark, and is not translated."),
     "syntax": Kind("Citation keys, wiki links and template tags", "Other programs look them up by name."),

@@ -33,7 +33,6 @@ HEADED = bound(*[drawn(line("The Log", 50, 380) + lines(WRAPPED, y=300))] * 3)
         (books.epub(f'<p>{DUSK}</p><p translate="no">Fiat <i>lux</i></p>'), "marked", "Fiat lux"),
         (SAMPLES["hidden"], "hidden", "Check this first."),
         (SAMPLES["clipped"], "hidden", "Cropped away"),
-        (HEADED, "running_head", "The Log"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -45,6 +44,13 @@ def test_what_is_left_alone_is_named_and_can_be_included(desk, source, kind, wor
     assert books.rot13(words.split()[0]).encode() in (
         b"".join(books.unzipped(result).values()) if result[:2] == b"PK" else result
     )
+
+
+def test_a_running_head_is_charged_once_and_named_and_can_be_included_in_the_text(desk):
+    assert desk.read(HEADED, "en").count("The Log") == 1 and desk.left_out["running_head"][0] == "The Log"
+    assert b"Gur Ybt" not in desk.write(format="txt")
+    desk.read(HEADED, "en", include=["running_head"])
+    assert "running_head" not in desk.left_out and b"Gur Ybt" in desk.write(format="txt")
 
 
 def test_the_notice_says_where(desk):
