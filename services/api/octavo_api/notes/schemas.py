@@ -107,6 +107,8 @@ class OutdatedPage(Resource):
 
 
 class OutdatedPages(Listing[OutdatedPage]):
+    model_config = Resource.model_config
+
     price: Money
     """Of all the `items`."""
     corrected_left_out: int

@@ -90,6 +90,8 @@ class CustomerRefund(Refund, OfCustomer):
 
 
 class AllRefunds(Listing[CustomerRefund]):
+    model_config = Resource.model_config
+
     refunded: Money
     """Of the whole period, and not only of this page of items. What failed or was undone is left out."""
     disputed: Money
@@ -217,6 +219,8 @@ class Group(Figures):
 
 
 class Analytics(Listing[Group]):
+    model_config = Resource.model_config
+
     since: date
     until: date
     total: Figures
@@ -270,6 +274,8 @@ class Margin(Earnings):
 
 
 class Margins(Listing[Margin]):
+    model_config = Resource.model_config
+
     since: date
     until: date
     total: Earnings

@@ -62,6 +62,9 @@ def identifier(text: str, what: str) -> str:
 
 
 class Listing(Resource, Generic[T]):
+    # Pydantic would search the whole call stack for the source of each `Listing[...]`, which takes seconds at start-up.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[T]
     next_cursor: str | None
 
