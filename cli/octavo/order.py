@@ -1,5 +1,6 @@
 """One run of `octavo translate`. Every step can be repeated, which is all that resuming needs."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -14,6 +16,7 @@ from octavo.client import POLL_SECONDS, Book, Client
 from octavo.commands import layouts, notes
 from octavo.commands.editing import say_glossary
 from octavo.commands.readings import say_notices
+from octavo.commands.series import split_languages
 from octavo.destinations import Destination, destinations
 from octavo.errors import INTERRUPTED_EXIT_CODE, NeedsCredit, OctavoError, Rejected, Unreachable
 from octavo.local.home import Home
@@ -28,9 +31,14 @@ _LOCAL_PATIENCE_SECONDS = 15
 _LOCAL_TRIES = 4
 
 
+class _Wanted(NamedTuple):
+    file: Path
+    language: str
+
+
 @dataclass
 class _Item:
-    file: Path
+    wanted: _Wanted
     destination: Destination
     book: Book
     quote: Quote
@@ -55,12 +63,30 @@ class Order:
     review_notes: bool = False
     approve_notes: bool = False
     layout: str | None = None
-    _exit_codes: dict[Path, int] = field(default_factory=dict)
+    series_id: str | None = None
+    _exit_codes: dict[_Wanted, int] = field(default_factory=dict)
     _started: bool = False
 
+    @property
+    def _languages(self) -> list[str]:
+        return split_languages(self.target, glossary=self.glossary)
+
+    def _places(self) -> dict[_Wanted, Destination]:
+        files, output = list(dict.fromkeys(self.files)), self.output
+        places: dict[_Wanted, Destination] = {}
+        if output and len(self._languages) > 1:
+            if Path(output).suffix and not (output.endswith(os.sep) or Path(output).is_dir()):
+                raise click.UsageError(
+                    "Several languages cannot go into one file. Give --output a folder, ending in /."
+                )
+            output += os.sep
+        for language in self._languages:
+            found = destinations(files, output, language, bilingual=self.bilingual)
+            places |= {_Wanted(file, language): place for file, place in zip(files, found, strict=True)}
+        return places
+
     def carry_out(self) -> None:
-        files = list(dict.fromkeys(self.files))
-        places = destinations(files, self.output, self.target, bilingual=self.bilingual)
+        places = self._places()
         settings = CommandSettings.load()
         patience = None if settings.url else _LOCAL_PATIENCE_SECONDS
         # A local stack may belong to another run, and end with it. Then this one starts its own.
@@ -69,7 +95,7 @@ class Order:
             try:
                 stack = nullcontext(False) if settings.url else local_stack(Home(settings.home))
                 with stack as own_stack, Client(patience_seconds=patience) as client:
-                    self._translate(client, dict(zip(files, places, strict=True)))
+                    self._translate(client, places)
             except Unreachable:
                 if not tries_left:
                     raise
@@ -80,24 +106,27 @@ class Order:
             else:
                 sys.exit(next(filter(None, self._exit_codes.values()), 0))
 
-    def _translate(self, client: Client, places: dict[Path, Destination]) -> None:
+    def _translate(self, client: Client, places: dict[_Wanted, Destination]) -> None:
         items, running = [], []
         if self.glossary:
             say_glossary(client, self.glossary, self.target)
-        for file, destination in places.items():
-            if file not in self._exit_codes:
-                with self._alone(file):
-                    items.append(self._quote(client, file, destination))
+        uploaded: dict[Path, Book] = {}
+        for wanted, destination in places.items():
+            if wanted not in self._exit_codes:
+                with self._alone(wanted):
+                    book = self._book(client, wanted, uploaded.get(wanted.file))
+                    uploaded.setdefault(wanted.file, book)
+                    items.append(self._quote(client, wanted, book, destination))
         self._agree(client, items)
         for item in items:
-            with self._alone(item.file):
+            with self._alone(item.wanted):
                 self._start(client, item)
                 running.append(item)
         while running:
             for item in self._wait_for_one(client, running):
                 running.remove(item)
-                if item.file not in self._exit_codes:
-                    with self._alone(item.file):
+                if item.wanted not in self._exit_codes:
+                    with self._alone(item.wanted):
                         if item.book.blocked_on == "notes":
                             self._approve(client, item.book)
                             running.append(item)
@@ -105,29 +134,40 @@ class Order:
                             self._deliver(client, item)
 
     @contextmanager
-    def _alone(self, file: Path) -> Iterator[None]:
+    def _alone(self, wanted: _Wanted) -> Iterator[None]:
         """One book's failure does not stop the others."""
         try:
             yield
         except Unreachable:
             raise
         except OctavoError as error:
-            say(f"Error: {plain(file)}: {plain(error)}")
-            self._exit_codes[file] = error.exit_code
+            say(f"Error: {self._name(wanted)}: {plain(error)}")
+            self._exit_codes[wanted] = error.exit_code
 
-    def _quote(self, client: Client, file: Path, destination: Destination) -> _Item:
-        say(f"Reading {plain(file)}")
+    def _name(self, wanted: _Wanted) -> str:
+        return plain(wanted.file) + f" ({plain(wanted.language)})" * (len(self._languages) > 1)
+
+    def _book(self, client: Client, wanted: _Wanted, in_another_language: Book | None) -> Book:
+        say(f"Reading {self._name(wanted)}")
+        if in_another_language:
+            (book,) = client.add_languages(in_another_language.id, [wanted.language])
+            if book.state == "rejected":
+                raise Rejected(book.error)
+            return client.set_series(book.id, self.series_id) if self.series_id else book
         # An upload that names a tier does not find the copy that is in another, whose pages are paid for.
         tier = self.tier if self.new_copy else None
-        book = client.upload(
-            file,
-            self.target,
+        return client.upload(
+            wanted.file,
+            wanted.language,
             source=self.source,
             tier=tier,
             glossary=self.glossary,
             encoding=self.encoding,
             include=self.include,
+            series_id=self.series_id,
         )
+
+    def _quote(self, client: Client, wanted: _Wanted, book: Book, destination: Destination) -> _Item:
         format = self.format or ("" if destination.path.is_dir() else destination.path.suffix[1:].lower())
         if format in OWN_FORMATS and format != book.format:
             raise Rejected(
@@ -138,7 +178,7 @@ class Order:
         if not book.active_job:
             say_notices(client, book)
         layout = layouts.offer(self.layout, book.format, format if format in MEDIA_TYPES else "", ask=not self.yes)
-        return _Item(file, destination, book, priced, layout)
+        return _Item(wanted, destination, book, priced, layout)
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
         # A book that is under way was agreed to already, and a file given twice is one book.
@@ -180,13 +220,13 @@ class Order:
             notes.review(client, book)
 
     def _wait_for_one(self, client: Client, running: Sequence[_Item]) -> list[_Item]:
-        with Bars() as bars:
+        with Bars(with_languages=len(self._languages) > 1) as bars:
             while True:
                 for item in running:
-                    with self._alone(item.file):  # it may be deleted from elsewhere
+                    with self._alone(item.wanted):  # it may be deleted from elsewhere
                         item.book = client.book(item.book.id)
                         bars.update(item.book)
-                if settled := [item for item in running if item.book.settled or item.file in self._exit_codes]:
+                if settled := [item for item in running if item.book.settled or item.wanted in self._exit_codes]:
                     return settled
                 time.sleep(POLL_SECONDS * len(running))
 
@@ -216,4 +256,4 @@ class Order:
             )
         if not complete:
             raise OctavoError(f"The book was {'paused' if book.state == 'ready' else book.state} from elsewhere.")
-        self._exit_codes[item.file] = 0
+        self._exit_codes[item.wanted] = 0

@@ -26,7 +26,8 @@ def _outlook(book: Book) -> str:
 
 
 class Bars:
-    def __init__(self) -> None:
+    def __init__(self, *, with_languages: bool = False) -> None:
+        self._with_languages = with_languages
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
@@ -50,6 +51,7 @@ class Bars:
 
     def update(self, book: Book) -> None:
         title, done, total = plain(book.title)[:40], book.pages.translated, book.pages.total - book.pages.excluded
+        title += f" ({book.target_language})" * self._with_languages
         note = ", ".join(filter(None, (f"{done}/{total} pages", _outlook(book))))
         fraction = book.progress.fraction if book.progress else done / max(1, total)
         if book.id not in self._tasks:

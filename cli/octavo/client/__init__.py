@@ -21,6 +21,7 @@ from octavo.client.notes import BookNotes
 from octavo.client.people import People
 from octavo.client.reviewing import Reviewing
 from octavo.client.searching import Searching
+from octavo.client.series import BookSeries, Languages
 from octavo.client.tiers import Tiers
 from octavo.errors import EditConflict, OctavoError, Problem, Rejected, Unreachable
 from octavo_documents.model import MEDIA_TYPES
@@ -33,7 +34,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
+class Client(BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -47,10 +48,11 @@ class Client(Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
         encoding: str | None = None,
         include: Sequence[str] = (),
         tier: str | None = None,
+        series_id: str | None = None,
     ) -> Book:
         """Returns the book once its `quote` is known. It is free, and the same upload gives the same book."""
         fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id, "tier": tier}
-        fields |= {"encoding": encoding, "include": ",".join(include)}
+        fields |= {"encoding": encoding, "include": ",".join(include), "series_id": series_id}
         terms = {"glossary": (Path(glossary).name, Path(glossary).read_bytes())} if glossary else {}
         with Path(file).open("rb") as content:
             name = Path(file).name.encode(errors="replace").decode()

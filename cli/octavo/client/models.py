@@ -52,6 +52,9 @@ class Book(Resource):
     seconds_left: int | None = None
     review_notes: bool = False
     format: str | None = None
+    series_id: str | None = None
+    file_id: str | None = None
+    """The same for all the books that were made from one upload."""
     notices: list[str] | None = None
     """What to know before paying. None from a service that does not give them."""
 

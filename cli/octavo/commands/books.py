@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import chapters, layouts, notes, reviewing, searching, tiers
+from octavo.commands import chapters, layouts, notes, reviewing, searching, series, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -21,10 +21,11 @@ XLIFF = "application/xliff+xml"
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option("--to", required=True, metavar="LANGUAGE", help="The language to translate into.")
+@click.option("--to", required=True, metavar="LANGUAGE", help="The language to translate into, or several: de,fr,ja.")
 @click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
 @click.option("--previous", "previous_book_id", metavar="BOOK", help="An earlier edition: what is unchanged is free.")
+@series.SERIES
 @tiers.TIER
 @ENCODING
 @INCLUDE
@@ -33,10 +34,15 @@ def upload(as_json: bool, **options: Any) -> None:
     """Upload a book and see its price. Nothing is charged."""
     from octavo.client import Client
 
+    first, *others = series.split_languages(options.pop("to"), glossary=options["glossary"])
     with Client() as client:
         if options["glossary"]:
-            say_glossary(client, options["glossary"], options["to"])
-        show(client.request("GET", BOOK.format(book=client.upload(**options).id)), as_json=as_json)
+            say_glossary(client, options["glossary"], first)
+        book = client.upload(to=first, **options)
+        if others:
+            series.show_languages(client, book.id, others, as_json=as_json)
+        else:
+            show(client.request("GET", BOOK.format(book=book.id)), as_json=as_json)
 
 
 @click.command()
@@ -155,6 +161,7 @@ books = group(
         Call("export-xliff", f"GET {BOOK}/xliff", "Print source and translation as XLIFF 2.", media_type=XLIFF),
         import_xliff,
         *notes.commands,
+        *series.OF_A_BOOK,
         *reviewing.COMMANDS,
         *chapters.COMMANDS,
         *layouts.COMMANDS,

@@ -44,8 +44,18 @@ def _as_file(notes: "Notes") -> str:
     return json.dumps(notes.model_dump(), indent=2, ensure_ascii=False)
 
 
+def echo(notes: "Notes", *, as_json: bool) -> None:
+    click.echo(_as_file(notes).encode() if as_json else _described(notes))
+
+
 def _store(client: "Client", book_id: str, text: str | bytes, *, overwrite: bool = False) -> "Notes":
-    from octavo.client.editing import book_path, if_match, version_of
+    from octavo.client.editing import book_path
+
+    return store(client, f"{book_path(book_id)}/notes", text, overwrite=overwrite)
+
+
+def store(client: "Client", path: str, text: str | bytes, *, overwrite: bool = False) -> "Notes":
+    from octavo.client.editing import if_match, version_of
     from octavo.client.notes import Notes
 
     try:
@@ -53,11 +63,11 @@ def _store(client: "Client", book_id: str, text: str | bytes, *, overwrite: bool
     except (ValueError, RecursionError) as error:
         raise Rejected(f"The notes are not JSON ({error}). Nothing was saved.") from None
     if not isinstance(body, dict):
-        raise Rejected("These are not a book's notes. Edit what `octavo books notes BOOK --json` prints.")
+        raise Rejected("These are not notes. Edit what `notes --json` prints.")
     seen = body.pop("version", None)
     headers = if_match(str(seen) if seen and not overwrite else None) | {"Content-Type": "application/json"}
     with showing_conflicts("To store your notes whole, leave out their `version`."):
-        response = client.send("PUT", f"{book_path(book_id)}/notes", content=json.dumps(body), headers=headers)
+        response = client.send("PUT", path, content=json.dumps(body), headers=headers)
     return Notes(**response.json(), version=version_of(response))
 
 
@@ -103,7 +113,7 @@ def show_notes(book: str, as_json: bool) -> None:
 
     with Client() as client:
         notes = client.notes(book)
-    click.echo(_as_file(notes).encode() if as_json else _described(notes))
+    echo(notes, as_json=as_json)
 
 
 @click.command("set-notes")
@@ -117,7 +127,7 @@ def set_notes(book: str, file: IO[bytes], overwrite: bool, as_json: bool) -> Non
 
     with Client() as client:
         notes = _store(client, book, file.read(), overwrite=overwrite)
-        click.echo(_as_file(notes).encode() if as_json else _described(notes))
+        echo(notes, as_json=as_json)
         if outdated := client.outdated_pages(book, include_corrected=True).items:
             say(
                 f"Translated with the earlier notes: {len(outdated):,} page(s). See `octavo books redo-outdated {book}`."

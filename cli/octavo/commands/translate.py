@@ -8,6 +8,7 @@ from octavo.commands.calls import FILE
 from octavo.commands.layouts import LAYOUT
 from octavo.commands.notes import REVIEW_HELP
 from octavo.commands.readings import ENCODING, INCLUDE
+from octavo.commands.series import SERIES
 from octavo.commands.tiers import TIER
 from octavo.page_ranges import PageRanges
 from octavo_documents.model import MEDIA_TYPES
@@ -15,7 +16,9 @@ from octavo_documents.model import MEDIA_TYPES
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-@click.option("--to", "target", required=True, metavar="LANGUAGE", help="The language to translate into, such as de.")
+@click.option(
+    "--to", "target", required=True, metavar="LANGUAGE", help="The language, such as de, or several: de,fr,ja."
+)
 @click.option("--from", "source", metavar="LANGUAGE", help="The book's language, if it is not recognised.")
 @click.option("-o", "--output", type=click.Path(), help="A file, or a folder ending in /. Default: NAME.de.epub, here.")
 @click.option(
@@ -25,6 +28,7 @@ from octavo_documents.model import MEDIA_TYPES
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")
+@SERIES
 @TIER
 @click.option(
     "--new-copy", is_flag=True, help="With --tier: leave the book that you have in another tier, and buy a second."

@@ -9,9 +9,11 @@ import sqlalchemy
 READERS = {
     "analytics.figures_view": "api",
     "api.errands_view": "notifier reconciler",
+    "api.files_view": "pipeline",
     "api.guides_view": "pipeline",
     "api.mail_settings_view": "notifier",
     "api.pending_commands_view": "billing pipeline reconciler",
+    "api.series_guides_view": "pipeline",
     "api.webhook_endpoints_view": "notifier",
     "billing.adjustments_view": "api reconciler",
     "billing.cards_view": "api",

@@ -82,6 +82,11 @@ def corrected(read: Notes, corrections: Mapping[str, Mapping[str, Any] | None]) 
     return from_entries({**entries(read), **corrections}) if corrections else read
 
 
+def shared_spellings(series: Entries, corrections: Mapping[str, Mapping[str, Any] | None]) -> dict[str, str]:
+    """A series' names as a glossary, which every tier uses. A book's own correction of one outranks it."""
+    return from_entries({key: corrections.get(key, entry) for key, entry in series.items()}).spellings()
+
+
 def differences(before: Notes, after: Notes) -> dict[str, dict[str, Any] | None]:
     """The corrections that turn the one into the other. Add them to those that were made earlier."""
     old, new = entries(before), entries(after)

@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from octavo_api import console, openapi
 from octavo_api.books.routes import router as books_routes
 from octavo_api.books.views.book import router as books_book_views
+from octavo_api.books.views.languages import router as books_languages_views
 from octavo_api.books.views.library import router as books_library_views
 from octavo_api.books.views.reading import router as books_reading_views
 from octavo_api.comments.routes import router as comments_routes
@@ -33,6 +34,9 @@ from octavo_api.review.routes import router as review_routes
 from octavo_api.review.views import router as review_views
 from octavo_api.search.routes import router as search_routes
 from octavo_api.search.views import router as search_views
+from octavo_api.series.routes import router as series_routes
+from octavo_api.series.views.guide import router as series_guide_views
+from octavo_api.series.views.series import router as series_views
 from octavo_api.wallet.routes import router as wallet_routes
 from octavo_api.wallet.views import router as wallet_views
 from octavo_api.web import probes, problems
@@ -49,6 +53,7 @@ ROUTES = [
     notes_routes,
     comments_routes,
     review_routes,
+    series_routes,
     exports_routes,
     members_routes,
     wallet_routes,
@@ -57,6 +62,7 @@ ROUTES = [
 ]
 VIEWS = [
     books_book_views,
+    books_languages_views,
     books_library_views,
     books_reading_views,
     comments_views,
@@ -74,6 +80,8 @@ VIEWS = [
     pages_views,
     review_views,
     search_views,
+    series_guide_views,
+    series_views,
     wallet_views,
 ]
 

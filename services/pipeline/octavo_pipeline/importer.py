@@ -2,6 +2,8 @@
 
 import json
 import logging
+import shutil
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -24,8 +26,15 @@ from octavo_translation.catalogue import Catalogue
 
 log = logging.getLogger(__name__)
 
+# Of the books that share a file, the others wait until the first has read it, since they reuse what its OCR found.
 FAIREST_FIRST = """
-    SELECT id FROM imports i WHERE due_at <= now()
+    SELECT id FROM imports i WHERE due_at <= now() AND NOT EXISTS (
+        SELECT FROM (
+            SELECT f.book_id, coalesce(b.state, 'importing') AS state
+            FROM api.files_view own JOIN api.files_view f USING (file_id) LEFT JOIN books b ON b.id = f.book_id
+            WHERE own.book_id = i.id AND coalesce(b.state, '') NOT IN ('rejected', 'cancelling', 'cancelled', 'deleted')
+            ORDER BY f.created_at, f.book_id LIMIT 1
+        ) first WHERE book_id <> i.id AND state = 'importing')
     ORDER BY workspace_id IN (SELECT workspace_id FROM imports WHERE lease_id IS NOT NULL), due_at
     LIMIT %(limit)s FOR UPDATE SKIP LOCKED
 """
@@ -42,8 +51,14 @@ class Importer:
                 "SELECT b.*, d.file_name FROM books b JOIN details d ON d.book_id = b.id WHERE b.id = %(id)s",
                 id=lease.row.id,
             )
+            sharing = tx.values(
+                """SELECT f.book_id FROM api.files_view own JOIN api.files_view f USING (file_id)
+                   WHERE own.book_id = %(id)s AND f.book_id <> own.book_id ORDER BY f.created_at""",
+                id=book.id,
+            )
+            file_id = tx.value("SELECT file_id FROM api.files_view WHERE book_id = %(id)s", id=book.id) or book.id
         try:
-            document, language = self._read(book, lease.row.tries)
+            document, language = self._read(book, lease.row.tries, file_id, sharing)
         except Unreadable as problem:
             with lease.finish() as tx:
                 error = f"{problem.message} Nothing was charged."
@@ -68,17 +83,18 @@ class Importer:
             faults.point("pipeline.import.before_commit")
         faults.point("pipeline.import.after_commit")
 
-    def _read(self, book: Row, tries: int) -> tuple[Document, str]:
+    def _read(self, book: Row, tries: int, file_id: str, sharing: Sequence[str]) -> tuple[Document, str]:
         if tries >= self._settings.import_tries:
             raise Unreadable(
                 "import_failed", "We could not read this file, for a fault on our side. Upload it again later."
             )
         faults.point("pipeline.import.before_read")
         with ExitStack() as stack:
-            path = stack.enter_context(self._blobs.fetch(f"books/{book.id}/source"))
+            path = stack.enter_context(self._blobs.fetch(f"books/{file_id}/source"))
             notes = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))) / "notes"
+            self._copy_notes([it for it in (file_id, *sharing) if it != book.id], notes)
             options = {}
-            with suppress(Missing), self._blobs.fetch(f"books/{book.id}/options") as given:
+            with suppress(Missing), self._blobs.fetch(f"books/{file_id}/options") as given:
                 options = json.loads(given.read_bytes())
             document = octavo_documents.read(
                 path,
@@ -94,6 +110,13 @@ class Importer:
             if notes.exists():
                 self._blobs.put(f"books/{book.id}/notes", notes)
         return document, language
+
+    def _copy_notes(self, book_ids: Sequence[str], to: Path) -> None:
+        """What OCR or a converter made of the file for another book. A copy, since this book's reader may be newer."""
+        for book_id in book_ids:
+            with suppress(Missing), self._blobs.fetch(f"books/{book_id}/notes") as kept:
+                shutil.copyfile(kept, to)
+                return
 
 
 def _terms(document: Document, language: str) -> list[tuple[str, int]]:

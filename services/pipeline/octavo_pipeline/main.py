@@ -24,8 +24,9 @@ def main() -> None:
     imports = LeasedWork(
         service, database, "imports", read, concurrency=settings.import_concurrency, candidates=importer.FAIREST_FIRST
     )
+    purge = partial(timers.purge, blobs, settings)
     purges = LeasedWork(
-        service, database, "purges", partial(timers.purge, blobs, settings), concurrency=2, poll_seconds=5
+        service, database, "purges", purge, concurrency=2, poll_seconds=5, candidates=timers.UNUSED_FOLDERS
     )
     typesettings = LeasedWork(service, database, "typesettings", typesetting.work, concurrency=1)
     node.listener.on(typesetting.CHANNEL, typesettings.wake)

@@ -77,6 +77,7 @@ def remove_unneeded(tx: Transaction, changes: Sequence[Change]) -> None:
     deleted = [it.after.id for it in changes if it.deleted]
     if ended:  # first, as it waits for an importer that is just staging, and fences one that is still reading
         tx.execute("DELETE FROM imports WHERE id = ANY(%(ids)s::uuid[])", ids=ended)
+        tx.notify(IMPORTS)  # books that share its file have waited for it
     if finished := [it.after.id for it in changes if it.finished]:  # an accepted page's draft shows what was edited
         tx.execute(
             """DELETE FROM drafts d WHERE book_id = ANY(%(ids)s::uuid[])

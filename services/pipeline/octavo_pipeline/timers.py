@@ -19,6 +19,11 @@ _WAITING = """
         SELECT FROM notes n JOIN api.guides_view g ON g.id = n.book_id
         WHERE n.book_id = j.book_id AND n.offered_in = j.id AND g.review_notes)
 """
+# A book's folder may hold the file of other books. No upload can come to name it once none does, so this cannot race.
+UNUSED_FOLDERS = """
+    SELECT id FROM purges p WHERE due_at <= now() AND NOT EXISTS (SELECT FROM api.files_view WHERE file_id = p.id)
+    ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED
+"""
 _DUE = """
     SELECT id, workspace_id, NULL::uuid AS job_id, 'cancelled' AS what FROM books b
     WHERE state = 'cancelling' AND NOT EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND state = 'open')

@@ -84,7 +84,7 @@ async def _compared_with_today(api: Api, book: Book) -> Report:
 
 
 def _read(api: Api, book: Book) -> octavo_documents.Document:
-    with TemporaryDirectory(prefix="octavo-") as folder, api.blobs.fetch(f"books/{book.id}/source") as source:
+    with TemporaryDirectory(prefix="octavo-") as folder, api.blobs.fetch(f"books/{book.file_id}/source") as source:
         notes = Path(folder, "notes")
         with suppress(octavo_blobs.Missing), api.blobs.fetch(f"books/{book.id}/notes") as kept:
             shutil.copyfile(kept, notes)  # it spares OCR, and a copy since reading writes to it
@@ -111,7 +111,7 @@ async def again(
         raise not_found("book")
     with ExitStack() as stack:
         try:
-            path = await asyncio.to_thread(stack.enter_context, api.blobs.fetch(f"books/{book.id}/source"))
+            path = await asyncio.to_thread(stack.enter_context, api.blobs.fetch(f"books/{book.file_id}/source"))
         except octavo_blobs.Missing:
             raise not_found("book") from None
         upload = uploads.Upload(

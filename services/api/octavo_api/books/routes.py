@@ -8,9 +8,9 @@ from starlette.datastructures import UploadFile
 
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Bearer, Caller, identify
-from octavo_api.books import actions, events, readings, tiers, uploads
+from octavo_api.books import actions, events, languages, readings, tiers, uploads
 from octavo_api.books import service as books
-from octavo_api.books.schemas import ACCEPTED, Book, Event
+from octavo_api.books.schemas import ACCEPTED, Book, Event, Translations
 from octavo_api.books.service import OwnBook
 from octavo_api.guides import store as guide_store
 from octavo_api.web.context import Context
@@ -40,6 +40,22 @@ router.add(
     responses={200: {"model": Book, "description": "It was read this way before."}, **ACCEPTED},
 )
 
+router.add("GET /books/{book_id}/languages", languages.list_book_languages)
+router.add(
+    "POST /books/{book_id}/languages",
+    languages.add_book_languages,
+    status_code=201,
+    responses={
+        200: {"model": Translations, "description": "Each has its book already."},
+        202: {"model": Translations, "description": "Some are still being priced."},
+    },
+)
+router.add(
+    "POST /books/{book_id}/languages/process",
+    languages.process_book_languages,
+    responses={202: ACCEPTED[202] | {"model": Translations}},
+)
+
 router.add("GET /tiers", tiers.list_tiers)
 router.add("GET /books/{book_id}/tiers", tiers.list_tier_quotes)
 router.add("PUT /books/{book_id}/tier", tiers.choose_tier, responses=ACCEPTED)
@@ -55,6 +71,7 @@ _FORM = {
         "source_language": {"type": "string", "description": "Detected when absent."},
         "glossary": _FILE | {"description": "CSV: a term and its translation on each row."},
         "previous_book_id": {"type": "string", "description": "An earlier edition. Unchanged paragraphs are free."},
+        "series_id": {"type": "string", "description": "The series whose glossary, style and notes it shares."},
         "encoding": {"type": "string", "description": "Of a text file, such as windows-1257. Guessed when absent."},
         "include": {"type": "string", "description": f"Text to translate too, with commas: {', '.join(INCLUDABLE)}."},
         "tier": {"type": "string", "description": "When absent, the first that has the book's languages."},
@@ -88,6 +105,7 @@ async def upload_book(api: Context, actor: Caller, repeats: Idempotency, request
             text.get("tier"),
             text.get("encoding"),
             [kind for given in form.getlist("include") for kind in str(given).replace(",", " ").split()],
+            text.get("series_id"),
         )
         book, created = await uploads.accept(api, actor, repeats, upload)
     if book.state == "importing":

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool, StrictInt, StringConstraints
 
 from octavo_api.books.domain.status import BlockedOn, JobState, NextAction, WaitingOn
-from octavo_api.web.shapes import Body, Money, Price, Resource
+from octavo_api.web.shapes import Body, Listing, Money, Price, Resource, Text
 from octavo_documents.omissions import INCLUDABLE, KINDS
 from octavo_translation.page import Step
 
@@ -77,6 +77,9 @@ class Book(Resource):
     """At the open job's pace so far, over all its steps."""
     error: str | None
     file_name: str
+    file_id: str
+    """The same for all the books that were made from one upload."""
+    series_id: str | None
     format: str | None
     has_cover: bool
     source_language: str | None
@@ -89,6 +92,18 @@ class Book(Resource):
 ACCEPTED: dict[int | str, dict[str, Any]] = {
     202: {"model": Book, "description": "Accepted; the outcome is on its way."}
 }
+
+
+class MoreLanguages(Body):
+    target_languages: list[Annotated[Text, Field(max_length=100)]] = Field(
+        min_length=1, max_length=50, examples=[["fr", "ja"]]
+    )
+
+
+class Translations(Listing[Book]):
+    quote: Price
+    """Of all the `items` that can still be translated."""
+    charged: Price
 
 
 class Selection(Body):

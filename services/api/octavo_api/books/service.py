@@ -1,6 +1,6 @@
 """A book as its user sees it, put together from live state on each read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from fastapi import Depends, Response
@@ -27,7 +27,7 @@ _SELECT = f"""
            b.running, b.job_id, b.job_pages, b.job_translated, b.job_first_price_micros,
            extract(epoch FROM now() - b.job_funded_at)::float AS job_seconds,
            (SELECT balance_micros FROM billing.wallets_view WHERE workspace_id = u.workspace_id) AS balance_micros,
-           {TIER} AS tier,
+           {TIER} AS tier, coalesce(u.file_id, u.id) AS file_id, u.series_id,
            (SELECT notices FROM pipeline.reports_view WHERE book_id = u.id) AS notices,
            (SELECT steps FROM pipeline.book_work_view WHERE id = u.id) AS steps,
            w.condition AS endpoint, w.pages_at_step, w.notes_offered_in = b.job_id AS notes_offered,
@@ -50,6 +50,20 @@ def newest_first(tx: Transaction, actor: Actor, window: Window, default_tier: st
     return window.by_time(
         tx, query, lambda row: _book(row, default_tier), workspace=actor.workspace_id, books=actor.grant.books
     )
+
+
+def of_series(tx: Transaction, actor: Actor, series_id: str, window: Window, default_tier: str) -> Listing[Book]:
+    query, values = f"{_SELECT} AND u.series_id = %(series)s", {"workspace": actor.workspace_id, "series": series_id}
+    return window.by_time(
+        tx, query, lambda row: _book(row, default_tier), column="created_at", oldest_first=True, **values
+    )
+
+
+def of_files(tx: Transaction, actor: Actor, file_ids: Sequence[str], default_tier: str) -> list[Book]:
+    """The books that were made from these uploads, oldest first."""
+    query = f"{_SELECT} AND coalesce(u.file_id, u.id) = ANY(%(files)s::uuid[]) ORDER BY u.created_at, u.id"
+    rows = tx.all(query, workspace=actor.workspace_id, files=list(file_ids))
+    return [_book(row, default_tier) for row in rows if actor.grant.has_book(row.id)]
 
 
 def _book(row: Row, default_tier: str) -> Book:
@@ -101,6 +115,8 @@ def _book(row: Row, default_tier: str) -> Book:
         seconds_left=progress.seconds_left(work, left, *pace) if under_way else None,
         error={"failed": now.message, "rejected": row.error}.get(row.state),
         file_name=row.file_name,
+        file_id=row.file_id,
+        series_id=row.series_id,
         format=row.format,
         has_cover=row.cover_type is not None,
         source_language=row.source_language,

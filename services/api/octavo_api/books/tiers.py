@@ -74,3 +74,13 @@ async def list_languages(api: Context) -> Languages:
     pairs = api.language_pairs
     names = languages.known() if pairs is None else {tag: languages.name(tag) for pair in pairs for tag in pair}
     return Languages(any_pair=pairs is None, items=[{"source": s, "target": t} for s, t in pairs or ()], names=names)
+
+
+async def language_choices(api: Context) -> tuple[dict[str, str], dict[str, str]]:
+    """The names of the sources and of the targets on offer, by tag."""
+    offer = await list_languages(api)
+    sources, targets = (
+        {tag: name for tag, name in offer.names.items() if offer.any_pair or tag in tags}
+        for tags in ({pair["source"] for pair in offer.items}, {pair["target"] for pair in offer.items})
+    )
+    return sources, targets

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
 from octavo_api.guides import store as guide_store
 from octavo_api.guides import typography
+from octavo_api.series import store as series_store
 from octavo_api.web.context import Api
 from octavo_api.web.idempotency import Repeats, fingerprint
 from octavo_api.web.problems import Problem
@@ -39,6 +40,7 @@ class Upload:
     tier: str | None = None
     encoding: str | None = None
     include: Sequence[str] = ()
+    series_id: str | None = None
 
 
 def language(text: str) -> str:
@@ -67,22 +69,27 @@ async def accept(api: Api, actor: Actor, repeats: Repeats, upload: Upload) -> tu
         raise Problem(422, "other_language", detail)
     command = ImportBook(target, source, previous.id if previous else None, upload.tier)
     options = _options(upload)
+    if upload.series_id:
+        await api.run(series_store.hold, actor.workspace_id, upload.series_id)
     with NamedTemporaryFile(prefix="octavo-") as copy:
         digest = await asyncio.to_thread(_copy, upload.file, Path(copy.name))
-        claim = fingerprint(digest, _claimed(command) | options, sorted((upload.glossary or {}).items()))
+        claim = claim_of(digest, command, options, upload.glossary)
         async with repeats.identify(actor.workspace_id, claim.hex() + (upload.tier or "")) as new_id:
             meant_as_new = repeats.key is not None
-            arrival = _Arrival(actor.workspace_id, new_id, claim, meant_as_new, upload.tier, api.default_tier)
+            arrival = Arrival(actor.workspace_id, new_id, claim, meant_as_new, upload.tier, api.default_tier)
             book_id = await api.run(arrival.stage, api.settings.abandoned_upload_seconds)
             if created := book_id is None:
                 await asyncio.to_thread(api.blobs.put, f"books/{new_id}/source", Path(copy.name))
                 if options:
                     await asyncio.to_thread(_store_options, api, new_id, options)
                 faults.point("api.upload.after_store")
-                book_id = await api.run(arrival.create, upload, command)
+                book_id = await api.run(arrival.create, upload, command, digest, options)
                 faults.point("api.upload.after_commit")
             assert book_id is not None
-            return await _imported(api, actor, book_id), created and book_id == new_id
+            created = created and book_id == new_id
+            if upload.series_id and not created:
+                await api.run(series_store.join, actor.workspace_id, book_id, upload.series_id)
+            return await imported(api, actor, book_id), created
 
 
 def _options(upload: Upload) -> dict[str, object]:
@@ -102,9 +109,18 @@ def _store_options(api: Api, book_id: str, options: dict[str, object]) -> None:
         api.blobs.put(f"books/{book_id}/options", Path(file.name))
 
 
-def _claimed(command: ImportBook) -> dict[str, object]:
-    """The tier is left out, since a book's tier can change."""
-    return {name: it for name, it in asdict(command).items() if name != "tier"}
+def claim_of(
+    digest: str, command: ImportBook, options: Mapping[str, object], glossary: Mapping[str, str] | None = None
+) -> bytes:
+    """What two uploads have in common if they are the same. The tier is left out, since a book's tier can change."""
+    asked = {name: it for name, it in asdict(command).items() if name != "tier"}
+    return fingerprint(digest, asked | dict(sorted(options.items())), sorted((glossary or {}).items()))
+
+
+def inherit(tx: Transaction, book_id: str, previous_book_id: str | None) -> None:
+    if previous_book_id:
+        guide_store.inherit(tx, book_id, previous_book_id)
+        typography.inherit(tx, book_id, previous_book_id)
 
 
 def _copy(file: BinaryIO, path: Path) -> str:
@@ -120,7 +136,7 @@ def _copy(file: BinaryIO, path: Path) -> str:
     return digest.hexdigest()
 
 
-async def _imported(api: Api, actor: Actor, book_id: str) -> Book:
+async def imported(api: Api, actor: Actor, book_id: str) -> Book:
     book = await books.look_up(api, actor, book_id)
 
     async def look() -> Book | None:
@@ -134,7 +150,7 @@ async def _imported(api: Api, actor: Actor, book_id: str) -> Book:
 
 
 @dataclass(frozen=True)
-class _Arrival:
+class Arrival:
     workspace_id: str
     id: str
     claim: bytes
@@ -154,9 +170,15 @@ class _Arrival:
         )
         return None
 
-    def create(self, tx: Transaction, upload: Upload, command: ImportBook) -> str:
+    def lock(self, tx: Transaction) -> str | None:
+        """The book that this upload repeats. If there is none, nobody else makes it until the transaction ends."""
         tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(claim)s))", claim=self.workspace_id + self.claim.hex())
-        if repeated := self._repeated(tx):
+        return self._repeated(tx)
+
+    def create(
+        self, tx: Transaction, upload: Upload, command: ImportBook, digest: str, options: dict[str, object]
+    ) -> str:
+        if repeated := self.lock(tx):
             if repeated != self.id:
                 tx.execute("UPDATE stagings SET due_at = now() WHERE id = %(id)s", id=self.id)
             return repeated
@@ -164,8 +186,12 @@ class _Arrival:
         tx.execute(
             """WITH unstaged AS (DELETE FROM stagings WHERE id = %(id)s),
                     uploaded AS (
-                        INSERT INTO uploads (id, workspace_id, file_name, source_language, target_language, tier, fingerprint)
-                        VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s, %(tier)s, %(claim)s))
+                        INSERT INTO uploads (id, workspace_id, file_name, source_language, target_language, tier, fingerprint,
+                                             digest, options, previous_book_id, series_id)
+                        VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s, %(tier)s, %(claim)s,
+                                %(digest)s, %(options)s, %(previous)s,
+                                (SELECT s.id FROM series s JOIN uploads u ON u.series_id = s.id
+                                 WHERE u.id = %(previous)s FOR KEY SHARE OF s)))
                INSERT INTO upload_claims VALUES (%(workspace)s, %(claim)s, %(id)s)
                ON CONFLICT (workspace_id, fingerprint) DO UPDATE SET book_id = excluded.book_id""",
             id=self.id,
@@ -175,10 +201,13 @@ class _Arrival:
             target=command.target_language,
             tier=self.tier,
             claim=self.claim,
+            digest=digest,
+            options=options,
+            previous=command.previous_book_id,
         )
-        if command.previous_book_id:
-            guide_store.inherit(tx, self.id, command.previous_book_id)
-            typography.inherit(tx, self.id, command.previous_book_id)
+        inherit(tx, self.id, command.previous_book_id)
+        if upload.series_id:
+            series_store.join(tx, self.workspace_id, self.id, upload.series_id)
         if upload.glossary is not None:
             guide_store.set_glossary(tx, self.id, command.target_language, upload.glossary, of_book=True)
         commands.send(tx, command, self.id, self.workspace_id, self.id, {"name": name})

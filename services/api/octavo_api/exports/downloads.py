@@ -59,7 +59,7 @@ def require_pdf(book: Book) -> None:
 
 def _run(api: Api, book: Book, pages: Sequence[Row], job: Callable[..., T], out: Path, options: dict[str, object]) -> T:
     with ExitStack() as stack:
-        source, notes = stack.enter_context(api.blobs.fetch(f"books/{book.id}/source")), None
+        source, notes = stack.enter_context(api.blobs.fetch(f"books/{book.file_id}/source")), None
         with suppress(octavo_blobs.Missing):
             notes = stack.enter_context(api.blobs.fetch(f"books/{book.id}/notes"))
         return job(

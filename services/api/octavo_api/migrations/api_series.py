@@ -18,6 +18,8 @@ def upgrade() -> None:
 
         -- `file_id` is the book under whose ID the file is stored, which may be deleted by now. Null is the book itself.
         ALTER TABLE uploads ADD series_id uuid REFERENCES series ON DELETE SET NULL, ADD file_id uuid;
+        -- With these, a book that is added in another language is known again when its file is uploaded for that one.
+        ALTER TABLE uploads ADD digest text, ADD options jsonb, ADD previous_book_id uuid;
         CREATE INDEX ON uploads (series_id);
         CREATE INDEX ON uploads (coalesce(file_id, id));
         CREATE VIEW files_view AS SELECT id AS book_id, coalesce(file_id, id) AS file_id, created_at FROM uploads;

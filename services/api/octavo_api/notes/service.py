@@ -3,37 +3,26 @@
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic_core import to_json
 
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
 from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
 from octavo_api.books.service import OwnBook
-from octavo_api.notes import approval
+from octavo_api.notes import answers, approval
 from octavo_api.notes import store as note_store
 from octavo_api.notes.schemas import KINDS, NewNotes, OutdatedPage, OutdatedPages, RedoMany
-from octavo_api.web import versions
 from octavo_api.web.context import Context
 from octavo_api.web.idempotency import Idempotency
-from octavo_api.web.problems import Conflict
-from octavo_api.web.versions import EditConflict, IfMatch
+from octavo_api.web.versions import IfMatch
 from octavo_database import Transaction
 from octavo_messaging.messages.book_commands import RedoPages
-from octavo_segments.versions import version
-from octavo_translation.notes import Entries
-
-
-def _lists(entries: Entries) -> dict[str, object]:
-    return {kind: [entry for key, entry in entries.items() if note_store.kind(key) == kind] for kind in KINDS}
 
 
 def _answer(tx: Transaction, book: Book) -> Response:
     entries = note_store.read_for_editing(tx, book.id)
-    more = {"in_use": book.reads, "outranked": note_store.outranked(entries, note_store.glossary_in_force(tx, book))}
-    response = Response(to_json(_lists(entries) | more), media_type="application/json")
-    versions.tag(response, version(entries))
-    return response
+    outranked = note_store.outranked(entries, note_store.glossary_in_force(tx, book))
+    return answers.respond(entries, outranked, in_use=book.reads)
 
 
 @requires(Permission.READ)
@@ -51,13 +40,9 @@ async def set_notes(api: Context, actor: Caller, book: OwnBook, new: NewNotes, s
         note_store.save(tx, book.id, new.entries(), seen, set(KINDS) - new.model_fields_set)
         return _answer(tx, book)
 
-    try:
+    with answers.conflicts_as_lists():
         async with api.turns.of(book.workspace_id):
             return await api.run(save)
-    except EditConflict as error:
-        assert isinstance(error.merged, dict)
-        places = [Conflict(**dict(it) | {"key": str(it.key).replace("\t", "/")}) for it in error.conflicts]
-        raise EditConflict(note_store.TITLE, places, _lists(error.merged), error.version) from None
 
 
 @requires(Permission.SPEND)

@@ -26,16 +26,20 @@ class Stored:
     """As of one moment. A save works from one of these throughout, since a reading may end while it runs."""
 
     read: Notes
+    """With the notes of the book's series, which outrank what was read."""
     corrections: dict[str, Entry]
 
     @classmethod
     def load(cls, tx: Transaction, book_id: str) -> "Stored":
         row = tx.first(
             """SELECT (SELECT notes FROM pipeline.notes_view WHERE book_id = %(id)s),
+                      (SELECT notes FROM series_guides_view WHERE book_id = %(id)s) AS shared,
                       (SELECT corrections FROM guides WHERE id = %(id)s)""",
             id=book_id,
         )
-        return cls(notes.NOTES.validate_python(row.notes or {}), row.corrections or {})
+        return cls(
+            notes.corrected(notes.NOTES.validate_python(row.notes or {}), row.shared or {}), row.corrections or {}
+        )
 
     def entries(self) -> Entries:
         return notes.entries(notes.corrected(self.read, self.corrections))
@@ -56,13 +60,17 @@ def kind(key: str) -> str:
     return key.partition("\t")[0]
 
 
-def _correct(tx: Transaction, book_id: str, stored: Stored, merged: Entries) -> None:
-    before, read = stored.entries(), notes.entries(stored.read)
+def check_size(before: Entries, merged: Entries) -> None:
     had = Counter(map(kind, before))
     for name, count in Counter(map(kind, merged)).items():
         if count > max(notes.MOST_ENTRIES, had[name]):
             detail = f"`{name}` would have {count:,} entries, and the limit is {notes.MOST_ENTRIES:,}. Remove some."
             raise Problem(422, "too_many_notes", detail)
+
+
+def _correct(tx: Transaction, book_id: str, stored: Stored, merged: Entries) -> None:
+    before, read = stored.entries(), notes.entries(stored.read)
+    check_size(before, merged)
     changes = notes.differences(notes.from_entries(before), notes.from_entries(merged))
     # Only what was read needs a mark to keep it removed.
     corrections = {key: it for key, it in (stored.corrections | changes).items() if it or key in read}
@@ -117,7 +125,8 @@ def save(
 
 def glossary_in_force(tx: Transaction, book: Book) -> dict[str, str]:
     shared, own = (guide_store.get_glossary(tx, owner, book.target_language) for owner in (book.workspace_id, book.id))
-    return shared | own
+    series: dict[str, str] | None = tx.value("SELECT terms FROM series_guides_view WHERE book_id = %(id)s", id=book.id)
+    return shared | (series or {}) | own
 
 
 def outranked(entries: Entries, glossary: Mapping[str, str]) -> dict[str, str]:

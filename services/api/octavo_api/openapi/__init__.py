@@ -32,6 +32,7 @@ _TAGS = {
     "Notes": "What the reading of a book found: its people, terms and forms of address.",
     "Comments": "What people say of a paragraph, and their replies.",
     "Review": "Reading chapters, approving pages, and redoing one paragraph.",
+    "Series": "Books that share a glossary, a style and notes for each language.",
     "Wallet": "Credit, and how it is bought and spent.",
     "Notifications": "What happened, in an inbox, by email and by webhook.",
     "People and keys": "Who has access to a workspace, in which role, and what they did.",

@@ -95,31 +95,37 @@ class Context:
     def _guide(self, tx: Transaction, book: Row) -> _Guide:
         reads = "read" in book.steps
         # The terms may change between the reading of their digests and of themselves, so no other workspace shares them.
-        digests = book.workspace_id, book.own_digest, book.shared_digest
+        digests = book.workspace_id, book.own_digest, book.series_digest, book.shared_digest
         key = book.target_language, digests, reads and (book.id, book.notes_version)
         if key not in self._guides:
             row = tx.first(
                 """SELECT coalesce((SELECT glossary -> %(to)s::text FROM api.guides_view WHERE id = %(workspace)s), '{}')
+                          || coalesce((SELECT terms FROM api.series_guides_view WHERE book_id = %(id)s), '{}')
                           || coalesce((SELECT glossary -> %(to)s::text FROM api.guides_view WHERE id = %(id)s), '{}') AS terms,
                           (SELECT corrections FROM api.guides_view WHERE id = %(id)s),
+                          (SELECT notes FROM api.series_guides_view WHERE book_id = %(id)s) AS series_notes,
                           (SELECT notes FROM notes WHERE book_id = %(id)s)""",
                 to=book.target_language,
                 workspace=book.workspace_id,
                 id=book.id,
             )
-            in_force = notes.corrected(notes.NOTES.validate_python(row.notes or {}), row.corrections or {})
-            size = len(row.terms) + len(in_force.people) + len(in_force.terms)
-            self._guides[key] = _Guide(Glossary(row.terms), Briefing(in_force, row.terms) if reads else None, size)
+            shared, own = row.series_notes or {}, row.corrections or {}
+            in_force = notes.corrected(notes.NOTES.validate_python(row.notes or {}), shared | own)
+            terms = notes.shared_spellings(shared, own if reads else {}) | row.terms
+            size = len(terms) + len(in_force.people) + len(in_force.terms)
+            self._guides[key] = _Guide(Glossary(terms), Briefing(in_force, terms) if reads else None, size)
         return self._guides[key]
 
 
 def _books(tx: Transaction, ids: list[str]) -> Sequence[Row]:
     return tx.all(
         """SELECT b.id, b.workspace_id, b.source_language, b.target_language, b.trace, b.tier, b.steps, d.title, d.chapters,
-                  own.style, own.formality, coalesce(own.typography, shared.typography) AS typography,
+                  coalesce(own.style, series.style) AS style, coalesce(own.formality, series.formality) AS formality,
+                  series.digest AS series_digest, coalesce(own.typography, shared.typography) AS typography,
                   own.digest AS own_digest, shared.digest AS shared_digest, n.version AS notes_version
            FROM books b LEFT JOIN details d ON d.book_id = b.id LEFT JOIN notes n ON n.book_id = b.id
                 LEFT JOIN api.guides_view own ON own.id = b.id LEFT JOIN api.guides_view shared ON shared.id = b.workspace_id
+                LEFT JOIN api.series_guides_view series ON series.book_id = b.id
            WHERE b.id = ANY(%(ids)s::uuid[])""",
         ids=ids,
     )

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from octavo_api.access import sessions
 from octavo_api.access.actors import Actor, Permission, requires
-from octavo_api.books import actions, events, readings
+from octavo_api.books import actions, events, languages, readings
 from octavo_api.books.schemas import Retry, Selection, Start, TierChoice
 from octavo_api.books.tiers import choose_tier, list_tier_quotes
 from octavo_api.console.books import ShownBook, back, look
@@ -16,6 +16,7 @@ from octavo_api.pages import service as pages
 from octavo_api.pages.domain.page_map import cells
 from octavo_api.pages.service import get_page_map
 from octavo_api.review.reading import get_review_progress
+from octavo_api.series.service import get_series
 from octavo_api.web.problems import Problem
 from octavo_api.web.shapes import Window
 from octavo_documents import FORMATS
@@ -39,6 +40,10 @@ async def book_page(visit: Customer, book: ShownBook) -> Response:
         flagged=sum(run.last_page - run.first_page + 1 for run in runs if look(run) == "flagged"),
         review=await get_review_progress(api, visit.actor, book) if book.pages.translated else None,
         trial=trial,
+        translations=(await languages.list_book_languages(api, visit.actor, book)).items,
+        series=book.series_id
+        and visit.actor.may(Permission.ADD_BOOKS)
+        and await get_series(api, visit.actor, book.series_id),
         tiers=(await list_tier_quotes(api, visit.actor, book)).items
         if book.state in ("ready", "failed") and visit.actor.may(Permission.SPEND)
         else [],

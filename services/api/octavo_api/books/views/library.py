@@ -5,9 +5,11 @@ from fastapi import APIRouter, Response
 from octavo_api.access.actors import Permission, public, requires
 from octavo_api.books import uploads
 from octavo_api.books.actions import count_rejected, delete_rejected_books, list_books
-from octavo_api.books.tiers import list_languages
-from octavo_api.console.books import posted_glossary
+from octavo_api.books.service import of_files
+from octavo_api.books.tiers import language_choices
+from octavo_api.console.books import add_languages, posted_glossary, posted_languages, titles
 from octavo_api.console.browser import CUSTOMER, Anyone, Customer, signed_in
+from octavo_api.series.service import list_series
 from octavo_api.web.problems import Problem
 from octavo_api.web.shapes import Window
 
@@ -17,19 +19,23 @@ _SHELF = 30
 
 @router.get("/")
 @public
-async def library(anyone: Anyone, cursor: str | None = None) -> Response:
+async def library(anyone: Anyone, cursor: str | None = None, series: str | None = None) -> Response:
     api = anyone.api
     if not (visit := await signed_in(api, anyone.request, CUSTOMER)):
         return await anyone.sign_in_page()
-    offer = await list_languages(api)
-    sources, targets = (
-        {tag: name for tag, name in offer.names.items() if offer.any_pair or tag in tags}
-        for tags in ({pair["source"] for pair in offer.items}, {pair["target"] for pair in offer.items})
-    )
+    sources, targets = await language_choices(api)
     books = await list_books(api, visit.actor, Window(cursor, _SHELF))
+    related = await api.run(of_files, visit.actor, [it.file_id for it in books.items], api.default_tier)
+    # A title stands where its newest book does, so that it is on one page of the library only.
+    shelf = {title[-1].id: title for title in titles(it for it in related if it.state != "rejected")}
     return await visit.page(
         "books/library",
         books=books,
+        titles=[shelf[it.id] for it in books.items if it.id in shelf],
+        all_series=(await list_series(api, visit.actor, Window())).items
+        if visit.actor.may(Permission.ADD_BOOKS)
+        else [],
+        chosen_series=series,
         rejected=visit.actor.may(Permission.ADD_BOOKS) and await api.run(count_rejected, visit.actor.workspace_id),
         sources=sources,
         targets=targets,
@@ -58,6 +64,10 @@ async def upload(visit: Customer) -> Response:
         await posted_glossary(visit, visit.field("target_language")),
         visit.field("previous_book_id") or None,
         visit.field("tier") or None,
+        series_id=visit.field("series_id") or None,
     )
+    more = posted_languages(visit)
     book, created = await uploads.accept(visit.api, visit.actor, visit.repeats, wanted)
+    if more and book.state != "rejected":
+        return await add_languages(visit, book, more)
     return visit.go(f"/books/{book.id}", None if created else "You have uploaded this book before. Here it is.")

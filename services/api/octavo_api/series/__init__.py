@@ -1,0 +1,1 @@
+"""Series: books that share a glossary, a style and notes for each language."""
