@@ -72,7 +72,7 @@ class Clearer:
             layer = Layer(number, box.through(matrix), matrix, [])
             scanned = [line for line in lines if line.scanned and line.zone.way == way]
             ink = self._cover(page, layer, way, scanned) if scanned else []
-            obstacles = ink + [it.through(matrix) for it in eraser.obstacles]
+            obstacles = ink + [it.through(matrix) for it in eraser.obstacles.boxes]
             obstacles += [its.through(matrix) for line, its in taken.items() if line.zone.way != way]
             for earlier in layers:
                 rooms = (frame.box._replace(top=frame.ceiling, bottom=frame.floor) for frame in earlier.frames)

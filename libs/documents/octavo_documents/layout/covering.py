@@ -15,7 +15,15 @@ from octavo_documents.sources.pdf.skew import NOTICEABLE_DEGREES, slant
 
 _DPI = 100
 _CONTRAST = 60
+_BOLD = 1.25
+"""Times the width of the page's usual stroke."""
 _CELL_PIXELS = 4
+
+
+def _stroke(pixels: NDArray[numpy.uint8], paper: NDArray[numpy.float64], ink: NDArray[numpy.float64]) -> float:
+    """How many pixels wide the letters' strokes are: all the ink, over the number of times that a row enters it."""
+    inked = numpy.clip(numpy.abs(pixels - paper).sum(axis=2) / max(1, numpy.abs(ink - paper).sum()), 0, 1)
+    return float(inked.sum() / max(1, (numpy.diff((inked > 0.35).astype(int), axis=1) > 0).sum()))
 
 
 class Scan:
@@ -37,7 +45,7 @@ class Scan:
         return self._pixels[top : bottom + 1, left : right + 1]
 
     def cover(self, lines: Sequence[SourceLine]) -> Iterator[tuple[Box, tuple[float, ...]]]:
-        """Each line's patch and its colour. The line's words are given the colour of their ink."""
+        """Each line's patch and its colour. The line's words are given the colour and weight of their ink."""
         patches = []
         for line in lines:
             zone = line.zone
@@ -51,10 +59,11 @@ class Scan:
             ink = numpy.median(pixels[contrast >= numpy.percentile(contrast, 98)], axis=0)
             if numpy.ptp(ink) < 40 and ink.sum() < paper.sum():
                 ink = numpy.zeros(3)  # thin black strokes come out grey
+            patches.append((line, box, paper, ink, _stroke(self._area(box), paper, ink) / zone.size))
+        usual = numpy.median([stroke for *_, stroke in patches] or [0])
+        for line, box, paper, ink, stroke in patches:
             for word in line.words:
-                word.face = word.face._replace(colour="#" + bytes(map(int, ink)).hex())
-            patches.append((box, paper))
-        for box, paper in patches:
+                word.face = word.face._replace(colour="#" + bytes(map(int, ink)).hex(), bold=bool(stroke > _BOLD * usual))
             self._area(box)[:] = paper
             yield box, tuple(paper / 255)
 

@@ -4,19 +4,18 @@ Every other operator is written back as it was. Regenerating the page with PDFiu
 """
 
 from copy import copy
-from itertools import pairwise
 from typing import Any
 
 import pikepdf
 from pikepdf import Dictionary, Name, Operator
 
-from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, around, then
+from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, then
+from octavo_documents.layout.obstacles import Obstacles
 from octavo_documents.layout.showing import INVISIBLE, Shown, State, lift_rule
 from octavo_documents.layout.widths import Widths
 from octavo_documents.layout.zones import Zones
 
 _DEEPEST_FORM = 12
-_MOST_SEGMENTS = 40
 _PAINTING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "n"}
 _SETTINGS = {"Tc": "letter_spacing", "Tw": "word_spacing", "TL": "leading", "Ts": "rise", "w": "line_width"}
 _ALTERNATIVES = ("/ActualText", "/Alt", "/E")
@@ -26,8 +25,7 @@ Fonts = dict[tuple[int, int], Widths]
 class Eraser:
     def __init__(self, pdf: pikepdf.Pdf, zones: Zones, fonts: Fonts, *, hidden_too: bool) -> None:
         self.pdf, self.zones, self.hidden_too, self._fonts = pdf, zones, hidden_too, fonts
-        self.obstacles: list[Box] = []
-        """Pictures, the edges of shapes, and the text that stays. In the page's own coordinates."""
+        self.obstacles = Obstacles()
 
     def erase(self, page: pikepdf.Page, box: Box) -> None:
         """Leaves the graphics state as a page starts with it, for what is drawn next."""
@@ -104,6 +102,8 @@ class _Stream:
                 self._out.pop()
             case "cm":
                 state.matrix = then(_matrix(values), state.matrix)
+            case "g" | "rg" | "k" | "sc" | "scn":
+                state.fill = " ".join(str(it) if isinstance(it, Name) else f"{float(it):g}" for it in values)
             case "Tz":
                 state.stretch = float(values[0]) / 100
             case "Tr":
@@ -115,16 +115,11 @@ class _Stream:
             case "EMC":
                 self._marked.pop()
             case "sh":
-                self._note(state.clip)
+                self._eraser.obstacles.add_picture(state.clip, state)
             case "INLINE IMAGE":
-                self._note(Box(0, 0, 1, 1).through(state.matrix))
+                self._eraser.obstacles.add_picture(Box(0, 0, 1, 1).through(state.matrix), state)
             case "Do":
                 self._draw(str(values[0]))
-
-    def _note(self, box: Box) -> None:
-        box = box.within(self._state.clip)
-        if box.width >= 0 and box.height >= 0:
-            self._eraser.obstacles.append(box)
 
     def _show(self, operator: str, values: Any) -> None:
         state = self._state
@@ -146,7 +141,7 @@ class _Stream:
             self._drop_alternatives()
             self.changed = True
         for box in shown.boxes():
-            self._note(box)
+            self._eraser.obstacles.add(box, state)
 
     def _drop_alternatives(self) -> None:
         """Marked content may spell out its text, which a search would still find."""
@@ -166,7 +161,7 @@ class _Stream:
             self._path[-1] += self._path[-1][:1] if operator == "h" else zip(numbers[::2], numbers[1::2], strict=True)
 
     def _paint(self, operator: str) -> None:
-        state, path, clips = self._state, self._path, self._clips
+        state, path, clips, zones = self._state, self._path, self._clips, self._eraser.zones
         self._path, self._clips = [], False
         xs, ys = zip(*(point for points in path for point in points), strict=True)
         stroke = state.line_width / 2 * (operator[0] in "SsBb")
@@ -175,30 +170,19 @@ class _Stream:
             state.clip = state.clip.within(whole)
         if operator == "n":
             return
-        if not clips and (found := self._eraser.zones.of_rule(whole)):
-            lift_rule(*found, self._eraser.zones)
+        rule = None if clips else zones.of_rule(whole)
+        if rule:
+            lift_rule(*rule, zones)
+        if rule or (not clips and zones.has_bullet(whole)):
             self._out[-1], self.changed = ([], Operator("n")), True
-        elif not clips and self._eraser.zones.has_bullet(whole):
-            self._out[-1], self.changed = ([], Operator("n")), True
-        elif not state.clip.grown(1).holds(whole):
-            # The clipping path is then the shape that shows.
-            for edge in whole.within(state.clip).edges():
-                self._note(edge)
-        elif min(whole.width, whole.height) < 4 or max(whole.width, whole.height) < 24:
-            self._note(whole)
         else:
-            # Text may stand inside a shape, so only its outline is in the way.
-            for points in path:
-                closed = points + points[:1] * (operator != "S")
-                edges = [Box(*start, *end).through(state.matrix) for start, end in pairwise(closed)]
-                for edge in edges if len(edges) <= _MOST_SEGMENTS else [around(edges)]:
-                    self._note(edge)
+            self._eraser.obstacles.add_shape(path, whole, operator, state)
 
     def _draw(self, name: str) -> None:
         drawn = self._resources.XObject[name]
         if drawn.get("/Subtype") != "/Form" or self._depth >= _DEEPEST_FORM:
             self._objects[name] = drawn
-            self._note(Box(0, 0, 1, 1).through(self._state.matrix))
+            self._eraser.obstacles.add_picture(Box(0, 0, 1, 1).through(self._state.matrix), self._state)
             return
         state = copy(self._state)
         state.matrix = then(_matrix(drawn.get("/Matrix", IDENTITY)), state.matrix)

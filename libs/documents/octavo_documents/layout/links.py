@@ -12,6 +12,7 @@ from octavo_documents.layout.frames import Frame
 from octavo_documents.layout.geometry import Box, Matrix
 from octavo_documents.layout.runs import Runs
 from octavo_documents.layout.stories import extent
+from octavo_documents.sources.pdf.page import Word
 
 _TOKEN = re.compile(r"\w+")
 
@@ -27,6 +28,11 @@ def rectangle(numbers: pikepdf.Object | None) -> Box | None:
     except (AttributeError, TypeError, ValueError):
         return None
     return Box(min(a, c), min(b, d), max(a, c), max(b, d))
+
+
+def _ink(word: Word) -> Box:
+    left, right = extent(word)
+    return Box(left, word.baseline - 0.5 * word.size, right, word.baseline)
 
 
 def _covered(frame: Frame, area: Box) -> Iterator[tuple[str, int]]:
@@ -80,11 +86,14 @@ class Links:
             if not frame or not words or not (places := _places(frame, words, uri) or self._whole(frame, words)):
                 kept.append(link)
                 continue
+            # A number has no tag in the translation to carry its colour.
+            printed = (w for line in frame.lines for w in line.words if area and area.overlaps(_ink(w)))
+            colour = next((word.face.colour for word in printed if word.text == words[0][0]), None)
             tied.add((frame.story, uri))
             address, story = self.address(link), frame.story
             for start, end in places:
                 text = story.runs
-                inside = [replace(run, link=address) for run in text.exactly(start, end)]
+                inside = [replace(run, link=address, colour=colour or run.colour) for run in text.exactly(start, end)]
                 story.runs = Runs([*text.exactly(0, start), *inside, *text.exactly(end, len(text.text))])
         if len(kept) < len(every):
             page.obj.Annots = Array(kept)

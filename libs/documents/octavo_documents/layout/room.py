@@ -17,7 +17,7 @@ def make_room(frames: list[Frame], obstacles: Sequence[Box], margins: Box, page:
         frame: [box for box in obstacles if not box.overlaps(frame.box, 0.2 * frame.size)] for frame in frames
     }
     for frame in frames:
-        others = [other.box for other in frames if other is not frame]
+        others = [_with_share(other, frame) for other in frames if other is not frame]
         limit = around([margins, frame.box])
         in_the_way[frame] += [edge for picture in obstacles if picture.holds(frame.box) for edge in picture.edges()]
         _widen(frame, sources, in_the_way[frame], others, limit.within(page), from_right)
@@ -29,6 +29,14 @@ def make_room(frames: list[Frame], obstacles: Sequence[Box], margins: Box, page:
         ]
         stacked = (o for o in frames[:index] if not o.pinned and not frame.pinned and o.box.shares_columns(frame.box))
         _bound(frame, list(stacked), in_the_way[frame], fixed, max(margins.bottom, frame.box.bottom), page)
+
+
+def _with_share(other: Frame, frame: Frame) -> Box:
+    """Running heads at the two ends of a line share the space between them."""
+    box = other.box
+    if other.story.kind == frame.story.kind == "head" and not other.align:
+        return box._replace(left=min(box.left, (box.left + frame.box.right) / 2)) if box.left > frame.box.right else box
+    return box
 
 
 def _column(frame: Frame, sources: dict[Frame, Box]) -> Frame | None:

@@ -30,6 +30,8 @@ class State:
     rise: float = 0
     mode: int = 0
     line_width: float = 1
+    fill: str = "0"
+    """The operands that chose its colour."""
 
 
 class Shown:

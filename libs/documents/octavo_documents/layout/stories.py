@@ -174,18 +174,24 @@ def _apart(line: Line, marker: str) -> list[Line]:
     return [line] if len(groups) == 1 else [Line(words) for words in groups]
 
 
+def _reach_hyphens(lines: list[SourceLine]) -> None:
+    """PDFium loses the end of a hyphenated word inside a form. Such a line is as full as the one beside it."""
+    for line, beside in zip(lines[:-1], [*lines[1:2], *lines], strict=False):
+        zone = line.zone
+        if line.words[-1].text.endswith(("-", "\u00ad")) and abs(beside.zone.baseline - zone.baseline) < 2 * zone.size:
+            zone.right = beside.zone.right if 0 < beside.zone.right - zone.right < 6 * zone.size else zone.right
+
+
 def translator(book: Pdf) -> Callable[[str], str | None]:
     """Gives the translation that the book has of these very words, wherever they stand."""
-    known = {
-        plain(segment.source).casefold(): (plain(segment.source), plain(segment.translation))
-        for passage in reversed(book.passages)
-        for segment in passage.segments
-        if segment.translation and len(segment.source) < 400
-    }
+    segments = (segment for passage in reversed(book.passages) for segment in passage.segments)
+    exact = {plain(it.source): plain(it.translation) for it in segments if it.translation and len(it.source) < 400}
+    any_case = {source.casefold(): translation for source, translation in exact.items()}
 
     def translate(text: str) -> str | None:
-        source, translation = known.get(tidy(text).strip().casefold(), ("", None))
-        return translation and (translation.upper() if text.isupper() and not source.isupper() else translation)
+        text = tidy(text).strip()
+        similar = any_case.get(text.casefold())
+        return exact.get(text) or (similar and (similar.upper() if text.isupper() else similar))
 
     return translate
 
@@ -196,6 +202,7 @@ def stories(book: Pdf) -> Iterator[Story]:
         if any(segment.translation not in (None, segment.source) for segment in text.segments):
             marker = text.shape.marker
             lines = [_source_line(part, book) for line in text.lines for part in _apart(line, marker)]
+            _reach_hyphens(lines)
             # The first release took formulas for text.
             if not is_formula([word for line in lines for word in line.words]):
                 spans = list(_spans(text.nodes, Printed()))

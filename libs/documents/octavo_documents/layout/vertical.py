@@ -16,7 +16,7 @@ def lay_across(lines: Sequence[SourceLine], page_width: float) -> None:
         line.printed = box = Box(
             page_width - zone.baseline - half, zone.left, page_width - zone.baseline + half, zone.right
         )
-        upright = Zone(0, box.left, box.right, box.bottom, zone.size, box.height + zone.size, half)
+        upright = Zone(0, box.left, box.right, box.bottom, zone.size, box.height + zone.size, 3 * half)
         sideways = Zone(3, zone.left, zone.right, zone.baseline, zone.size, half, half)
         line.erased = [upright, sideways]
     block = around(line.printed for line in lines if line.printed)

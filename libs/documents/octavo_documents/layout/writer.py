@@ -107,7 +107,9 @@ class Writer:
     def _continue(self, frame: Frame) -> Run:
         address, destination = self._links.to_page(None)
         self._continued.append(it := _Continued(frame, f"A{len(self._continued) + 1}", destination))
-        return Run(f"\u00a0→\u2060{it.label}", _MARK_COLOUR, link=address)
+        own = frame.story.runs.runs[0].colour
+        light = sum(bytes.fromhex(own[1:])) > 500  # and so on a dark ground
+        return Run(f" →{it.label}", own if light else _MARK_COLOUR, link=address)
 
     def add_continuations(self) -> None:
         """After the last page, so that every page keeps its number and its facing page."""
