@@ -1,7 +1,8 @@
 """Clears a page of its translated words, and finds the frames for the new ones."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import pikepdf
@@ -33,6 +34,14 @@ class Layer:
     frames: list[Frame]
 
 
+def _bottom_margin(ends: Collection[float], height: float) -> float:
+    """Where several pages' text ends, or the lowest does. A book with no full page does not show its margin."""
+    lowest = heapq.nlargest(max(3, len(ends) // 10), ends)
+    if len(lowest) > 2 and lowest[-1] > 0.7 * height and lowest[-2] - lowest[-1] < 6:
+        return lowest[-2]
+    return lowest[0] if lowest and lowest[0] > 0.8 * height else (1 - _USUAL_MARGIN) * height
+
+
 class Clearer:
     def __init__(self, pdf: pikepdf.Pdf, book: Pdf, stories: Iterable[Story]) -> None:
         self._pdf, self._book, self._source = pdf, book, book.document
@@ -40,14 +49,15 @@ class Clearer:
         self._fonts: Fonts = {}
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
-        self._lowest: dict[tuple[Shape, int], float] = defaultdict(float)
+        self._lowest: dict[tuple[Shape, int], dict[int, float]] = defaultdict(dict)
+        """How far down the body text goes, on each page of a size."""
         for story in stories:
             for number in dict.fromkeys(line.page for line in story.lines):
                 self.stories[number].append(story)
                 if story.kind == "body" and not story.lines[0].vertical:
                     last = [line for line in story.lines if line.page == number][-1]
-                    key = self._shape(number), last.zone.way
-                    self._lowest[key] = max(self._lowest[key], last.box.bottom)
+                    lowest = self._lowest[self._shape(number), last.zone.way]
+                    lowest[number] = max(lowest.get(number, 0), last.box.bottom)
 
     def _shape(self, number: int) -> Shape:
         width, height = self._source.get_page_size(number)
@@ -103,9 +113,7 @@ class Clearer:
         fill_in_pitches(layer.frames)
         text, page = around(frame.box for frame in layer.frames), layer.box
         side = min(text.left, page.width - text.right)
-        lowest = self._lowest[self._shape(layer.number), way]
-        # A book with no full page does not show where its bottom margin is.
-        bottom = lowest if lowest > 0.8 * page.height else (1 - _USUAL_MARGIN) * page.height
+        bottom = _bottom_margin(self._lowest[self._shape(layer.number), way].values(), page.height)
         full = text.width > 0.6 * page.width
         side = min(side, 1.5 * _USUAL_MARGIN * page.width)
         margins = Box(text.left, 0, text.right, bottom) if full else Box(side, 0, page.width - side, bottom)

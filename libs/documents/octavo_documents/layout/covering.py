@@ -63,7 +63,9 @@ class Scan:
         usual = numpy.median([stroke for *_, stroke in patches] or [0])
         for line, box, paper, ink, stroke in patches:
             for word in line.words:
-                word.face = word.face._replace(colour="#" + bytes(map(int, ink)).hex(), bold=bool(stroke > _BOLD * usual))
+                word.face = word.face._replace(
+                    colour="#" + bytes(map(int, ink)).hex(), bold=bool(stroke > _BOLD * usual)
+                )
             self._area(box)[:] = paper
             yield box, tuple(paper / 255)
 

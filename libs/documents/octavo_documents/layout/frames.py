@@ -35,6 +35,8 @@ class Frame:
     floor: float = 0
     above: list["Frame"] = field(default_factory=list)
     """The frames that push it down when they grow."""
+    apart: bool = False
+    """Its paragraph goes on further along the same line, as an entry does with its price."""
     last_words: Run | None = None
     """The mark that says where it is continued."""
     continued_to: int = 0
@@ -58,7 +60,7 @@ class Frame:
     def runs_on(self) -> bool:
         """Whether its last line is followed by more of the same paragraph."""
         text = self.story.runs.text
-        return self.end < len(text) and text[self.end] != "\n" and not self.last_words
+        return self.end < len(text) and text[self.end] != "\n" and not self.last_words and not self.apart
 
     @property
     def marker(self) -> str:
@@ -96,6 +98,8 @@ def frames_of(story: Story, lines: list[SourceLine], others: Sequence[Box], *, f
         end, box = max(start, story.end_for(group[-1], start)), around(line.box for line in group)
         frame = story.last_frame = Frame(story, group, before, end, box, median(steps or [0]) / story.size)
         frame.pinned = story.kind in ("cell", "label", "head")
+        if before and before.lines[-1] in lines:
+            before.apart = before.lines[-1].box.shares_rows(group[0].box, 0.5 * frame.size)
         _align(frame, from_right)
         frames.append(frame)
     return frames
@@ -115,6 +119,7 @@ def _align(frame: Frame, from_right: bool) -> None:
     frame.align = near if len(boxes) > 1 else ""
     if len(boxes) > 1 and not frame.marker:
         level = even(starts[1:] if len(boxes) > 2 else starts)
+        level |= sum(start - min(starts) < slack for start in starts) > max(1, len(starts) / 2)
         if not level and even([box.middle for box in boxes]):
             frame.align = "center"
         elif not level and even(ends) and (len(boxes) > 2 or abs(starts[0] - starts[1]) > 4 * size):

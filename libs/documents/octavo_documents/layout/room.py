@@ -49,6 +49,7 @@ def _column(frame: Frame, sources: dict[Frame, Box]) -> Frame | None:
         and len(other.lines) > 1
         and other.story.kind == "body"
         and other.align != "center"
+        and "\n" not in other.story.runs.text
         and its.width > _WIDE_EMS * other.size
         and its.left - 3 * slack < box.left
         and box.right < its.right + (slack if other.justified else 4 * slack)
@@ -95,7 +96,10 @@ def _widen(
     if frame.align == "center":
         spare = min(box.left - left, right - box.right)
         frame.box = box._replace(left=box.left - spare, right=box.right + spare)
-    elif len(frame.lines) < 3 or (not frame.justified and (column or box.width < _WIDE_EMS * size or kind != "body")):
+    elif len(frame.lines) < 3 or (
+        not frame.justified
+        and (column or "\n" in frame.story.runs.text or box.width < _WIDE_EMS * size or kind != "body")
+    ):
         frame.box = box._replace(right=right) if frame.align == "left" else box._replace(left=left)
 
 

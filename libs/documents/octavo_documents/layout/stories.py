@@ -15,7 +15,7 @@ from octavo_documents.lines import LIST_MARKER
 from octavo_documents.sources.pdf.book import Pdf
 from octavo_documents.sources.pdf.formulas import is_formula
 from octavo_documents.sources.pdf.labels import running_heads
-from octavo_documents.sources.pdf.page import Line, Word
+from octavo_documents.sources.pdf.page import Face, Line, Word
 from octavo_documents.sources.pdf.paragraphs import LEADER
 from octavo_documents.sources.pdf.printed import Printed
 from octavo_documents.sources.pdf.words import VERTICAL
@@ -123,15 +123,19 @@ class Story:
         """Ask once its first page is erased, which is when its underlines and a scan's ink are known."""
         looks: dict[object, Counter[Run]] = defaultdict(Counter)
         formulas = {key: zone for line in self.lines for key, zone in line.formulas.items()}
+        letters: Counter[tuple[Face, frozenset[str], str | None, float, bool]] = Counter()
         for line in self.lines:
+            rules, size = line.zone.underlines, line.zone.size
             for word in line.words:
-                middle, face = sum(extent(word)) / 2, word.face
-                underlined = any(rule.left < middle < rule.right for rule in line.zone.underlines)
-                styles = frozenset(["underline"] * underlined + ["bold"] * face.bold)
-                size = 1 if face.scanned or word.styles & {"sup", "sub"} else min(1, word.size / line.zone.size)
-                look = Run("", face.colour, face.family, styles, round(size, 2))
-                for key in (self._key(word.styles, word.link), face, None):
-                    looks[key][look] += 0 if word.parts else len(word.text)
+                underlined = bool(rules) and any(rule.left < sum(extent(word)) / 2 < rule.right for rule in rules)
+                letters[word.face, word.styles, word.link, word.size / size, underlined] += (
+                    0 if word.parts else len(word.text)
+                )
+        for (face, styles, link, size, underlined), count in letters.items():
+            size = 1 if face.scanned or styles & {"sup", "sub"} else min(1, round(size, 2))
+            look = Run("", face.colour, face.family, frozenset(["underline"] * underlined + ["bold"] * face.bold), size)
+            for key in (self._key(styles, link), face, None):
+                looks[key][look] += count
         runs = []
         for span in self.spans:
             known = looks.get(span.face or self._key(span.styles, span.link)) or looks[None]

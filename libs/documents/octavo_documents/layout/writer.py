@@ -184,9 +184,11 @@ def translated_pdf(book: Book, format: str | None = None) -> Pdf:
 
 def opened(path: Path) -> pikepdf.Pdf:
     try:
-        return pikepdf.open(path)
+        pdf = pikepdf.open(path)
     except pikepdf.PdfError:
         raise damaged("its pages can be shown, but not changed") from None
+    pdf.trailer.Size = 0  # it is written with the right number, but only if the source had one
+    return pdf
 
 
 def write(book: Pdf, path: Path, out: Path, *, bilingual: bool) -> Fit:
