@@ -9,6 +9,8 @@ INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -
 # Each service is a process of its own, and with PYTHONDONTWRITEBYTECODE every start would compile it anew.
 COMPILE := $(BIN)/python -m compileall -q cli libs services
 UNITS := tests/unit tests/simulation tests/monitoring
+# How many of the slow tests each half of `make test` runs. The commit chooses which.
+SLOW_SHARE ?= 2
 BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
 .PHONY: help demo up setup lint test test-units test-stacks test-compose bench soak lock
@@ -46,11 +48,11 @@ test: setup  ## Run the checks and the tests, on real Kafka and PostgreSQL
 	@$(MAKE) --no-print-directory --jobs 3 lint test-units test-stacks
 
 test-units:
-	$(BIN)/pytest -q -m "not slow" $(UNITS)
+	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(UNITS)
 
 # Two stacks side by side, since a crash test spends most of its time waiting.
 test-stacks:
-	$(BIN)/pytest -q -m "not slow" $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
 	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e

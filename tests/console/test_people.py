@@ -8,6 +8,7 @@ import pytest
 
 from octavo.client import Client, Problem
 from tests.console.test_addresses import signed_in_by_mail, workspace_of
+from tests.console.test_browser import follow, look_at, press, says, sign_in
 from tests.support.customer import NO_CERTIFICATES
 from tests.support.visitor import Visitor
 
@@ -117,3 +118,33 @@ def test_an_invitation_expires_and_few_can_be_sent(stack, customer, mail):
     assert [it.status_code for it in others] == [201] * 17 + [429]
     foreign = {"email": mail.new_address(), "role": "proofreader", "book_ids": [stack.customer("0").book(1).id]}
     assert customer.http.post("/v1/members", json=foreign).status_code == 404
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_an_owner_invites_a_proofreader_who_sees_one_book_and_no_money(page, customer, mail):
+    address, book = mail.new_address(), customer.book(2)
+    book.translate()
+    sign_in(page, customer.key)
+    follow(page, "People")
+    page.get_by_label("Email address").fill(address)
+    page.get_by_text("Choose books").first.click()
+    page.locator("#invite [name=book]").check()
+    press(page, "Invite")
+    says(page, "Proofreader of 1 book")
+    look_at(page, "people")
+    follow(page, "Who did what")
+    says(page, f"Member invited: {address}")
+    look_at(page, "activity")
+
+    page.goto(invitation(mail, address))
+    look_at(page, "invitation")
+    press(page, "Join")
+    for name, path in {
+        "book": f"/books/{book.id}",
+        "glossary": f"/books/{book.id}/glossary",
+        "settings": "/settings",
+    }.items():
+        page.goto(path)
+        assert "$" not in page.locator("body").inner_text()
+        look_at(page, f"proofreader-{name}")

@@ -235,6 +235,7 @@ def install(folder, values, secret_values):
         return containers
 
 
+@pytest.mark.slow
 def test_the_installed_chart_translates_a_book_over_sasl_tls_and_s3_with_a_login_per_service(tmp_path, database, ports):
     logins = servers.create_logins(database)
     with servers.secured_kafka(tmp_path) as broker, servers.s3_server(tmp_path) as bucket, closing(RunPod()) as runpod:
@@ -304,6 +305,7 @@ def test_compose_mounts_the_catalogue_and_gives_its_keys_to_the_pipeline_alone(t
 
 @pytest.mark.slow
 @pytest.mark.parametrize("with_catalogue", [False, True])
+@pytest.mark.soak
 def test_the_compose_file_s_commands_translate_a_book_with_the_real_model(tmp_path, database, ports, with_catalogue):
     (tmp_path / "catalogue.toml").write_text(
         'engines.here.kind = "local"\ntiers.free = {price = 0, translate = ["here"]}'

@@ -86,6 +86,7 @@ def test_a_declined_page_goes_to_the_next_engine_and_fails_alone_and_uncharged_i
     assert (book.delivered(), Decimal(status["charged"])) == ([1, 2], sum(book.prices[:2]))
 
 
+@pytest.mark.slow
 def test_books_whose_tier_has_left_the_catalogue_wait_on_the_operator_with_a_finding(shop, tmp_path):
     stack, book = shop.stack, shop.stack.customer().book(pages=2, tier="pooled")
     (tmp_path / "less.toml").write_text(shop.catalogue.replace("tiers.pooled", "tiers.renamed"))

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from octavo_runtime.tracing import new_trace, trace_id
 from tests.support.payments import TopUp
 from tests.support.prometheus import ALERTS, MONITORING, PANELS, scraping
@@ -38,6 +40,7 @@ def test_a_requests_trace_id_finds_its_book_and_job_in_the_log_of_each_service(s
     assert not [it for it in lines if "PageTranslated" in it["message"]]
 
 
+@pytest.mark.slow
 def test_prometheus_finds_data_for_every_panel_and_every_metric_that_an_alert_names(
     stack, customer, runpod, stripe, new_subscriber, tmp_path
 ):

@@ -102,6 +102,7 @@ def test_with_outside_servers_none_is_started_and_a_bad_setting_stops_start_up_b
     assert not (tmp_path / "kafka").exists() and not (tmp_path / "postgres").exists()
 
 
+@pytest.mark.slow
 def test_after_kill_9_no_process_is_left_and_the_next_start_finishes_the_book(own, endpoint):
     book, before, children = half_translated(own, endpoint), own.info, family(own)
     psutil.Process(before["pids"]["billing"]).suspend()

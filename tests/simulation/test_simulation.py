@@ -38,7 +38,9 @@ def test_a_seed_replays_exactly():
     assert first == second and len(first) > 20
 
 
-@pytest.mark.parametrize("guard", [pytest.param(it, marks=pytest.mark.slow) if it in RARE else it for it in GUARDS])
+@pytest.mark.parametrize(
+    "guard", [pytest.param(it, marks=[pytest.mark.slow, pytest.mark.soak]) if it in RARE else it for it in GUARDS]
+)
 def test_the_simulation_fails_without(guard, monkeypatch):
     function, present, absent = GUARDS[guard]
     source = textwrap.dedent(inspect.getsource(function))

@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 from tests.upgrade import replicas
 from tests.upgrade.releases import RELEASES, install
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.slow, pytest.mark.soak, pytest.mark.timeout(1800)]
 _CATALOGUE = """
     engines.gpu = {{ kind = "runpod", url = "{url}", api_key_env = "OCTAVO_RUNPOD_API_KEY" }}
     tiers.standard = {{ price = "10", translate = ["gpu"] }}

@@ -217,6 +217,7 @@ def test_a_home_of_the_last_release_is_upgraded_whole_runs_beside_it_and_is_roll
 @pytest.mark.slow
 @pytest.mark.timeout(7200)
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.soak
 def test_every_book_of_every_release_is_whole_after_an_upgrade(release, tmp_path, own, new_workspace):
     old = install(release, tmp_path / "release", own_dependencies=True)
     _, stack = upgrade(own, old, new_workspace, all_books(), all_books())
@@ -226,6 +227,7 @@ def test_every_book_of_every_release_is_whole_after_an_upgrade(release, tmp_path
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
+@pytest.mark.soak
 def test_each_service_of_the_last_release_works_among_todays_and_its_stack_starts_again_on_the_home(
     tmp_path, own, runpod, new_workspace
 ):

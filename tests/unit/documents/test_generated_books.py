@@ -60,6 +60,7 @@ def damaged(data, choose):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("format", [*(format for format in SYNTAX if format != "pdf"), "samples"])
+@pytest.mark.soak
 def test_a_damaged_file_is_refused_or_can_be_delivered_in_any_format(desk, format):
     others = [data for data in SAMPLES.values() if not data.startswith(b"%PDF")]
     for seed in range(400):

@@ -189,6 +189,7 @@ def saved_as(format, data, name, folder):
 @pytest.mark.slow
 @needs_libreoffice
 @pytest.mark.parametrize("format", ["rtf", "doc", "odt"])
+@pytest.mark.soak
 def test_what_libreoffice_saves_is_translated_and_opens_there_again(desk, tmp_path, format):
     found = desk.read(saved_as(format, RTF.encode(), "source.rtf", tmp_path), "en")
     assert found[:3] == [DUSK, "Café <m1>au</m1> lait.", "So he said."] and "unread" not in desk.left_out
@@ -213,6 +214,7 @@ def linking(format, pictures, text, folder):
 @pytest.mark.slow
 @needs_libreoffice
 @pytest.mark.parametrize("format", ["rtf", "doc"])
+@pytest.mark.soak
 def test_the_converter_follows_no_link_to_a_file_or_a_server(desk, tmp_path, format):
     picture, text = tmp_path / "secret.png", tmp_path / "secret.txt"
     with socket.socket() as server:

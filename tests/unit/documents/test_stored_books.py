@@ -87,6 +87,7 @@ def test_a_book_keeps_the_encoding_that_the_first_release_guessed_right_or_wrong
 
 @pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("OCTAVO_CORPUS"), reason="OCTAVO_CORPUS is not set")
+@pytest.mark.soak
 def test_real_books_stored_by_the_first_release_are_read_and_exported_as_they_were(desk, tmp_path):
     paths = [path for path in Path(os.environ["OCTAVO_CORPUS"]).iterdir() if path.suffix != ".tsv"]
     check_as_stored_by_the_first_release({path.name: path.read_bytes() for path in paths}, tmp_path, desk)

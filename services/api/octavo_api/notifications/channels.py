@@ -48,6 +48,17 @@ def set_address(tx: Transaction, workspace_id: str, address: str | None, kinds: 
     )
 
 
+def recipient(tx: Transaction, link: str) -> Row:
+    """Whoever has the link in a mail may stop that mail, without signing in."""
+    query = "SELECT * FROM mail_settings WHERE stop_token = %(token)s AND address IS NOT NULL FOR UPDATE"
+    return tx.first(query, token=identifier(link, "link"))
+
+
+def stop_mail(tx: Transaction, link: str) -> None:
+    if found := recipient(tx, link):
+        set_address(tx, found.workspace_id, None, found.kinds)
+
+
 @requires(Permission.MANAGE)
 async def get_notification_settings(api: Context, actor: Caller) -> NotificationSettings:
     """The address that gets mail, and of which kinds."""

@@ -7,11 +7,9 @@ from fastapi import APIRouter, Response
 from octavo_api.access.actors import Permission, public, requires
 from octavo_api.console.browser import Anyone, Customer, Visit
 from octavo_api.notifications import channels, deliveries
-from octavo_api.notifications.channels import set_address
 from octavo_api.notifications.inbox import list_notifications, mark_notifications_read
 from octavo_api.notifications.schemas import KINDS, Delivery, EndpointChoice, MailChoice
-from octavo_api.web.shapes import Window, identifier
-from octavo_database import Row, Transaction
+from octavo_api.web.shapes import Window
 from octavo_payments.money import micros
 
 router = APIRouter()
@@ -91,15 +89,10 @@ async def redeliver(visit: Customer, delivery_id: str, outcome: Response) -> Res
     return visit.go("/settings", _outcome(sent))
 
 
-def _recipient(tx: Transaction, link: str) -> Row:
-    query = "SELECT * FROM mail_settings WHERE stop_token = %(token)s AND address IS NOT NULL FOR UPDATE"
-    return tx.first(query, token=identifier(link, "link"))
-
-
 @router.get("/stop-mail/{link}")
 @public
 async def stop_mail_page(visit: Anyone, link: str) -> Response:
-    if found := await visit.api.run(_recipient, link):
+    if found := await visit.api.run(channels.recipient, link):
         return await visit.page("notifications/stop_mail", address=found.address)
     return await visit.page("answered", words="That mail is stopped already.")
 
@@ -107,11 +100,7 @@ async def stop_mail_page(visit: Anyone, link: str) -> Response:
 @router.post("/stop-mail/{link}")
 @public
 async def stop_mail(visit: Anyone, link: str) -> Response:
-    def stop(tx: Transaction) -> None:
-        if found := _recipient(tx, link):
-            set_address(tx, found.workspace_id, None, found.kinds)
-
-    await visit.api.run(stop)
+    await visit.api.run(channels.stop_mail, link)
     return await visit.page("answered", words="You will get no more notifications from this workspace.")
 
 
