@@ -48,8 +48,7 @@ def test_languages_are_priced_and_started_together_and_the_file_goes_with_the_la
     eventually(lambda: not files(stack, japanese), "a later deletion to be carried out")
     # As a replica of the first release would lease it.
     assert stack.sql("UPDATE pipeline.purges SET lease_id = gen_random_uuid() WHERE id = %s", german.id) == 0
-    french.paragraphs = german.paragraphs
-    assert french.delivered() == [1, 2]
+    assert french.download().decode().count(books.rot13(german.mark)) == 2
     (spanish,) = add(french, "es")
     spanish.wait_for("ready")
     delete(french)

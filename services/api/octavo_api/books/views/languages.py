@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from octavo_api.access.actors import Permission, requires
-from octavo_api.books import languages
+from octavo_api.books import languages, readings
 from octavo_api.books.tiers import language_choices
 from octavo_api.console.books import ShownBook, add_languages, back, posted_languages
 from octavo_api.console.browser import Customer
@@ -22,6 +22,7 @@ async def languages_page(visit: Customer, book: ShownBook) -> Response:
         "books/languages",
         book=book,
         translations=translations,
+        reading=await readings.stored(visit.api, book),
         ready=languages.startable(translations),
         targets={tag: name for tag, name in targets.items() if tag not in taken},
     )
