@@ -21,14 +21,14 @@ _WORDS = ["harbour", "lantern", "evening", "letters", "windows", "quietly", "car
 
 
 def novel(pages):
-    """Markdown. A paragraph has 345 characters, and the name four times: once in italics, and once partly so."""
+    """HTML. A paragraph has 345 characters, and the name four times: once in italics, and once partly so."""
     chance = random.Random(1)
-    names = ("Greta", "*Greta*", "Greta", "*Gre*ta")
+    names = ("Greta", "<i>Greta</i>", "Greta", "<i>Gre</i>ta")
     paragraphs = (
         " ".join(f"{name} {' '.join(chance.choices(_WORDS, k=10))}." for name in names)
         for _ in range(pages * PARAGRAPHS)
     )
-    return "\n\n".join(paragraphs).encode()
+    return f"<!doctype html><html><body><p>{'</p><p>'.join(paragraphs)}</p></body></html>".encode()
 
 
 def timed(work):
@@ -40,7 +40,7 @@ def timed(work):
 def measure(stack, pages):
     """Whether both targets are met."""
     customer = stack.customer("1000")
-    book = customer.upload(novel(pages), "novel.md")
+    book = customer.upload(novel(pages), "novel.html")
     total = book.translate()["pages"]["total"]
     searches = {
         "a word that it does not have, which reads all of it": {"q": "lighthouse"},

@@ -11,12 +11,13 @@ from tests.support import privacy
 from tests.support.books import rot13
 from tests.support.waiting import eventually
 
-STORY = "Then *Gre*ta came home.\n\nWe saw Greta and Gretas cat.\n\nThe lamp was lit for Greta.\n\nNobody else came."
+STORY = """<!doctype html><html><body><p>Then <i>Gre</i>ta came home.</p><p>We saw Greta and Gretas cat.</p>
+<p>The lamp was lit for Greta.</p><p>Nobody else came.{}</p></body></html>"""
 OLD, NEW = rot13("Greta"), "Margarethe"
 
 
 def story(customer, ending="", **fields):
-    book = customer.upload((STORY + ending).encode(), "story.md", **fields)
+    book = customer.upload(STORY.format(ending).encode(), "story.html", **fields)
     book.translate()
     return book
 
