@@ -11,7 +11,7 @@ FROM python:3.12-slim
 ARG CONVERTERS="libmobi-tools"
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini tesseract-ocr tesseract-ocr-all fonts-noto-core fonts-noto-cjk \
-        $CONVERTERS \
+        default-jre-headless $CONVERTERS \
     && rm -r /var/lib/apt/lists \
     && useradd --uid 10001 --no-create-home --home-dir /tmp octavo \
     && install -d -o octavo -g octavo /data/blobs /data/cache

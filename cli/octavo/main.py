@@ -4,7 +4,20 @@ import sys
 
 import click
 
-from octavo.commands import account, admin, books, comments, run, series, tiers, tools, translate, wallet, workspace
+from octavo.commands import (
+    account,
+    admin,
+    books,
+    comments,
+    editions,
+    run,
+    series,
+    tiers,
+    tools,
+    translate,
+    wallet,
+    workspace,
+)
 from octavo.commands.repeats import RefusingRepeats
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 
@@ -15,6 +28,7 @@ from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
         *(translate.translate, books.books, wallet.wallet, *workspace.commands, account.sign_in_address, admin.admin),
         comments.comments,
         series.series,
+        *editions.defaults("/v1", "metadata-defaults"),
         tiers.tiers,
         *(run.up, run.serve, run.migrate, run.prepare),
         *(tools.doctor, tools.completion, tools.api),

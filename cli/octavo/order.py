@@ -13,7 +13,7 @@ from typing import NamedTuple
 import click
 
 from octavo.client import POLL_SECONDS, Book, Client
-from octavo.commands import layouts, notes
+from octavo.commands import editions, layouts, notes
 from octavo.commands.editing import say_glossary
 from octavo.commands.readings import say_notices
 from octavo.commands.series import split_languages
@@ -64,6 +64,7 @@ class Order:
     approve_notes: bool = False
     layout: str | None = None
     series_id: str | None = None
+    trim: str | None = None
     _exit_codes: dict[_Wanted, int] = field(default_factory=dict)
     _started: bool = False
 
@@ -177,7 +178,9 @@ class Order:
         priced = quote(client, book, self.pages, self.tier)
         if not book.active_job:
             say_notices(client, book)
-        layout = layouts.offer(self.layout, book.format, format if format in MEDIA_TYPES else "", ask=not self.yes)
+        format = format if format in MEDIA_TYPES else ""
+        editions.check_trim(self.trim, self.layout, format)
+        layout = None if self.trim else layouts.offer(self.layout, book.format, format, ask=not self.yes)
         return _Item(wanted, destination, book, priced, layout)
 
     def _agree(self, client: Client, items: Sequence[_Item]) -> None:
@@ -238,7 +241,13 @@ class Order:
                 stem += ".partial"
                 path = path if path.is_dir() else path.with_stem(stem)
             path = client.download(
-                book.id, path, format=self.format, bilingual=self.bilingual, stem=stem, layout=item.layout
+                book.id,
+                path,
+                format=self.format,
+                bilingual=self.bilingual,
+                stem=stem,
+                layout=item.layout,
+                trim=self.trim,
             )
             say(
                 f"{plain(book.title)}: {book.pages.translated} pages translated, {dollars(book.charged or Decimal(0))} in all"

@@ -5,16 +5,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from decimal import Decimal
-from email.message import Message
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
-
-import httpx
 
 from octavo.client.chapters import Chapters
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
+from octavo.client.editions import Editions
+from octavo.client.files import save
 from octavo.client.layouts import Layouts
 from octavo.client.models import Book, Event, Page, PageText, Reading, SignInAddress, TopUp, Wallet
 from octavo.client.notes import BookNotes
@@ -34,7 +32,7 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
+class Client(Editions, BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -146,16 +144,17 @@ class Client(BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tie
         bilingual: bool = False,
         stem: str = "",
         layout: str | None = None,
+        trim: str | None = None,
     ) -> Path:
         """Writes the whole file or nothing. In a folder it is named `stem`, or as the service suggests.
 
         What the format cannot carry is a warning in the log. With `layout="original"` a PDF keeps its own pages, and
-        the pages whose text did not fit are a warning too.
+        the pages whose text did not fit are a warning too. With a `trim`, such as "6x9", it is a PDF for print.
         """
         path, extension = Path(to), Path(to).suffix[1:].lower()
         if not format and not path.is_dir() and extension in MEDIA_TYPES:
             format = extension
-        params = {"format": format, "bilingual": bilingual or None, "layout": layout}
+        params = {"format": format, "bilingual": bilingual or None, "layout": layout, "trim": trim}
         with closing(self.send("GET", f"{_book(book_id)}/download", params=params, stream=True)) as response:
             for lost in response.headers.get_list("Octavo-Left-Out", split_commas=True):
                 kind, _, count = lost.partition("=")
@@ -164,20 +163,7 @@ class Client(BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tie
                 log.warning(
                     "Text that did not fit is marked, and goes on at the end. It is from page(s) %s.", continued
                 )
-            if path.is_dir():
-                header = Message()
-                header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
-                name = Path(header.get_filename() or book_id)
-                path /= stem + name.suffix if stem else name.name.lstrip(".")
-            partial = path.with_name(f".octavo-{uuid4().hex}")
-            try:
-                with partial.open("wb") as file:
-                    file.writelines(response.iter_bytes())
-                return partial.replace(path)
-            except httpx.TransportError as error:
-                raise Unreachable(f"The download broke off ({error!r}). Try again: it costs nothing.") from None
-            finally:
-                partial.unlink(missing_ok=True)
+            return save(response, path, stem)
 
     def change_sign_in_address(self, email: str) -> SignInAddress:
         """It changes once each address in `waiting_for` has used the link that was mailed to it."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from octavo.commands import chapters, layouts, notes, reviewing, searching, series, tiers
+from octavo.commands import chapters, editions, layouts, notes, reviewing, searching, series, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
 from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
@@ -70,16 +70,20 @@ def wait(book: str, as_json: bool) -> None:
     "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
 )
 @layouts.LAYOUT
+@editions.TRIM
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @JSON
-def download(book: str, output: Path, format: str | None, layout: str | None, bilingual: bool, as_json: bool) -> None:
+def download(
+    book: str, output: Path, format: str | None, layout: str | None, trim: str | None, bilingual: bool, as_json: bool
+) -> None:
     """Save the book with every page translated so far."""
     from octavo.client import Client
 
     with Client() as client:
         wanted = format or (suffix if (suffix := output.suffix[1:].lower()) in MEDIA_TYPES else "")
-        layout = layouts.offer(layout, client.book(book).format, wanted, ask=not as_json)
-        path = client.download(book, output, format=format, bilingual=bilingual, layout=layout)
+        editions.check_trim(trim, layout, wanted)
+        layout = None if trim else layouts.offer(layout, client.book(book).format, wanted, ask=not as_json)
+        path = client.download(book, output, format=format, bilingual=bilingual, layout=layout, trim=trim)
     click.echo(json.dumps({"path": str(path)}) if as_json else path)
 
 
@@ -165,6 +169,7 @@ books = group(
         *reviewing.COMMANDS,
         *chapters.COMMANDS,
         *layouts.COMMANDS,
+        *editions.OF_A_BOOK,
         *searching.COMMANDS,
     ],
     default=Call(

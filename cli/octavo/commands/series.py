@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from octavo.commands import notes
+from octavo.commands import editions, notes
 from octavo.commands.calls import JSON, Call, argument, flag, group, option
 from octavo.commands.editing import Versioned
 from octavo.output import dollars, plain, say, show
@@ -125,6 +125,7 @@ series = group(
             option("--style", "In plain words."),
             option("--formality", "How people are addressed.", type=click.Choice(["formal", "informal"])),
         ),
+        *editions.defaults(ONE, "defaults"),
         show_notes,
         set_notes,
         Call(

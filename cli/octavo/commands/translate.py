@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from octavo.commands.calls import FILE
+from octavo.commands.editions import TRIM
 from octavo.commands.layouts import LAYOUT
 from octavo.commands.notes import REVIEW_HELP
 from octavo.commands.readings import ENCODING, INCLUDE
@@ -25,6 +26,7 @@ from octavo_documents.model import MEDIA_TYPES
     "--format", type=click.Choice([*MEDIA_TYPES]), help="Default: what --output ends in, else that of the source."
 )
 @LAYOUT
+@TRIM
 @click.option("--bilingual", is_flag=True, help="Put the source beside the translation.")
 @click.option("--pages", type=PageRanges(), help="Only these pages, as in 1-20,35. The rest can follow later.")
 @click.option("--glossary", type=FILE, help="A CSV file of terms and their translations.")

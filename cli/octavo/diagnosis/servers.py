@@ -10,10 +10,11 @@ from confluent_kafka.admin import AdminClient
 import octavo_blobs
 from octavo.diagnosis.machine import setting
 from octavo.errors import OctavoError
-from octavo.local import kafka, postgres
+from octavo.local import postgres
 from octavo_database.settings import DatabaseSettings
 from octavo_messaging.kafka import connection
 from octavo_messaging.settings import KafkaSettings
+from octavo_programs.java import installed_java
 
 TIMEOUT_SECONDS = 5
 _LATER = "none here; `octavo up` downloads one"
@@ -21,7 +22,7 @@ _LATER = "none here; `octavo up` downloads one"
 
 def broker() -> str:
     if not setting("KAFKA"):
-        return f"runs locally on Java: {kafka.installed_java() or _LATER}"
+        return f"runs locally on Java: {installed_java() or _LATER}"
     settings = KafkaSettings.load()
     complaints: list[object] = []
     quiet: dict[str, Any] = {"error_cb": complaints.append, "log_level": 0}

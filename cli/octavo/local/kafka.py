@@ -1,10 +1,8 @@
 """Apache Kafka as one KRaft node, run from its jars."""
 
 import os
-import re
 import shutil
 import ssl
-import subprocess
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -16,12 +14,12 @@ from octavo.local.ports import LOOPBACK, listening
 from octavo.local.supervisor import Child, tail
 from octavo.output import say
 from octavo_programs import DownloadFailed, cache_folder, cached, conda_prefix
+from octavo_programs.java import find_java
 
 _POM = Path(__file__).with_name("pom.xml")
 _LOGGING = Path(__file__).with_name("log4j2.properties")
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 _CLUSTER_ID = "b2N0YXZvLWxvY2FsLTAwMQ"
-_OLDEST_JAVA = 17
 # A quick start and a small footprint matter more here than the last of a warmed-up broker's speed.
 _JVM = ("-Xms64m", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError")
 _PROPERTIES = {
@@ -42,20 +40,6 @@ _PROPERTIES = {
     "broker.heartbeat.interval.ms": "1000",
     "broker.session.timeout.ms": "4000",
 }
-
-
-def installed_java() -> Path | None:
-    candidates = [shutil.which("java", path=f"{os.environ.get('JAVA_HOME', '/usr')}/bin"), shutil.which("java")]
-    for java in filter(None, candidates):
-        answer = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace")
-        version = re.search(r'version "(\d+)', answer.stderr)
-        if version and int(version[1]) >= _OLDEST_JAVA:
-            return Path(java).resolve()
-    return None
-
-
-def find_java() -> Path:
-    return installed_java() or conda_prefix("java", ["openjdk=21"]) / "lib/jvm/bin/java"
 
 
 def _trust_options(java: Path, folder: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from octavo_blobs.store import Missing, checked
+from octavo_blobs.store import Missing, Opened, checked
 
 
 class FolderBlobs:
@@ -29,14 +29,17 @@ class FolderBlobs:
         for folder in relative.parents:
             _sync(self._root / folder)
 
-    @contextmanager
-    def fetch(self, key: str) -> Iterator[Path]:
-        path = self._root / checked(key)
+    def open(self, key: str) -> Opened:
         try:
-            path.open("rb").close()
+            file = (self._root / checked(key)).open("rb")
         except (FileNotFoundError, IsADirectoryError):
             raise Missing(key) from None
-        yield path
+        return Opened(os.fstat(file.fileno()).st_size, file)
+
+    @contextmanager
+    def fetch(self, key: str) -> Iterator[Path]:
+        self.open(key).content.close()
+        yield self._root / checked(key)
 
     def delete(self, prefix: str) -> None:
         path = self._root / checked(prefix)

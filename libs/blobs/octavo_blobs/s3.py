@@ -1,6 +1,7 @@
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import boto3
@@ -9,7 +10,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from octavo_blobs.settings import BlobSettings
-from octavo_blobs.store import Missing, checked
+from octavo_blobs.store import Missing, Opened, checked
 
 
 class S3Blobs:
@@ -37,16 +38,20 @@ class S3Blobs:
         with self._failures(), path.open("rb") as source:
             self._s3.put_object(Bucket=self._bucket, Key=checked(key), Body=source)
 
+    def open(self, key: str) -> Opened:
+        with self._failures():
+            try:
+                # GET and not HEAD, whose 404 does not tell a missing key from a wrong bucket.
+                found = self._s3.get_object(Bucket=self._bucket, Key=checked(key))
+            except self._s3.exceptions.NoSuchKey:
+                raise Missing(key) from None
+        return Opened(found["ContentLength"], found["Body"])
+
     @contextmanager
     def fetch(self, key: str) -> Iterator[Path]:
         with tempfile.NamedTemporaryFile(prefix="octavo-") as copy:
-            with self._failures():
-                try:
-                    # GET and not HEAD, whose 404 does not tell a missing key from a wrong bucket.
-                    body = self._s3.get_object(Bucket=self._bucket, Key=checked(key))["Body"]
-                except self._s3.exceptions.NoSuchKey:
-                    raise Missing(key) from None
-                copy.writelines(body.iter_chunks(1 << 20))
+            with closing(self.open(key).content) as content, self._failures():
+                shutil.copyfileobj(content, copy, 1 << 20)
             copy.flush()
             yield Path(copy.name)
 

@@ -1,10 +1,21 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Missing(Exception):
     """Nothing is stored under this key."""
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+    def close(self) -> None: ...
+
+
+class Opened(NamedTuple):
+    size: int
+    content: Readable
 
 
 class Blobs(Protocol):
@@ -15,6 +26,9 @@ class Blobs(Protocol):
 
     def fetch(self, key: str) -> AbstractContextManager[Path]:
         """A local path to read until the block ends. Raises `Missing`."""
+
+    def open(self, key: str) -> Opened:
+        """A stream that starts at once, for the caller to close. Raises `Missing`."""
 
     def delete(self, prefix: str) -> None:
         """Removes this key and every key below it, if there are any. `books/1` does not cover `books/12`."""

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from octavo_documents.model import (
@@ -17,8 +18,9 @@ from octavo_documents.model import (
     unknown_format,
 )
 from octavo_documents.omissions import Omission
+from octavo_documents.publication import Printed, Publication
 
-__all__ = ["FORMATS", "Cover", "Document", "Fit", "Page", "Report", "Unreadable", "Written", "picture", "read", "write"]
+__all__ = ["FORMATS", "Cover", "Document", "Fit", "Page", "Report", "Unreadable", "Written", "read", "write"]
 
 
 def read(
@@ -65,11 +67,15 @@ def write(
     bilingual: bool = False,
     notes: Path | None = None,
     layout: str | None = None,
+    publication: Publication | None = None,
+    cover: Path | None = None,
+    trim: str | None = None,
 ) -> Written:
     """Write the book at `path` to `out`, given each page's source segments and their translation, if it has one.
 
     No translation is ever left out: if one has no place in the file, this raises `Unreadable` with the code `UNPLACED`.
-    With the `layout` "original", a PDF keeps its own pages.
+    With the `layout` "original", a PDF keeps its own pages. With a `publication` the file is an edition of its own, which
+    may have a `cover`, and with a `trim` it is a PDF for print.
     """
     from octavo_documents import sandbox
 
@@ -87,34 +93,12 @@ def write(
         bilingual=bilingual,
         notes=notes,
         layout=layout,
+        publication=publication and asdict(publication),
+        cover=cover,
+        trim=trim,
     )
     left_out = [Omission(**omission) for omission in written["left_out"]]
-    return Written(written["extension"], written["media_type"], left_out, written.get("fit") and Fit(**written["fit"]))
-
-
-def picture(
-    path: Path,
-    out: Path,
-    *,
-    number: int,
-    translated: bool,
-    source_language: str,
-    target_language: str,
-    pages: Sequence[tuple[list[str], list[str] | None]],
-    notes: Path | None = None,
-) -> int:
-    """Write a PNG of the PDF's page on which the book's page `number` starts, and say which that is, from 1."""
-    from octavo_documents import sandbox
-
-    found = sandbox.run(
-        "picture",
-        path=path,
-        out=out,
-        number=number,
-        translated=translated,
-        source_language=source_language,
-        target_language=target_language,
-        pages=list(pages),
-        notes=notes,
+    fit, printed = written.get("fit"), written.get("printed")
+    return Written(
+        written["extension"], written["media_type"], left_out, fit and Fit(**fit), printed and Printed(**printed)
     )
-    return int(found["page"])

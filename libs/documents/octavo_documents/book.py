@@ -2,13 +2,14 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from octavo_documents.languages import Languages
 from octavo_documents.markup import Element
 from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
+from octavo_documents.publication import Details
 from octavo_documents.reading import Reading
 from octavo_documents.text_encoding import Encoding
 
@@ -46,6 +47,8 @@ class Book(ABC):
     """Whether it may have text, such as comments, for which other formats have no place."""
     keeps_file = True
     """Whether a download in its own format is its file with the text changed. If not, it is set anew."""
+    roles: Mapping[str, str] = {}
+    """Of the pages of its front matter, by their names."""
     languages: Languages
     """Set by `set_languages`, before any passage is written."""
 
@@ -54,6 +57,10 @@ class Book(ABC):
 
     def cover(self) -> bytes | None:
         return None
+
+    def details(self) -> Details:
+        """What it now says of itself, but for its title."""
+        return Details(author=" ".join((self.author or "").split()))
 
     @abstractmethod
     def save(self, out: BinaryIO) -> None:

@@ -53,7 +53,7 @@ def _where(error: BaseException) -> str:
 
 
 def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, Any]:
-    for name in ("path", "out", "notes"):
+    for name in ("path", "out", "notes", "cover"):
         if arguments.get(name):
             arguments[name] = Path(arguments[name])
     try:

@@ -61,6 +61,12 @@ class Block:
     """The source half of a pair, in a bilingual edition."""
     footnote: str = ""
     """If it is part of a footnote, a name that the note's blocks share."""
+    header_rows: int = 0
+    """Of a table."""
+    file: str = ""
+    """The EPUB's page that it is from."""
+    role: str = ""
+    """Of that page, if it is front matter."""
 
     @property
     def text(self) -> str:

@@ -5,20 +5,26 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from octavo_documents.book import Book
 from octavo_documents.inspection import inspect
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
-from octavo_documents.model import FORMATS, MEDIA_TYPES, NO_FONT, Report, Unreadable, unknown_format
-from octavo_documents.omissions import Finding, count_words, first_lines, summarised
+from octavo_documents.model import Report, Unreadable
+from octavo_documents.omissions import count_words, first_lines, summarised
 from octavo_documents.pages import paginate, sheets_of, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
+from octavo_documents.publication import Details, Publication
+from octavo_documents.publishing.front import Front
 from octavo_documents.reading import NEWEST, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_documents.text_encoding import known_to_say
+from octavo_documents.writing import Writing
 from octavo_segments import plain
+
+if TYPE_CHECKING:
+    from octavo_documents.pictures import Raster
 
 
 def _title(book: Book, name: str) -> str:
@@ -79,6 +85,19 @@ def _thumbnail(cover: bytes | None, limits: Limits) -> bytes | None:
     return thumbnail(cover, limits)
 
 
+def _translated(
+    limits: Limits, path: Path, name: str, languages: Languages, pages: StoredPages, notes: Path | None, *, paired: bool
+) -> tuple[Book, Details]:
+    book, placement = _reopen(path, limits, languages.source, Reading.load(notes), pages)
+    placement.require_whole()
+    original = book.title = _title(book, name)
+    book.set_languages(languages)
+    for passage in book.passages:
+        passage.write(bilingual=paired, noticed=placement.noticed)
+    book.title = _translated_title(book)
+    return book, replace(book.details(), title=book.title or "", original_title=original)
+
+
 def write(
     limits: Limits,
     *,
@@ -92,28 +111,71 @@ def write(
     bilingual: bool,
     notes: Path | None,
     layout: str | None = None,
+    publication: dict[str, Any] | None = None,
+    cover: Path | None = None,
+    trim: str | None = None,
 ) -> dict[str, Any]:
-    book, placement = _reopen(path, limits, source_language, Reading.load(notes), pages)
-    placement.require_whole()
-    book.title = _title(book, name)
-    book.set_languages(_languages(source_language, target_language))
+    languages = _languages(source_language, target_language)
+    book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual and layout != "original")
+    own = Publication(**publication) if publication else None
+    writing = Writing(book, limits, own and Front(own, own.over(details), languages), cover)
     if layout == "original":
-        from octavo_documents.layout import writer
+        return asdict(writing.in_own_pages(path, out, format, bilingual=bilingual))
+    return asdict(writing.for_print(trim, out) if trim else writing.as_format(format, out))
 
-        book.title = _translated_title(book)
-        fit = writer.write(writer.translated_pdf(book, format), path, out, bilingual=bilingual)
-        return {"extension": "pdf", "media_type": MEDIA_TYPES["pdf"], "left_out": [], "fit": asdict(fit)}
-    for passage in book.passages:
-        passage.write(bilingual=bilingual, noticed=placement.noticed)
-    book.title = _translated_title(book)
-    with out.open("wb") as file:
-        try:
-            written, lost = _save(book, format or book.format, file, limits)
-        except Unreadable as error:
-            if format or error.code != NO_FONT:
-                raise
-            written, lost = _save(book, "epub", file, limits)  # what was paid for must be delivered somehow
-    return {"extension": written, "media_type": MEDIA_TYPES[written], "left_out": list(map(asdict, summarised(lost)))}
+
+def describe(
+    limits: Limits,
+    *,
+    path: Path,
+    out: Path,
+    name: str,
+    source_language: str,
+    target_language: str,
+    pages: StoredPages,
+    notes: Path | None,
+) -> dict[str, Any]:
+    """What the file says of itself. Its cover, if it has one that can be drawn, is written to `out`."""
+    from octavo_documents.pictures import raster
+
+    languages = _languages(source_language, target_language)
+    book, details = _translated(limits, path, name, languages, pages, notes, paired=False)
+    cover = raster(book.cover() or b"", limits) if details.has_cover else None
+    return {"details": asdict(replace(details, has_cover=bool(cover))), "cover": cover and _saved(cover, out)}
+
+
+def plain_cover(
+    limits: Limits,
+    *,
+    out: Path,
+    details: dict[str, Any],
+    publication: dict[str, Any],
+    source_language: str,
+    target_language: str,
+) -> dict[str, Any]:
+    from octavo_documents.publishing import covers
+
+    own, languages = Publication(**publication), _languages(source_language, target_language)
+    return _saved(covers.plain(Front(own, own.over(Details(**details)), languages)), out)
+
+
+def take_cover(limits: Limits, *, path: Path, out: Path, thumbnail: str) -> dict[str, Any]:
+    from octavo_documents.publishing import covers
+
+    cover = covers.checked(path.read_bytes())
+    Path(thumbnail).write_bytes(_thumbnail(cover.content, limits) or b"")
+    return _saved(cover, out)
+
+
+def uploaded_cover(limits: Limits, *, out: Path, cover: Path) -> dict[str, Any]:
+    from octavo_documents.publishing import covers
+
+    return _saved(covers.checked(cover.read_bytes()), out)
+
+
+def _saved(picture: "Raster", out: Path) -> dict[str, Any]:
+    out.write_bytes(picture.content)
+    return {"media_type": f"image/{picture.extension}", "width": picture.width, "height": picture.height}
 
 
 def picture(
@@ -172,18 +234,3 @@ def _translated_title(book: Book) -> str | None:
             if segment.translation and plain(segment.source) == book.title:
                 return short_title(plain(segment.translation)) or book.title
     return book.title
-
-
-def _save(book: Book, format: str, out: BinaryIO, limits: Limits) -> tuple[str, list[Finding]]:
-    if format == book.format and book.keeps_file:
-        book.save(out)
-        return format, []
-    if format not in FORMATS:
-        raise unknown_format()
-    from octavo_documents.editions.edition import Edition
-    from octavo_documents.editions.losses import losses
-
-    edition = Edition(book, limits)
-    lost = list(losses(book, edition, format))
-    edition.write(format, out)
-    return format, lost

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from octavo_documents.omissions import Omission
+from octavo_documents.publication import Printed
 
 MEDIA_TYPES = {
     "epub": "application/epub+zip",
@@ -127,3 +128,4 @@ class Written:
     """What its format could not carry."""
     fit: Fit | None = None
     """In the original layout."""
+    printed: Printed | None = None

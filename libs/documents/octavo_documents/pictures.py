@@ -8,11 +8,12 @@ from PIL import Image
 from octavo_documents.limits import Limits
 from octavo_documents.markup import Tree, parse_xml
 from octavo_documents.model import Unreadable
-from octavo_documents.svg import is_svg
+from octavo_documents.svg import is_svg, length_points
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF")  # not EPS, for which Pillow would start Ghostscript
-_BROKEN = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+BROKEN = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 _THUMBNAIL = (480, 720)
+_DRAWN_POINTS = 500
 
 
 def _flattened(image: Image.Image) -> Image.Image:
@@ -33,7 +34,7 @@ def thumbnail(content: bytes, limits: Limits) -> bytes | None:
         with Image.open(io.BytesIO(_pixels(content, limits)), formats=_FORMATS) as image:
             image.thumbnail(_THUMBNAIL, reducing_gap=1.0)
             return encoded(_flattened(image), "JPEG")
-    except _BROKEN:
+    except BROKEN:
         return None
 
 
@@ -44,20 +45,43 @@ class Raster:
     """png or jpeg, which every format can hold."""
     width: int
     height: int
+    stated_points: float | None = None
+
+    @property
+    def points(self) -> float:
+        """Its own width: what its file says, or else that of its pixels on a screen."""
+        return self.stated_points or self.width * 0.75
 
 
 def raster(content: bytes, limits: Limits) -> Raster | None:
     """None for a picture that cannot be drawn."""
+    points = _svg_points(content, limits) if is_svg(content) else None
     content = _pixels(content, limits)
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             image.load()
+            if not points and (ppi := float(image.info.get("dpi", (0,))[0])) > 100:  # 72 and 96 are only defaults
+                points = 72 * image.width / ppi
             if image.format == "PNG" or (image.format == "JPEG" and image.mode != "CMYK" and content[6:10] == b"JFIF"):
-                return Raster(content, image.format.lower(), *image.size)
+                return Raster(content, image.format.lower(), *image.size, points)
             format = "JPEG" if image.format in ("JPEG", "MPO", "WEBP") else "PNG"
-            return Raster(encoded(_flattened(image), format), format.lower(), *image.size)
-    except _BROKEN:
+            return Raster(encoded(_flattened(image), format), format.lower(), *image.size, points)
+    except BROKEN:
         return None
+
+
+def opaque(picture: Raster) -> bytes:
+    with Image.open(io.BytesIO(picture.content), formats=_FORMATS) as image:
+        return encoded(_flattened(image), "PNG") if image.has_transparency_data else picture.content
+
+
+def _svg_points(svg: bytes, limits: Limits) -> float:
+    try:
+        root = parse_xml(svg, limits).root
+    except Unreadable:
+        return _DRAWN_POINTS
+    box = root.get("viewBox", "").replace(",", " ").split()
+    return length_points(root.get("width", "")) or length_points(box[2] if len(box) == 4 else "") or _DRAWN_POINTS
 
 
 def _pixels(content: bytes, limits: Limits) -> bytes:
@@ -78,7 +102,7 @@ def _drawn(svg: bytes, limits: Limits) -> bytes:
                 if name.endswith("href") and not address.startswith(("#", "data:image/png", "data:image/jp")):
                     del element.attrib[name]
         inputs = {"svg": Tree(tree.root).xml().decode()}
-        drawn = typst.compile(page, format="png", ppi=200, sys_inputs=inputs, ignore_system_fonts=True)
+        drawn = typst.compile(page, format="png", ppi=300, sys_inputs=inputs, ignore_system_fonts=True)
     except (typst.TypstError, Unreadable):
         return b""
     return drawn if isinstance(drawn, bytes) else b""

@@ -32,7 +32,7 @@ class ChildFailed(RuntimeError):
 
 
 def run(job: str, **arguments: object) -> dict[str, Any]:
-    """`job` is "read", "write", "picture", or the `module:function` of other work on a customer's file."""
+    """`job` is a function of `jobs`, or the `module:function` of other work on a customer's file."""
     limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
     # Nothing of the book is left behind: the files have no names, and whichever process outlives the other removes the folder.
     with (

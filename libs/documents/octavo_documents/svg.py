@@ -8,6 +8,13 @@ from octavo_documents.archive import Archive
 
 _LINKED = re.compile(rb"""(<(?:\w+:)?image\s[^<>]*?href\s*=\s*["'])([^"'<>:]+)(?=["'])""")
 _MEDIA_TYPES = {b"\x89P": b"image/png", b"\xff\xd8": b"image/jpeg"}
+_POINTS = {"": 0.75, "px": 0.75, "pt": 1, "pc": 12, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "em": 12}
+
+
+def length_points(length: str) -> float | None:
+    """Of a length in CSS or SVG, unless it is relative to its surroundings."""
+    found = re.fullmatch(r"\s*(\d{1,6}(?:\.\d{1,20})?)([a-z]*)\s*", length)
+    return (found and float(found[1]) * _POINTS.get(found[2], 0)) or None
 
 
 def is_svg(content: bytes) -> bool:

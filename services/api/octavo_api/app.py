@@ -10,6 +10,8 @@ from octavo_api.books.views.library import router as books_library_views
 from octavo_api.books.views.reading import router as books_reading_views
 from octavo_api.comments.routes import router as comments_routes
 from octavo_api.comments.views import router as comments_views
+from octavo_api.editions.routes import router as editions_routes
+from octavo_api.editions.views import router as editions_views
 from octavo_api.exports.routes import router as exports_routes
 from octavo_api.exports.views import router as exports_views
 from octavo_api.guides.routes import router as guides_routes
@@ -55,6 +57,7 @@ ROUTES = [
     review_routes,
     series_routes,
     exports_routes,
+    editions_routes,
     members_routes,
     wallet_routes,
     notifications_routes,
@@ -66,6 +69,7 @@ VIEWS = [
     books_library_views,
     books_reading_views,
     comments_views,
+    editions_views,
     exports_views,
     guides_views,
     history_views,

@@ -18,6 +18,10 @@ def install(api: Api) -> None:
                    WHERE s.changed_at >= %(since)s AND b.id = s.key AND b.state = 'deleted' AND u.id = b.id""",
                 since=checked_until,
             )
+            tx.execute(
+                """UPDATE renderings SET due_at = now() WHERE id IN (
+                       SELECT id FROM renderings WHERE book_id IS NULL AND lease_id IS NULL FOR UPDATE SKIP LOCKED)"""
+            )
             tx.execute("DELETE FROM requests WHERE expires_at < now()")
             tx.execute("DELETE FROM passes WHERE expires_at < now()")
             tx.execute("DELETE FROM api_keys WHERE expires_at < now()")

@@ -5,6 +5,7 @@ import uvicorn
 
 from octavo_api import housekeeping
 from octavo_api.app import create_app
+from octavo_api.exports import renderer
 from octavo_api.web import gateway
 from octavo_api.web.context import Api
 from octavo_messaging.node import join
@@ -14,6 +15,7 @@ def main() -> None:
     node = join("api")
     api, service = Api(node), node.service
     housekeeping.install(api)
+    renderer.install(api)
     service.loop("rate limits", api.limits.share, every=api.settings.rate_share_seconds)
 
     class Server(uvicorn.Server):

@@ -32,7 +32,9 @@ class ApiSettings(Settings):
     abandoned_upload_seconds: float = Field(3600, gt=0)
     """A stored file whose upload never became a book is removed after this long."""
     export_concurrency: int = Field(2, ge=1)
-    """How many downloads one replica builds at once."""
+    """How many downloads one replica builds at once, and how many XLIFF files and reports besides."""
+    export_days: float = Field(7, gt=0)
+    """How long a download is kept after it was last asked for, so that it need not be built again."""
     requests_per_second: float = Field(500, gt=0)
     """The rate that one workspace may keep up, over all replicas together."""
     request_burst: int = Field(10_000, ge=1)

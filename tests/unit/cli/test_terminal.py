@@ -55,5 +55,5 @@ def test_help_loads_no_heavy_library():
 
 def test_the_shell_completes_subcommands():
     assert "_OCTAVO_COMPLETE" in CliRunner().invoke(octavo, ["completion", "zsh"]).output
-    typed = {"_OCTAVO_COMPLETE": "bash_complete", "COMP_WORDS": "octavo books pa", "COMP_CWORD": "2"}
-    assert CliRunner().invoke(octavo, env=typed).output.split() == ["plain,page", "plain,pages", "plain,pause"]
+    typed = {"_OCTAVO_COMPLETE": "bash_complete", "COMP_WORDS": "octavo books pag", "COMP_CWORD": "2"}
+    assert CliRunner().invoke(octavo, env=typed).output.split() == ["plain,page", "plain,pages"]

@@ -58,6 +58,7 @@ def test_a_real_book_comes_back_whole(desk, path):
     result = desk.write(to=desk.book["language"])
     if desk.book["format"] == "pdf":
         before, after = words(" ".join(map(plain, found))), words(pdf_text(result).replace("\ufffe", ""))
+        before -= words(" ".join(set(desk.left_out.get("running_head", ()))))  # only its own pages have those
     elif desk.book["format"] in ("txt", "md"):
         before, after = words(source.decode()), words(result.decode())
     else:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from octavo_documents import FORMATS, Unreadable
-from octavo_documents.editions import pdf
+from octavo_documents.editions import typesetting
 from tests.support import books
 from tests.unit.documents.desk import epubcheck_errors, pdf_text
 
@@ -101,9 +101,9 @@ def test_a_script_with_no_font_gives_an_epub_rather_than_empty_boxes(desk):
         desk.write(lambda s: s + VITHKUQI * 20, to="sq", format="pdf")
 
 
-@pytest.mark.parametrize("part_characters", [100, pdf.PART_CHARACTERS])
+@pytest.mark.parametrize("part_characters", [100, typesetting.PART_CHARACTERS])
 def test_links_bookmarks_and_page_numbers_hold_across_the_parts_of_a_pdf(desk, monkeypatch, part_characters):
-    monkeypatch.setattr(pdf, "PART_CHARACTERS", part_characters)
+    monkeypatch.setattr(typesetting, "PART_CHARACTERS", part_characters)
     prose = f"<p>{books.SENTENCE * 20}</p>" * 4
     source = books.epub(
         f'<h1>Dusk</h1><p id="back">See <a href="2.xhtml#n">there</a>.</p>{prose}<h2>Night</h2><p>Dark.</p>',

@@ -169,9 +169,7 @@ class _Body:
             return self._span(Span(picture.description), False, room)
         name, raster = found
         self.media[f"word/media/{name}"] = raster.content
-        points = min(
-            picture.width_points or raster.width * 0.75, room, _TEXT_HEIGHT_POINTS * raster.width / raster.height
-        )
+        points = min(picture.width_points or raster.points, room, _TEXT_HEIGHT_POINTS * raster.width / raster.height)
         size = f'cx="{int(points * EMU_PER_POINT)}" cy="{int(points * EMU_PER_POINT * raster.height / raster.width)}"'
         drawing = f"{_OPEN_XML}/drawingml/2006"
         return (

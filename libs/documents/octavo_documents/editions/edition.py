@@ -1,6 +1,7 @@
 """A book's blocks, cleaned so that every format can set them as they are."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
@@ -14,6 +15,7 @@ from octavo_documents.pages import short_title
 
 if TYPE_CHECKING:
     from octavo_documents.pictures import Raster
+    from octavo_documents.publishing.front import Front
 
 _WRITERS = {"txt": "text", "md": "markdown"}
 _ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)*(:\d+)?([/?#].*)?|mailto:[\w.+-]+@[\w.-]+", re.A)
@@ -24,12 +26,14 @@ _CONTENTS_DEPTH = 2
 class Edition:
     """No block is empty, every link leads somewhere, and every heading starts with an anchor."""
 
-    def __init__(self, book: Book, limits: Limits) -> None:
-        self.title, self.author = book.title or "", short_title(book.author or "")
-        self.languages, self._limits = book.languages, limits
+    def __init__(self, book: Book, limits: Limits, front: "Front | None" = None, without: Collection[str] = ()) -> None:
+        """`without` has the roles of the source's pages that the edition's own replace."""
+        self.title = front.details.title if front else book.title or ""
+        self.author = short_title(front.details.author if front else book.author or "")
+        self.languages, self._limits, self.front = book.languages, limits, front
         self._rasters: dict[bytes, Raster | None] = {}
         self._numbers: dict[bytes, int] = {}
-        blocks = book.blocks()
+        blocks = [block for block in book.blocks() if block.role not in without]
         spans = [span for block in every_block(blocks) for span in block.spans]
         linked = {span.link[1:] for span in spans if span.link and span.link.startswith("#")}
         targets = dict.fromkeys(span.anchor for span in spans if span.anchor in linked)
@@ -85,7 +89,7 @@ class Edition:
                     kept.append(replace(block, spans=spans))
             else:
                 self._waiting += [span for span in spans if span.anchor]
-                kept += [Block(Kind.RULE)] * (block.kind is Kind.RULE)
+                kept += [Block(Kind.RULE, file=block.file, role=block.role)] * (block.kind is Kind.RULE)
         return kept
 
     def _table(self, table: Block) -> list[Block]:
@@ -93,10 +97,10 @@ class Edition:
         rows = [row for row in rows if any(cell.blocks for cell in row)]
         width = max((sum(cell.columns for cell in row) for row in rows), default=0)
         if width < 2:
-            return [block for row in rows for block in row[0].blocks]
+            return [replace(it, file=table.file, role=table.role) for row in rows for it in row[0].blocks]
         for row in rows:
             row += [Cell([]) for _ in range(width - sum(cell.columns for cell in row))]
-        return [Block(Kind.TABLE, rows=rows)]
+        return [replace(table, spans=[], rows=rows)]
 
     def _resolved(self, span: Span) -> Span:
         if span.anchor:
@@ -111,9 +115,8 @@ class Edition:
 
 
 def _is_number_of(first: Block, second: Block) -> bool:
-    return (
-        first.kind is Kind.HEADING and first.level == second.level and len(first.text) < 20 and "\n" not in first.text
-    )
+    is_short = first.kind is Kind.HEADING and len(first.text) < 20 and "\n" not in first.text
+    return is_short and (first.level, first.role) == (second.level, second.role)
 
 
 def _spaced(spans: list[Span]) -> list[Span]:
@@ -143,5 +146,6 @@ def anchor_of(heading: Block) -> str:
     return heading.spans[0].anchor or ""
 
 
-def title_of(heading: Block) -> str:
-    return " ".join("".join(span.text for span in heading.spans if "sup" not in span.styles).split()) or heading.text
+def title_of(heading: Block, line_end: str = " ") -> str:
+    lines = "".join(span.text for span in heading.spans if "sup" not in span.styles).splitlines()
+    return line_end.join(" ".join(line.split()) for line in lines if line.strip()) or heading.text

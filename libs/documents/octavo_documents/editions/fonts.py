@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typst
 
-from octavo_documents.languages import primary
+from octavo_documents.languages import primary, right_to_left
 from octavo_documents.model import NO_FONT, Unreadable
 
 BUILT_IN = ["Libertinus Serif", "New Computer Modern", "New Computer Modern Math", "DejaVu Sans Mono"]
@@ -48,6 +48,10 @@ def _script(character: str) -> str | None:
 def _region(language: str) -> str:
     subtags = set(language.lower().split("-"))
     return {"ja": "JP", "ko": "KR"}.get(primary(language), "TC" if subtags & {"hant", "tw", "hk", "yue"} else "SC")
+
+
+def typst_language(tag: str) -> dict[str, object]:
+    return {"code": primary(tag) if re.fullmatch("[a-z]{2,3}", primary(tag)) else "en", "rtl": right_to_left(tag)}
 
 
 def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:

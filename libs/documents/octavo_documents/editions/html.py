@@ -97,7 +97,8 @@ class Markup:
             return f'<span id="{span.anchor}"></span>'
         if span.picture:
             found, description = self.edition.picture(span.picture), escape(span.picture.description)
-            width = f' style="width: {span.picture.width_points:.0f}pt"' if span.picture.width_points else ""
+            points = span.picture.width_points or (found and found[1].stated_points)
+            width = f' style="width: {points:.0f}pt"' if points else ""
             return f'<img src="{self.picture_address(*found)}" alt="{description}"{width}/>' if found else description
         markup = escape(span.text, quote=False).replace("\n", "\n" if verbatim else "<br/>")
         for style, tag in _TAGS.items():

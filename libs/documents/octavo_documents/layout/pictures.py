@@ -32,10 +32,12 @@ def _nearby(path: Path, limits: Limits, reading: Reading, pages: StoredPages, nu
 
 
 def _preview(book: Book, path: Path, sheet: int) -> pdfium.PdfDocument:
-    from octavo_documents.layout.writer import Writer, opened, translated_pdf
+    from octavo_documents.layout.writer import Writer, as_pdf, opened
 
+    for passage in book.passages:
+        passage.write(bilingual=False, noticed=set())
     with opened(path) as pdf:
-        writer = Writer(translated_pdf(book), pdf)
+        writer = Writer(as_pdf(book), pdf)
         writer.write_pages(range(writer.first_page_for(sheet), sheet + 1))
         alone = pikepdf.Pdf.new()
         alone.pages.append(pdf.pages[sheet])

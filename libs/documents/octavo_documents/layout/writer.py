@@ -171,14 +171,12 @@ def _describe(pdf: pikepdf.Pdf, book: Pdf) -> None:
                 del page.obj[name]
 
 
-def translated_pdf(book: Book, format: str | None = None) -> Pdf:
+def as_pdf(book: Book, format: str | None = None) -> Pdf:
     if not isinstance(book, Pdf) or format not in (None, "pdf"):
         raise Unreadable(
             "no_layout",
             "The original layout is a PDF, of a book that came as a PDF. Ask for no layout, or no other format.",
         )
-    for passage in book.passages:
-        passage.write(bilingual=False, noticed=set())
     return book
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from octavo_documents.markup import Element, Tree, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
+from octavo_documents.publication import Details
 from octavo_documents.reading import Reading
 from octavo_documents.sources.docx_blocks import DocxBlocks
 from octavo_documents.sources.docx_embedded import Embedded, Opener
@@ -162,6 +164,7 @@ class Docx(Book):
         for root in self.parts("core-properties").values():
             self.title, self.author = root.findtext("{*}title") or self.title, root.findtext("{*}creator")
             yield from (text_label(title) for title in root.iterchildren("{*}title", "{*}subject", "{*}description"))
+            yield from map(text_label, root.iterchildren("{*}keywords")) if self.reading.since(2) else ()
         for root in self.parts("header", "footer").values():
             yield from self._passages(root, labels=True)
         for root in self._stories():
@@ -176,6 +179,20 @@ class Docx(Book):
 
     def _stories(self) -> list[Element]:
         return [self.root, *self.parts(*_NOTES, "header", "footer").values()]
+
+    def details(self) -> Details:
+        found = {
+            it.tag.rpartition("}")[2]: it.text or ""
+            for root in self.parts("core-properties").values()
+            for it in root.iter("{*}*")
+        }
+        return replace(
+            super().details(),
+            subtitle=found.get("subject", ""),
+            description=found.get("description", ""),
+            subjects=[it.strip() for it in re.split("[;,]", found.get("keywords", "")) if it.strip()],
+            identifier=found.get("identifier", ""),
+        )
 
     def blocks(self) -> list[Block]:
         return DocxBlocks(self, self._untouched).blocks()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Protocol
 
 from octavo_documents.archive import Archive
@@ -73,7 +74,9 @@ class DocxBlocks:
             elif child in self._book.embedded:
                 yield from self._book.embedded[child][1].book.blocks()
             elif child.tag == f"{W}tbl":
-                yield Block(Kind.TABLE, rows=[self._row(row) for row in _within(child, "tr")])
+                rows = list(_within(child, "tr"))
+                header = takewhile(lambda row: row.find(f"{W}trPr/{W}tblHeader") is not None, rows)
+                yield Block(Kind.TABLE, rows=list(map(self._row, rows)), header_rows=len(list(header)))
             elif local(child) in ("body", "sdt", "sdtContent", "customXml"):
                 yield from self._blocks(child)
 

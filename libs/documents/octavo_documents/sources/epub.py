@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from octavo_documents import package_document as opf
 from octavo_documents.archive import Archive, pack
 from octavo_documents.book import APPARATUS, Book
 from octavo_documents.languages import direction
@@ -16,7 +17,10 @@ from octavo_documents.limits import Limits, damaged, protected
 from octavo_documents.markup import XML_LANG, Element, Tree, all_text, local, parse_html, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.passage import Passage, label
+from octavo_documents.publication import Details
+from octavo_documents.publishing.obfuscation import ADOBE, IDPF
 from octavo_documents.reading import Reading
+from octavo_documents.sources import epub_roles
 from octavo_documents.sources.css_text import StyleSheet
 from octavo_documents.sources.html_language import relabel, restyle
 from octavo_documents.sources.html_text import HtmlText, picture_address
@@ -27,8 +31,7 @@ from octavo_documents.text_encoding import decode
 if TYPE_CHECKING:
     from octavo_documents.flow import Block
 
-_DC = "http://purl.org/dc/elements/1.1/"
-_FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+_SUBJECT_CODE = re.compile(r"[A-Z0-9 .-]*")
 _HTML_ENDINGS = (".xhtml", ".html", ".htm")
 _CONTAINER = "META-INF/container.xml"
 _CHAPTER_DEPTH = 2
@@ -44,7 +47,7 @@ class Epub(Book):
         self._package_name = self._listed_package or self._find_any_package()
         self._package = self._xml(self._package_name)
         package = self._package.root
-        self._version_3 = not package.get("version", "2").startswith(("1", "2"))
+        self.version_3 = opf.is_version_3(package)
         self._items = {name: item for item in package.iter("{*}item") if (name := self._member(item.get("href", "")))}
         by_id = {item.get("id"): name for name, item in self._items.items()}
         spine = [by_id.get(reference.get("idref")) for reference in package.iter("{*}itemref")]
@@ -65,6 +68,7 @@ class Epub(Book):
         self._nav = next((name for name in self._pages if "nav" in self._properties(name)), None)
         self._ncx = {name: ncx for name in self._items if self._is_ncx(name) and (ncx := self._optional_xml(name))}
         self.title, self.author, self.declared_language = map(self._metadata, ("title", "creator", "language"))
+        self.roles = self._find_roles()
         self.passages = self._find_passages()
 
     def _xml(self, name: str) -> Tree:
@@ -104,16 +108,39 @@ class Epub(Book):
         return "dtbncx" in self._items[name].get("media-type", "") or name.lower().endswith(".ncx")
 
     def _dublin_core(self, name: str) -> list[Element]:
-        return list(self._package.root.iter(f"{{*}}{name}", f"{{*}}{name.title()}"))
+        return opf.dublin_core(self._package.root, name)
 
     def _metadata(self, name: str) -> str | None:
-        return next((text for element in self._dublin_core(name) if (text := all_text(element).strip())), None)
+        return next(iter(opf.texts(self._package.root, name)), None)
+
+    def _find_roles(self) -> dict[str, str]:
+        references = [it for it in self._package.root.iter("{*}reference") if "#" not in it.get("href", "")]
+        guide = {self._member(it.get("href", "")) or "": it.get("type", "") for it in references}
+        pages = {name: self._pages[name].root for name in self._spine if name in self._pages and name != self._nav}
+        return epub_roles.roles(pages, guide)
+
+    def details(self) -> Details:
+        package = self._package.root
+        description = next(iter(self._dublin_core("description")), None)
+        markup = None if description is None else self._descriptions.get(description, description)
+        title_pages = (self._pages[name].root for name, role in self.roles.items() if role == "title")
+        return Details(
+            subtitle=next((all_text(it).strip() for it in opf.subtitles(package)), ""),
+            description="" if markup is None else " ".join(" ".join(markup.xpath(".//text()")).split()),
+            subjects=opf.texts(package, "subject"),
+            author="; ".join(filter(None, (all_text(it).strip() for it in opf.authors(package)))),
+            identifier=opf.unique_identifier(package),
+            publisher=self._metadata("publisher") or "",
+            rights=self._metadata("rights") or "",
+            has_cover=self.cover() is not None,
+            title_page_is_picture=any(map(picture_address, title_pages)),
+        )
 
     def _refuse_drm(self) -> None:
         if encryption := self._optional_xml(self._archive.find("META-INF/encryption.xml")):
             for entry in encryption.root.iter("{*}EncryptedData"):
                 method, data = entry.find("{*}EncryptionMethod"), entry.find(".//{*}CipherReference")
-                obfuscated = method is not None and method.get("Algorithm") in _FONT_OBFUSCATION
+                obfuscated = method is not None and method.get("Algorithm") in (IDPF, ADOBE)
                 target = "" if data is None else data.get("URI", "")
                 if not obfuscated and not target.lower().endswith((".ttf", ".otf", ".woff", ".woff2")):
                     raise protected()
@@ -159,7 +186,7 @@ class Epub(Book):
         body: list[Passage] = []
         apparatus: list[Passage] = []
         for name, page in self._in_order().items():
-            listed = name == self._nav or (name in contents and _mostly_links(page.root))
+            listed = name == self._nav or (name in contents and epub_roles.mostly_links(page.root))
             marks = {} if listed else starts[name] if sum(map(len, starts.values())) > 1 else None
             found = HtmlText(self, page.root, starts=marks, labels=listed).passages
             if found and not listed and found[0].chapter is None:
@@ -176,8 +203,12 @@ class Epub(Book):
         return body + apparatus
 
     def _other_labels(self) -> Iterator[Passage]:
-        for element in self._dublin_core("description"):
-            if "<" in (element.text or ""):
+        for element in self._dublin_core("subject"):
+            if not _SUBJECT_CODE.fullmatch(element.text or ""):
+                yield label(element.text or "", partial(setattr, element, "text"))
+        long = opf.long_descriptions(self._package.root)
+        for element in (*self._dublin_core("description"), *long):
+            if "<" in (element.text or "") or (element.text and element in long):
                 self._descriptions[element] = parse_html(f"<body>{element.text}", self._limits, xml_first=False).root
                 yield from HtmlText(self, self._descriptions[element], starts={}, labels=True).passages
         for name in self._archive.members:
@@ -211,14 +242,14 @@ class Epub(Book):
         pages = {
             name: page.root for name, page in self._in_order().items() if name != self._nav and name not in pictures
         }
-        blocks = html_blocks(pages, self._archive)
+        blocks = html_blocks(pages, self._archive, self.roles)
         find_headings(blocks, self._depths)
         return blocks
 
     def save(self, out: BinaryIO) -> None:
         self._relabel_package()
         for page in self._pages.values():
-            relabel(page.root, self.languages, plain_lang=self._version_3)
+            relabel(page.root, self.languages, plain_lang=self.version_3)
         for ncx in self._ncx.values():
             self._relabel(ncx.root)
             ncx.root.set(XML_LANG, self.languages.target)
@@ -253,24 +284,22 @@ class Epub(Book):
         for element, page in self._descriptions.items():
             markup = etree.tostring(page, encoding="unicode")
             element.text = re.sub(r"(?s)^.*?<body>|</body>.*$", "", markup)
+        for meta in () if self.reading.since(2) else opf.long_descriptions(package):  # it was never translated
+            if (parent := meta.getparent()) is not None:
+                parent.remove(meta)
         declared = self._dublin_core("language")
         if not declared and (metadata := package.find("{*}metadata")) is not None:
-            declared = [etree.SubElement(metadata, f"{{{_DC}}}language", nsmap={"dc": _DC})]
+            declared = [etree.SubElement(metadata, f"{{{opf.DC}}}language", nsmap={"dc": opf.DC})]
         for element in declared[:1]:
             element.text = languages.target
         if not languages.turns and not languages.leaves_vertical:
             return
         for spine in package.iter("{*}spine"):
-            if self._version_3 or spine.get("page-progression-direction"):
+            if self.version_3 or spine.get("page-progression-direction"):
                 spine.set("page-progression-direction", direction(languages.target))
         for meta in package.iter("{*}meta"):
             if meta.get("name") == "primary-writing-mode":
                 meta.set("content", "horizontal-rl" if direction(languages.target) == "rtl" else "horizontal-lr")
-
-
-def _mostly_links(root: Element) -> bool:
-    linked = sum(len(all_text(link).strip()) for link in root.iter("{*}a"))
-    return linked > len(" ".join(all_text(root).split())) / 2
 
 
 def _names_author(text: Element) -> bool:

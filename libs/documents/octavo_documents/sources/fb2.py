@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -12,6 +13,7 @@ from octavo_documents.inline import Mark, Node, Role
 from octavo_documents.limits import Limits
 from octavo_documents.markup import XML_LANG, Element, all_text, local, parse_xml
 from octavo_documents.passage import Passage, label
+from octavo_documents.publication import Details
 from octavo_documents.reading import Reading
 from octavo_documents.sources.xml_paragraph import add, append_text, nodes_of, place
 
@@ -88,6 +90,15 @@ class FictionBook(Book):
         if name in ("", "image") or (name == "a" and element.get("type") == "note"):
             return [Mark(Role.ATOM, element, sole=name == "a")]
         return [Mark(Role.WRAP, element, nodes_of(element, self._read), sole=name == "a")]
+
+    def details(self) -> Details:
+        annotation = " ".join(text for it in self._about.iterfind("{*}annotation") for text in it.xpath(".//text()"))
+        return replace(
+            super().details(),
+            description=" ".join(annotation.split()),
+            subjects=[it.strip() for it in self._about.findtext("{*}keywords", "").split(",") if it.strip()],
+            has_cover=self.cover() is not None,
+        )
 
     def cover(self) -> bytes | None:
         try:

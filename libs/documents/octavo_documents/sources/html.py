@@ -24,6 +24,7 @@ class Html(Book):
         root = self._tree.root
         limits.count_text(int(root.xpath("string-length(normalize-space())")))
         self.title = root.findtext("{*}head/{*}title") or root.findtext(".//{*}h1")
+        self.author = next(iter(root.xpath("*/*[local-name()='meta'][@name='author']/@content")), None)
         self.declared_language = root.get("lang") or root.get(XML_LANG)
         self.passages = HtmlText(self, root).passages
 

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ from octavo_documents.markup import Element, all_text, integer, local
 from octavo_documents.numbering import numeral
 from octavo_documents.sources.html_text import BLOCKS, HEADINGS, is_code, picture_address
 from octavo_documents.sources.html_writing import EPUB_TYPE, PENDING_CLASS, SOURCE_CLASS
-from octavo_documents.svg import self_contained
+from octavo_documents.svg import length_points, self_contained
 
 _STYLES = {
     **dict.fromkeys(("i", "em", "cite", "dfn", "var"), "italic"),
@@ -46,16 +47,18 @@ _LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([\w-]+)")
 _PROSE_END = re.compile(r"[a-z][.,]$|[.,!?][\"'”’»]$|。」?$")
 
 
-def html_blocks(pages: dict[str, Element], archive: Archive | None) -> list[Block]:
+def html_blocks(pages: dict[str, Element], archive: Archive | None, roles: Mapping[str, str] = {}) -> list[Block]:
     sheets = [style.text or "" for root in pages.values() for style in root.iter("{*}style")]
     if archive:
         sheets += [archive.read(name).decode("latin-1") for name in archive.members if name.lower().endswith(".css")]
     reader = _Reader(archive, _class_styles("\n".join(dict.fromkeys(sheets))))
     for name, root in pages.items():
-        reader.page = name
+        reader.page, first = name, len(reader.blocks)
         reader.start(Block())
         reader.blocks[-1].spans.append(Span(anchor=f"{name}#"))
         reader.walk(root, Block(), Span())
+        for block in reader.blocks[first:]:
+            block.file, block.role = name, roles.get(name, "")
     return reader.blocks
 
 
@@ -222,7 +225,9 @@ class _Reader:
                 content = b""
         elif address and self._archive and (name := self._archive.find(address, self.page)):
             content = self_contained(self._archive.read(name), self._archive, name)
-        self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", words)))))
+        styled_width = re.search(r"(?<![\w-])width\s*:\s*([^;]*)", element.get("style", ""))
+        width = length_points(styled_width[1] if styled_width else element.get("width", ""))
+        self.blocks[-1].spans.append(Span(picture=Picture(content, tidy(element.get("alt", words)), width)))
 
     def _table(self, table: Element, look: Span) -> None:
         for caption in table.iterfind("{*}caption"):
@@ -245,4 +250,4 @@ class _Reader:
             covered = {column: left - 1 for column, left in covered.items() if left > 1}
             rows.append(cells)
         self.blocks = outer
-        self.blocks.append(Block(Kind.TABLE, rows=rows))
+        self.blocks.append(Block(Kind.TABLE, rows=rows, header_rows=len(table.findall("{*}thead/{*}tr"))))

@@ -55,6 +55,7 @@ class Markdown(Book):
                     starts[token.map[0] + (token.type == "fence") :], token.content.split("\n"), strict=False
                 ):
                     self._add_code_line(start, line.strip())
+        self.author = markdown_front_matter.author(self._text[:body_start])
         for entry in markdown_front_matter.entries(self._text[:body_start], reading):
             self.title = entry.text if entry.key == "title" else self.title
             self.passages.append(label(entry.text, partial(self._place_text, entry.span, entry.quoted)))

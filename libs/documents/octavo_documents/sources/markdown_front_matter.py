@@ -49,6 +49,11 @@ def entries(front: str, reading: Reading) -> Iterator[Entry]:
             yield Entry(entry["key"].lower(), _unquoted(entry["value"]), entry.span("value"), quoted)
 
 
+def author(front: str) -> str | None:
+    found = re.search(r"""^\s*"?author"?[ ]*[:=][ ]*([^\s\[{].*?),?$""", front, re.M | re.I)
+    return _unquoted(found[1]) if found else None
+
+
 def _unquoted(value: str) -> str:
     if value.startswith('"'):
         with suppress(ValueError):

@@ -19,6 +19,7 @@ _NUMERAL = re.compile(r"(?:[IVXLC]+|\d{1,3})\.?$|[IVXLC]+\.\s+\S")
 _BARE_NUMBER = re.compile(r"(?:[IVXLC]+|\d{1,3})\.?")
 _EMPHASIS = re.compile(r"(?<![\w*])(_|\*{1,2})(?=[^\s_*])([^_*]{1,600}?)(?<=\S)\1(?![\w*])")
 _TITLE = re.compile(r"^Title: +(\S.*)$", re.M)
+_AUTHOR = re.compile(r"^Author: +(\S.*)$|\A(?:.+\n+){1,2} *(?i:by) +([A-Z][^\n,;:]{2,60}[^\W_])$", re.M)
 _NARROWEST, _WIDEST = 36, 132
 
 
@@ -123,6 +124,7 @@ class Text(Book):
         text = "\n".join(lines).strip("\n")
         title = _TITLE.search(text, 0, 3000)
         self.title = title[1] if title else None
+        self.author = author[1] or author[2] if (author := _AUTHOR.search(text, 0, 3000)) else None
         self._joiner, width = Joiner(text), _wrap_width(lines)
         self._paragraphs: list[_Paragraph] = []
         self.passages = []

@@ -82,6 +82,8 @@ class Book(Resource):
     series_id: str | None
     format: str | None
     has_cover: bool
+    cover_version: Annotated[str | None, Field(examples=[None])]
+    """Of an uploaded cover. It changes with each new one."""
     source_language: str | None
     target_language: str
     created_at: datetime

@@ -14,6 +14,7 @@ from octavo_api import commands
 from octavo_api.access.actors import Actor, Permission, requires
 from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
+from octavo_api.editions import store as edition_store
 from octavo_api.guides import store as guide_store
 from octavo_api.guides import typography
 from octavo_api.series import store as series_store
@@ -121,6 +122,7 @@ def inherit(tx: Transaction, book_id: str, previous_book_id: str | None) -> None
     if previous_book_id:
         guide_store.inherit(tx, book_id, previous_book_id)
         typography.inherit(tx, book_id, previous_book_id)
+        edition_store.inherit(tx, book_id, previous_book_id)
 
 
 def _copy(file: BinaryIO, path: Path) -> str:

@@ -153,6 +153,11 @@ class Visit:
         }
 
 
+async def chunks(file: UploadFile) -> AsyncIterator[bytes]:
+    while chunk := await file.read(1 << 20):
+        yield chunk
+
+
 async def signed_in(api: Api, request: Request, cookie: str) -> Visit | None:
     token = request.cookies.get(cookie)
     session = token and await sessions.look_up(api, "session", token)

@@ -1,16 +1,15 @@
 """A PDF's own pages: how the translation fits into them, and a picture of each."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import Query, Response
 
-import octavo_documents
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
 from octavo_api.books.service import OwnBook
-from octavo_api.exports.downloads import from_source, require_pdf
+from octavo_api.exports import renderings
+from octavo_api.exports.downloads import require_pdf, written
+from octavo_api.exports.responses import RenderedFile
 from octavo_api.exports.schemas import Fit
 from octavo_api.web.context import Context
 from octavo_api.web.problems import not_found
@@ -18,12 +17,8 @@ from octavo_api.web.problems import not_found
 
 @requires(Permission.READ)
 async def get_layout(api: Context, actor: Caller, book: OwnBook) -> Fit:
-    """How the translation fits into its PDF's own pages. This takes as long as the download does."""
-    require_pdf(book)
-    with TemporaryDirectory(prefix="octavo-") as folder:
-        out = Path(folder, "book")
-        written, _ = await from_source(api, book, octavo_documents.write, out, name=book.file_name, layout="original")
-    return Fit.model_validate(written.fit, from_attributes=True)
+    """How the translation fits into its PDF's own pages. It makes the file that the download then gets."""
+    return Fit(**(await written(api, book, None, layout="original")).result["fit"])
 
 
 @requires(Permission.READ)
@@ -38,8 +33,10 @@ async def get_page_picture(
     require_pdf(book)
     if not 1 <= number <= book.pages.total:
         raise not_found("page")
-    with TemporaryDirectory(prefix="octavo-") as folder:
-        out = Path(folder, "picture")
-        page, _ = await from_source(api, book, octavo_documents.picture, out, number=number, translated=translated)
-        headers = {"Octavo-PDF-Page": str(page), "Cache-Control": "no-store" if translated else "private, max-age=3600"}
-        return Response(out.read_bytes(), headers=headers, media_type="image/png")
+    picture = await renderings.of_book(
+        api, book, "picture", of_translation=translated, number=number, translated=translated
+    )
+    caching = "no-store" if translated else "private, max-age=3600"
+    return RenderedFile(
+        api, picture, "image/png", headers={"Octavo-PDF-Page": str(picture.result["page"]), "Cache-Control": caching}
+    )

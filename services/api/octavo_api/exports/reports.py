@@ -14,7 +14,7 @@ from octavo_api.books.schemas import Book
 from octavo_api.books.service import OwnBook
 from octavo_api.console import rendering
 from octavo_api.exports.domain import report
-from octavo_api.exports.downloads import file_name
+from octavo_api.exports.responses import file_name
 from octavo_api.exports.schemas import Report
 from octavo_api.notes import store as note_store
 from octavo_api.web.context import Api, Context

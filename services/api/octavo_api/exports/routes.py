@@ -10,7 +10,7 @@ from octavo_api.access.authentication import Caller
 from octavo_api.books import service as books
 from octavo_api.books.service import OwnBook
 from octavo_api.exports import downloads, layouts, reports, xliff
-from octavo_api.exports.downloads import BINARY
+from octavo_api.exports.responses import BINARY
 from octavo_api.exports.schemas import ImportedBook, Report
 from octavo_api.exports.xliff import XLIFF
 from octavo_api.web.context import Context
@@ -24,12 +24,6 @@ router.add(
     downloads.download_book,
     response_class=FileResponse,
     responses={200: {"content": {"*/*": BINARY}}},
-)
-router.add(
-    "GET /books/{book_id}/cover",
-    downloads.get_cover,
-    response_class=Response,
-    responses={200: {"content": {"image/*": BINARY}}},
 )
 
 router.add(

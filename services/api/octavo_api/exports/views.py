@@ -1,28 +1,20 @@
 """The console's downloads, its XLIFF import and a book's report."""
 
-from collections.abc import AsyncIterator
-
 from fastapi import APIRouter, Response
 from markupsafe import Markup
-from starlette.datastructures import UploadFile
 
 from octavo_api.access.actors import Permission, requires
 from octavo_api.console import rendering
 from octavo_api.console.books import ShownBook
-from octavo_api.console.browser import Customer
+from octavo_api.console.browser import Customer, chunks
 from octavo_api.console.wording import count
+from octavo_api.editions.schemas import Trim
 from octavo_api.exports import downloads, layouts, reports, xliff
 from octavo_api.exports.schemas import XliffReport
 from octavo_api.exports.xliff import correct_from_xliff
 from octavo_api.web.problems import Problem
 
 router = APIRouter()
-
-
-@router.get("/books/{book_id}/cover")
-@requires(Permission.READ)
-async def cover(visit: Customer, book: ShownBook) -> Response:
-    return await downloads.get_cover(visit.api, visit.actor, book)
 
 
 @router.get("/books/{book_id}/download")
@@ -33,12 +25,13 @@ async def download(
     format: str | None = None,
     bilingual: bool = False,
     layout: downloads.Layout | None = None,
+    trim: Trim | None = None,
 ) -> Response:
     if format == "xliff":
         return await xliff.export_xliff(visit.api, visit.actor, book)
     if format == "original":  # the form has one list for formats and layouts
         format, layout = "pdf", "original"
-    return await downloads.download_book(visit.api, visit.actor, book, format, bilingual, layout)
+    return await downloads.download_book(visit.api, visit.actor, book, format, bilingual, layout, trim)
 
 
 @router.get("/books/{book_id}/layout")
@@ -51,11 +44,6 @@ async def layout_page(visit: Customer, book: ShownBook) -> Response:
 @requires(Permission.READ)
 async def picture(visit: Customer, book: ShownBook, number: int, translated: bool = False) -> Response:
     return await layouts.get_page_picture(visit.api, visit.actor, book, number, translated)
-
-
-async def _chunks(file: UploadFile) -> AsyncIterator[bytes]:
-    while chunk := await file.read(1 << 20):
-        yield chunk
 
 
 def _summary(report: XliffReport) -> str:
@@ -73,7 +61,7 @@ async def take_edits(visit: Customer, book: ShownBook, outcome: Response) -> Res
         raise Problem(422, "invalid_request", "Choose the edited XLIFF file first.")
     overwrite = bool(visit.field("overwrite"))
     report = await correct_from_xliff(
-        visit.api, visit.actor, book, _chunks(file), visit.repeats, outcome, overwrite=overwrite
+        visit.api, visit.actor, book, chunks(file), visit.repeats, outcome, overwrite=overwrite
     )
     summary = _summary(report)
     if outcome.status_code == 202:

@@ -19,7 +19,7 @@ from octavo_api.books.schemas import Book
 from octavo_api.books.service import OwnBook
 from octavo_api.comments import xliff_notes
 from octavo_api.exports import xliff_jobs
-from octavo_api.exports.downloads import TemporaryFile, file_name
+from octavo_api.exports.responses import TemporaryFile, file_name
 from octavo_api.exports.schemas import SkippedEdit, XliffReport
 from octavo_api.web.context import Api, Context
 from octavo_api.web.idempotency import Repeats

@@ -41,7 +41,7 @@ class Part:
         """
         stored = self.lock(tx)
         present = version(stored)
-        base = stored if seen is None or seen == present else self._earlier(tx, seen) if isinstance(seen, str) else seen
+        base = stored if seen is None or seen == present else self.earlier(tx, seen) if isinstance(seen, str) else seen
         merged, keys = merge(base, yours, stored)
         if keys:
             conflicts = [Conflict(key=key, yours=yours.get(key), theirs=stored.get(key)) for key in keys]
@@ -60,7 +60,7 @@ class Part:
         )
         return self.read(tx)
 
-    def _earlier(self, tx: Transaction, seen: str) -> Entries | None:
+    def earlier(self, tx: Transaction, seen: str) -> Entries | None:
         query = "SELECT content FROM guide_versions WHERE (guide_id, part, version) = (%(id)s, %(part)s, %(version)s)"
         content: Entries | None = tx.value(query, id=self.guide_id, part=self.name, version=seen)
         return content

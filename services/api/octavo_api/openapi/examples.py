@@ -115,7 +115,7 @@ def example(schema: dict[str, Any], schemas: dict[str, Any], field: str = "") ->
             fields = schema.get("properties", {}).items()
             return {name: own[name] if name in own else example(it, schemas, name) for name, it in fields}
         case "array":
-            return [example(schema.get("items", {}), schemas, "id" if field == "ids" else "")]
+            return [example(schema.get("items", {}), schemas, "id" if field.endswith("ids") else "")]
         case "string" if schema.get("format") == "decimal":
             return "1.250000"
         case "string":

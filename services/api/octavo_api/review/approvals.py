@@ -13,6 +13,7 @@ from octavo_api.web.context import Context
 from octavo_api.web.problems import Problem, not_found
 from octavo_api.web.versions import IfMatch
 from octavo_database import Transaction, records
+from octavo_documents.publication import Review
 
 # Through jsonb, since writers differ in how they space and escape the same JSON.
 STANDING = """SELECT a.* FROM approvals a WHERE book_id = %(book)s AND digest = (
@@ -23,6 +24,16 @@ STANDING = """SELECT a.* FROM approvals a WHERE book_id = %(book)s AND digest = 
 def on_pages(tx: Transaction, book: Book, first: int, last: int) -> dict[int, Approval]:
     rows = tx.all(f"{STANDING} AND page BETWEEN %(first)s AND %(last)s", book=book.id, first=first, last=last)
     return {row.page: Approval(**row._mapping) for row in rows}
+
+
+def extent_of_review(tx: Transaction, book_id: str) -> Review:
+    """All, if every translated page is approved. Part, if any is, or has been corrected by hand."""
+    row = tx.first(
+        f"""SELECT count(*) AS pages, bool_or(by_hand) AS corrected, (SELECT count(*) FROM ({STANDING}) a) AS approved
+            FROM pipeline.pages_view WHERE book_id = %(book)s AND translation IS NOT NULL""",
+        book=book_id,
+    )
+    return "all" if row.approved >= row.pages > 0 else "part" if row.approved or row.corrected else "none"
 
 
 @requires(Permission.CORRECT)

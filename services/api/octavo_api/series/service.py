@@ -21,7 +21,7 @@ from octavo_database import Row, Transaction
 _SELECT = """
     SELECT id, name, created_at, (SELECT count(*) FROM uploads WHERE series_id = s.id) AS books,
            ARRAY(SELECT target_language FROM uploads WHERE series_id = s.id
-                 UNION SELECT language FROM guides WHERE series_id = s.id ORDER BY 1) AS languages
+                 UNION SELECT language FROM guides WHERE series_id = s.id AND language IS NOT NULL ORDER BY 1) AS languages
     FROM series s WHERE workspace_id = %(workspace)s
 """
 

@@ -12,7 +12,7 @@ from octavo_api.settings import ApiSettings
 from octavo_api.web.problems import Problem
 
 # The whole path, since other routes read their body into memory, and before they look at the key.
-_TAKES_A_FILE = re.compile(r"(/v1)?/books(/[^/]+/xliff)?")
+_TAKES_A_FILE = re.compile(r"(/v1)?/books(/[^/]+/(xliff|cover))?")
 _FORM_OVERHEAD = 64 << 10
 
 

@@ -1,0 +1,1 @@
+"""Turns a written file into an edition of its own, whether it was changed in place or set anew."""
