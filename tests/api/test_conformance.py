@@ -48,6 +48,7 @@ class World:
         self._ids = {
             "book_id": self.book.id,
             "number": 1,
+            "segment": 0,
             "target_language": "de",
             "workspace_id": self.customer.id,
             "top_up_id": top_up.id,

@@ -23,7 +23,7 @@ def test_metadata_follows_its_defaults_merges_and_passes_to_a_revised_edition(oc
     with Client() as client:
         seen = client.metadata(book.id)
         assert (seen.title, seen.publisher, seen.rights) == (rot13("The Lamp"), "Imprint", "© House")
-        assert seen.source["publisher"] == "Old House" and client.series(series).languages == ["de"]
+        assert seen.original["publisher"] == "Old House" and client.series(series).languages == ["de"]
 
         sent_back = customer.get(f"{book.path}/metadata").json() | {"subtitle": "Roman"}
         customer.http.put(f"{book.path}/metadata", json=sent_back).raise_for_status()
@@ -32,7 +32,12 @@ def test_metadata_follows_its_defaults_merges_and_passes_to_a_revised_edition(oc
         assert (merged.title, merged.subtitle, merged.publisher) == ("Die Lampe", "Roman", "House")
         with pytest.raises(EditConflict):
             client.set_metadata(book.id, version=seen.version, subtitle="Novelle")
-        for bad in ({"isbn": "9783161484101"}, {"vertical": True}, {"titel": "x"}, {"isbn": "0306406152", "print_isbn": "0306406152"}):
+        for bad in (
+            {"isbn": "9783161484101"},
+            {"vertical": True},
+            {"titel": "x"},
+            {"isbn": "0306406152", "print_isbn": "0306406152"},
+        ):
             with pytest.raises(Problem) as refusal:
                 client.set_metadata(book.id, **bad)
             assert refusal.value.status == 422
@@ -49,7 +54,10 @@ def test_metadata_follows_its_defaults_merges_and_passes_to_a_revised_edition(oc
     found = stated(unzipped(book.download()))
     assert (found["identifier"], found["title"][0]) == (["urn:isbn:9783161484100"], rot13("The Lamp"))
     assert found["octavo:human-review"] == ["all"]
-    assert stated(unzipped(book.download(bilingual=True)))["identifier"][0] not in (*found["identifier"], seen.identifier)
+    assert stated(unzipped(book.download(bilingual=True)))["identifier"][0] not in (
+        *found["identifier"],
+        seen.identifier,
+    )
 
 
 def test_a_publisher_goes_from_a_translation_to_the_files_for_a_shop(octavo, customer, page):  # noqa: F811
@@ -83,11 +91,17 @@ def test_a_publisher_goes_from_a_translation_to_the_files_for_a_shop(octavo, cus
     package = unzipped(download(page, lambda: click(page, "Download all files", "link")))
     assert sorted(package) == ["lamp.de.6x9.pdf", "lamp.de.cover.jpg", "lamp.de.epub", "lamp.de.onix.xml"]
     assert package["lamp.de.epub"] == book.download() and b"<PublisherName>Neu<" in package["lamp.de.onix.xml"]
-    assert octavo("books", "preflight", book.id, "--json")["paperback"]["pages"] == len(pypdfium2.PdfDocument(package["lamp.de.6x9.pdf"]))
+    assert octavo("books", "preflight", book.id, "--json")["paperback"]["pages"] == len(
+        pypdfium2.PdfDocument(package["lamp.de.6x9.pdf"])
+    )
     assert unzipped(Path(octavo("books", "package", book.id, "--json")["path"]).read_bytes()) == package
 
     assert octavo("books", "set-cover", book.id, "cover.png", "--json")["cover_version"]
-    assert customer.get(f"{book.path}/cover").content == customer.get(f"{book.path}/edition-cover").content == picture("PNG")
+    assert (
+        customer.get(f"{book.path}/cover").content
+        == customer.get(f"{book.path}/edition-cover").content
+        == picture("PNG")
+    )
     octavo("books", "download", book.id, "--trim", "5x8", "-o", "print.pdf")
     assert pypdfium2.PdfDocument("print.pdf")[0].get_size() == (360, 576)
     page.goto("/metadata-defaults")

@@ -38,7 +38,9 @@ def test_those_who_ask_at_once_share_one_rendering_until_the_book_changes(stack,
 def test_a_download_survives_a_crash_in_the_middle_and_goes_with_its_book(stack, customer, tmp_path):
     book = customer.book(1)
     book.translate()
-    other = customer.http.post(f"{book.path}/languages", json={"target_languages": ["fr"]})  # it keeps the book's folder
+    other = customer.http.post(
+        f"{book.path}/languages", json={"target_languages": ["fr"]}
+    )  # it keeps the book's folder
     other.raise_for_status()
 
     stack.arm("api.rendering.before_commit")

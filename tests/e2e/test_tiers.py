@@ -117,7 +117,7 @@ def test_the_command_shows_every_price_and_pays_for_no_page_twice_across_tiers(o
 
 
 def test_the_operator_sees_what_a_book_earned_and_cost_and_which_tier_sells_below_cost(shop, buyer, octavo):
-    shop.gpu.latency = 0.02
+    shop.gpu.latency = shop.twin.latency = 0.05  # at one speed they share the pages, and only `gpu` has a cost
     good, cheap = buyer.book(pages=2, tier="best"), buyer.book(pages=50, tier="pooled")
     charged = {book.id: book.translate()["charged"] for book in (good, cheap)}
 

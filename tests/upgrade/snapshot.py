@@ -9,6 +9,9 @@ import lxml.html
 import pypdfium2
 from lxml import etree
 
+from octavo_documents.package_document import unique_identifier
+from octavo_documents.publishing import obfuscation
+
 _LISTS = (
     "books",
     "wallet/entries",
@@ -69,10 +72,20 @@ def _contents(file):
             parts = {name: archive.read(name) for name in archive.namelist()}
         text = r"html?$|^word/(document|footnotes|endnotes)\.xml"
         found = {name: _markup_words(part) for name, part in parts.items() if re.search(text, name)}
+        parts |= _fonts_restored(parts)
         return found | {
             name: part for name, part in parts.items() if re.search(r"\.(png|jpe?g|gif|otf|ttf|woff)$", name)
         }
     return _words(lxml.html.fromstring(file).body.text_content() if file.startswith(b"<") else file.decode())
+
+
+def _fonts_restored(parts):
+    """Obfuscated fonts are keyed to the identifier, which a later release gives each translation anew."""
+    if "META-INF/encryption.xml" not in parts:
+        return {}
+    identifier = unique_identifier(etree.fromstring(next(it for name, it in parts.items() if name.endswith(".opf"))))
+    fonts = etree.fromstring(parts["META-INF/encryption.xml"]).xpath("//@URI")
+    return {name: obfuscation.toggled(parts[name], obfuscation.IDPF, identifier) for name in fonts}
 
 
 def _markup_words(part):

@@ -189,7 +189,7 @@ def roll_back(stack, runpod, old, old_urls, workspace):
         stack.admin.base_url = old_urls["api"]
         assert list(snapshot.differences(snapshot.take(through(workspace.customer, old_urls["api"])), before)) == []
         through(pdf.customer, old_urls["api"])
-        assert rot13("She was very tired.") in pdf.download(format="txt").decode()
+        assert rot13("She was _very_ tired.") in pdf.download(format="txt").decode()
         through(book.customer, old_urls["api"])
         runpod.release(book.mark)
         assert_paid_once(book)

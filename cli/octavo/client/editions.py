@@ -37,7 +37,7 @@ class Metadata(MetadataDefaults):
     vertical: bool
     right_hand_chapters: bool
     cover: str
-    source: dict[str, Any]
+    original: dict[str, Any]
 
 
 class Finding(Resource):

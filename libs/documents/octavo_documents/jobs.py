@@ -118,7 +118,7 @@ def write(
     languages = _languages(source_language, target_language)
     book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual and layout != "original")
     own = Publication(**publication) if publication else None
-    writing = Writing(book, limits, own and Front(own, own.over(details), languages), cover)
+    writing = Writing(book, limits, Front(own, own.over(details), languages) if own else None, cover)
     if layout == "original":
         return asdict(writing.in_own_pages(path, out, format, bilingual=bilingual))
     return asdict(writing.for_print(trim, out) if trim else writing.as_format(format, out))

@@ -13,13 +13,22 @@ READY = Facts(0, 0, {}, OWN, SOURCE, "plain", (1600, 2560), True, Printed(200, 0
 
 @pytest.mark.parametrize(
     "written",
-    ["9780306406157", "ISBN 978-0-306-40615-7", "0-306-40615-2", "urn:isbn:9780306406157", " ９７８‑0 306 40615 7 ", "ISBN-10: 0306406152"],
+    [
+        "9780306406157",
+        "ISBN 978-0-306-40615-7",
+        "0-306-40615-2",
+        "urn:isbn:9780306406157",
+        " ９７８‑0 306 40615 7 ",
+        "ISBN-10: 0306406152",
+    ],
 )
 def test_an_isbn_is_read_as_people_write_it(written):
     assert isbn_13(written) == "9780306406157"
 
 
-@pytest.mark.parametrize("written", ["9780306406158", "9780306046157", "0306406153", "1234567890128", "978030640615", "-"])
+@pytest.mark.parametrize(
+    "written", ["9780306406158", "9780306046157", "0306406153", "1234567890128", "978030640615", "-"]
+)
 def test_a_mistyped_isbn_is_refused(written):
     with pytest.raises(ValueError, match="Copy it again"):
         isbn_13(written)
@@ -39,7 +48,10 @@ def test_an_isbn_of_ten_may_end_in_x():
         ({"cover": "source", "cover_size": (600, 900)}, {"small_cover": True, "source_cover": False}),
         ({"cover_size": (1000, 1600)}, {"small_cover": False}),
         ({"source": replace(SOURCE, title_page_is_picture=True)}, {"picture_title_page": False}),
-        ({"source": replace(SOURCE, title="The Lamp"), "has_words": False}, {"source_title": False, "english_labels": False}),
+        (
+            {"source": replace(SOURCE, title="The Lamp"), "has_words": False},
+            {"source_title": False, "english_labels": False},
+        ),
         ({"printed": Printed(830, 1.125, [(3, 96)])}, {"coarse_pictures": False, "page_count": False}),
         ({"epub_errors": 1, "epub_warnings": 1}, {"epubcheck": True}),
         ({"epub_warnings": 1}, {"epubcheck": False}),

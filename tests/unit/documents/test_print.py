@@ -14,7 +14,9 @@ from tests.unit.documents.test_publishing import own, picture
 
 KDP_GUTTERS = {24: 0.375, 150: 0.375, 151: 0.5, 300: 0.5, 301: 0.625, 500: 0.625, 501: 0.75, 701: 0.875, 828: 0.875}
 PROSE = "".join(f"<p>Begin{n}. {SENTENCE * (2 + n % 5)}End{n}.</p>" for n in range(22))
-TABLE = "<table><thead><tr><td>Port</td><td>Depth</td></tr></thead>" + "<tr><td>Dover</td><td>9</td></tr>" * 50 + "</table>"
+TABLE = (
+    "<table><thead><tr><td>Port</td><td>Depth</td></tr></thead>" + "<tr><td>Dover</td><td>9</td></tr>" * 50 + "</table>"
+)
 NOTED = '<p>Noted<a epub:type="noteref" href="#n">1</a>.</p><aside epub:type="footnote" id="n"><p>Afoot.</p></aside>'
 NOVEL = books.epub(
     '<section epub:type="titlepage"><h1>The Lamp</h1><p>Old title page</p></section>',
@@ -45,12 +47,26 @@ def test_a_paperback_is_laid_out_as_a_book(desk, monkeypatch, part_characters, r
     data = desk.translate(NOVEL, lambda it: it, publication=chosen, trim="5x8")
     pages, document = lines_of(data), pypdfium2.PdfDocument(data)
     labels = [document.get_page_label(index) for index in range(len(pages))]
-    starts = {title: next(n for n, page in enumerate(pages) if page[:1] == [title] and n > 7) for title in ("Preface", "Dusk", "Night", "Dawn")}
+    starts = {
+        title: next(n for n, page in enumerate(pages) if page[:1] == [title] and n > 7)
+        for title in ("Preface", "Dusk", "Night", "Dawn")
+    }
 
-    assert [page[:1] for page in pages[:8]] == [["The Lamp"], [], ["Anne"], ["Originaltitel: The Lamp"], ["For the keepers"], [], ["Inhalt"], []]
+    assert [page[:1] for page in pages[:8]] == [
+        ["The Lamp"],
+        [],
+        ["Anne"],
+        ["Originaltitel: The Lamp"],
+        ["For the keepers"],
+        [],
+        ["Inhalt"],
+        [],
+    ]
     assert "ISBN 9780306406157" in pages[3] and "Old title page" not in str(pages)
     assert (labels[starts["Preface"]], labels[starts["Dusk"]]) == ("ix", "1") and starts["Dusk"] % 2 == 0
-    assert [(line.split()[0], line.split()[-1]) for line in pages[6][1:]] == [(it, labels[n]) for it, n in starts.items()]
+    assert [(line.split()[0], line.split()[-1]) for line in pages[6][1:]] == [
+        (it, labels[n]) for it, n in starts.items()
+    ]
     assert all(n % 2 == 0 for n in starts.values()) if right_hand else all(pages[starts["Dusk"] : starts["Dawn"]])
     assert len(pages) % 2 == 0 and pages[-1] == [] and desk.written["printed"]["pages"] == len(pages)
     assert pages[starts["Dusk"]][-2].endswith("Afoot.") and sum("Port Depth" in page for page in pages) > 1
@@ -66,7 +82,9 @@ def test_a_paperback_is_laid_out_as_a_book(desk, monkeypatch, part_characters, r
             assert page[0] == ("The Lamp" if number % 2 else chapter)
             assert "End" not in page[1] and not page[-2].startswith("Begin"), "a widow or an orphan"
     with pikepdf.open(io.BytesIO(data)) as pdf:
-        fonts = [it for it in pdf.objects if isinstance(it, pikepdf.Dictionary) and it.get("/Type") == "/FontDescriptor"]
+        fonts = [
+            it for it in pdf.objects if isinstance(it, pikepdf.Dictionary) and it.get("/Type") == "/FontDescriptor"
+        ]
         assert fonts and all("/FontFile2" in font or "/FontFile3" in font for font in fonts)
         assert not any("/Annots" in page for page in pdf.pages) and "/Outlines" not in pdf.Root
         assert not any(isinstance(it, pikepdf.Stream) and "/SMask" in it for it in pdf.objects)

@@ -51,7 +51,9 @@ def source(version=3):
     )
     items = "".join(f'<item id="{name}" href="{name}" media-type="application/vnd.ms-opentype"/>' for name in fonts)
     package = files["book/package.opf"].decode().replace(">lamp<", f">{OLD_ID}<")
-    package = package.replace("</metadata><manifest>", f"{CLAIMS}{CLAIMS_3 * (version == 3)}</metadata><manifest>{items}")
+    package = package.replace(
+        "</metadata><manifest>", f"{CLAIMS}{CLAIMS_3 * (version == 3)}</metadata><manifest>{items}"
+    )
     files["book/package.opf"] = package.replace("</spine>", f"</spine><guide>{guide}</guide>")
     files["book/toc.ncx"] = files["book/toc.ncx"].replace(b'"lamp"', f'"{OLD_ID}"'.encode())
     files |= {f"book/{name}": obfuscation.toggled(FONT, algorithm, OLD_ID) for name, algorithm in fonts.items()}
@@ -111,7 +113,13 @@ def test_obfuscation_follows_the_standard():
 @pytest.mark.parametrize("version", [3, pytest.param(2, marks=pytest.mark.slow)])
 def test_an_edition_with_all_its_own_front_is_valid_and_its_fonts_still_open(desk, tmp_path, version):
     (cover := tmp_path / "cover").write_bytes(picture("JPEG"))
-    fields = {"title": "Die <Lampe> & Co", "isbn": "9783161484100", "publisher": "Neu", "translator": "Tia", "rights": "©"}
+    fields = {
+        "title": "Die <Lampe> & Co",
+        "isbn": "9783161484100",
+        "publisher": "Neu",
+        "translator": "Tia",
+        "rights": "©",
+    }
     chosen = own(**fields, title_page=True, imprint=True, subjects=["Meer"], author="Anne", review="all")
     files = unzipped(desk.translate(source(version), publication=chosen, cover=cover))
     found, (front, title, imprint, chapter) = stated(files), spine(files)

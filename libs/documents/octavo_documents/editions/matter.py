@@ -40,7 +40,7 @@ def divide(edition: Edition) -> Matter:
         # Where nothing is marked, a little text before the first chapter is front matter.
         chapters = (index for index, it in enumerate(matter.body) if it.kind is Kind.HEADING)
         first = next((index for index in chapters if matter.body[index].level == edition.chapter_level), 0)
-        if _length(matter.body[:first]) < _length(matter.body) / 20:
+        if _SHORT_SECTION < _length(matter.body[:first]) < _length(matter.body) / 20:
             matter.front, matter.body = matter.body[:first], matter.body[first:]
     return matter if matter.body else Matter(body=edition.blocks)
 
@@ -60,7 +60,9 @@ def page_openers(edition: Edition) -> set[int]:
     ]
     if _length(blocks) < _SHORT_CHAPTERS * len(headings):  # poems, recipes or a handbook's sections run on
         return openers | {id(block) for _, block in headings if id(block) in starts_file}
-    openers |= {id(block) for _, block in headings[:1]}
+    openers |= {
+        id(it) for at, it in headings[:1] if not at or id(it) in starts_file or _length(blocks[:at]) > _SHORT_SECTION
+    }
     for (start, before), (end, heading) in pairwise(headings):
         is_part = before.level < heading.level and start > 0
         if id(heading) in starts_file or is_part or _length(blocks[start:end]) > _SHORT_SECTION:

@@ -14,7 +14,6 @@
   footer-descent: 0.19in,
 )
 #set footnote.entry(indent: 0pt, gap: 0.6em, separator: line(length: 18%, stroke: 0.4pt))
-#show heading: set text(weight: "regular")
 #let depth = (format.height - format.top - format.bottom) * 1in
 #let number() = here().page() + first - 1
 #let right-hand() = pagebreak(weak: true, to: if calc.odd(first) { "odd" } else { "even" })
@@ -23,7 +22,7 @@
   v(0.17 * depth)
   show heading: it => block(width: 100%, below: 2.6 * format.type_points * 1pt, sticky: true, align(center, {
     set par(leading: 0.55em)
-    text(size: 1.55 * format.type_points * 1pt, it.body)
+    text(size: 1.55 * format.type_points * 1pt, weight: "regular", it.body)
   }))
   body
 }

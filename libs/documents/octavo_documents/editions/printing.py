@@ -119,6 +119,8 @@ def _bind(front: _Run, body: _Run, format: Format, language: str, out: BinaryIO)
                 book.pages.extend(parts.enter_context(pikepdf.open(io.BytesIO(file))).pages)
         for page in book.pages:
             page.obj.TrimBox = page.mediabox
+            if "/Annots" in page.obj:  # a footnote's links, for which KDP would refuse the file
+                del page.obj.Annots
         book.Root.PageLabels = Dictionary(Nums=[0, Dictionary(S=Name.r), front.pages, Dictionary(S=Name.D)])
         book.Root.PageLayout, book.Root.Lang = Name.TwoPageRight, language
         book.Root.ViewerPreferences = Dictionary(Direction=Name.R2L if right_to_left(language) else Name.L2R)

@@ -18,6 +18,7 @@ from octavo_documents.flow import Block, Kind, Picture, Span, every_block
 from octavo_documents.pictures import opaque
 
 _NO_GLYPH = re.compile("[\ue000-\uf8ff]")
+_NUMBER = re.compile(r"\W*\d[\W\d]*")
 # Typst takes a megabyte for each page that it holds, so a book is typeset in parts of about this many characters.
 PART_CHARACTERS = 150_000
 _PLACES = """query(metadata).filter(it => type(it.value) == str)
@@ -129,17 +130,22 @@ def parts(blocks: list[Block], opens_page: Callable[[Block], bool]) -> Iterator[
 
 
 def _header_rows(table: Block) -> int:
-    """Those that the file marks, or else a first row that alone is bold."""
-
-    def is_bold(row: int) -> bool:
-        spans = [
-            s for cell in table.rows[row] for block in every_block(cell.blocks) for s in block.spans if s.text.strip()
-        ]
-        return bool(spans) and all("bold" in span.styles for span in spans)
-
+    """Those that the file marks, or else a first row that alone is bold, or that has words above numbers."""
     if len(table.rows) <= max(1, table.header_rows):
         return 0
-    return table.header_rows or int(is_bold(0) and not is_bold(-1))
+    first, second, last = (
+        [[s for it in every_block(c.blocks) for s in it.spans if s.text.strip()] for c in table.rows[n]]
+        for n in (0, 1, -1)
+    )
+
+    def is_bold(row: list[list[Span]]) -> bool:
+        return any(row) and all("bold" in span.styles for cell in row for span in cell)
+
+    def has_number(row: list[list[Span]]) -> bool:
+        return any(_NUMBER.fullmatch("".join(span.text for span in cell)) for cell in row)
+
+    above_numbers = has_number(second) and has_number(last) and all(first[1:]) and not has_number(first)
+    return table.header_rows or int((is_bold(first) and not is_bold(last)) or above_numbers)
 
 
 def _column_widths(table: Block) -> list[float]:

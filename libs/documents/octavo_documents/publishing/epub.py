@@ -181,8 +181,6 @@ def publish(
     """`roles` says which of its pages are the source's cover, title page and imprint."""
     package = _Package(archive := Archive(draft, limits), limits, front)
     pages = {role: name for name, role in reversed(list(roles.items())) if name in package.items}
-    if cover:
-        package.set_cover(cover, pages.get("cover"))
     if front.own.title_page:
         lines = ((name, escape(text)) for name, text in front.title_page().items() if text)
         body = "".join(f"<h1>{it}</h1>" if name == "title" else f'<p class="{name}">{it}</p>' for name, it in lines)
@@ -190,6 +188,8 @@ def publish(
     if front.own.imprint:
         body = "".join(f'<p class="imprint">{escape(line)}</p>' for line in front.imprint(front.own.isbn))
         package.set_page("imprint", body, instead_of=pages.get("imprint"), after=pages.get("title", pages.get("cover")))
+    if cover:
+        package.set_cover(cover, pages.get("cover"))
     if front.own.vertical:
         package.set_vertical(pages.get("cover"))
     package.set_identity()

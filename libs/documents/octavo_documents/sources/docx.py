@@ -15,7 +15,7 @@ from octavo_documents.inline import Node, Role, text_of
 from octavo_documents.languages import Languages, right_to_left
 from octavo_documents.limits import Limits, damaged
 from octavo_documents.lines import CHAPTER, LONGEST_HEADING
-from octavo_documents.markup import Element, Tree, parse_xml
+from octavo_documents.markup import Element, Tree, local, parse_xml
 from octavo_documents.model import Unreadable
 from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
@@ -182,9 +182,7 @@ class Docx(Book):
 
     def details(self) -> Details:
         found = {
-            it.tag.rpartition("}")[2]: it.text or ""
-            for root in self.parts("core-properties").values()
-            for it in root.iter("{*}*")
+            local(it): it.text or "" for root in self.parts("core-properties").values() for it in root.iter("{*}*")
         }
         return replace(
             super().details(),

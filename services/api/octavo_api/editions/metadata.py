@@ -47,7 +47,7 @@ def in_force(book: Book, edition: store.Edition, source: Details) -> Metadata:
     fields |= {"identifier": own.unique_identifier, "publisher": own.publisher, "rights": own.rights}
     fields["contents_title"] = own.contents_title or words(book.target_language).contents
     original = SourceEdition(**asdict(source) | {"title": source.original_title})
-    return Metadata(**fields, cover=cover_kind(edition, source), source=original)
+    return Metadata(**fields, cover=cover_kind(edition, source), original=original)
 
 
 def _save(tx: Transaction, part: Part, changes: Entries, seen: str | None) -> Entries:

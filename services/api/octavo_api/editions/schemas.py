@@ -93,7 +93,7 @@ class Metadata(Resource):
     vertical: bool
     right_hand_chapters: bool
     cover: CoverKind
-    source: SourceEdition
+    original: SourceEdition
     """What the uploaded file says. Its publisher and rights are not carried over."""
 
 

@@ -47,7 +47,7 @@ def load(tx: Transaction, book: Book) -> Edition:
     owners = [book.workspace_id, book.series_id, book.id]
     query = "SELECT id, metadata, first_edition_id FROM guides WHERE id = ANY(%(ids)s::uuid[])"
     rows = {row.id: row for row in tx.all(query, ids=owners)}
-    workspace, series, own = (rows[owner].metadata if owner in rows else {} for owner in owners)
+    workspace, series, own = (dict(rows[owner].metadata if owner in rows else ()) for owner in owners)
     first_id = (book.id in rows and rows[book.id].first_edition_id) or book.id
     cover = tx.first("SELECT version, media_type, width, height FROM covers WHERE book_id = %(id)s", id=book.id)
     return Edition(first_id, {"published": book.created_at.date().isoformat()} | workspace | series, own, cover)

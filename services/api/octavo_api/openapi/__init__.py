@@ -28,6 +28,7 @@ _TAGS = {
     "Pages": "The unit of work and of billing: read, correct and redo.",
     "Search": "Find a text in a book, and replace it everywhere.",
     "Files": "The translation as a file.",
+    "Editions": "Metadata, covers, the check before publishing, and the files for a shop and a printer.",
     "Glossaries and style": "One voice through a book.",
     "Notes": "What the reading of a book found: its people, terms and forms of address.",
     "Comments": "What people say of a paragraph, and their replies.",
