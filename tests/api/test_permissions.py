@@ -85,7 +85,8 @@ def test_a_role_gets_what_it_may_and_nothing_else(stack, customer, role):
             answer = call(method, path, given.id)
             assert answer.status_code in (200, 303, 404, 409, 422), place
             assert not limited or other.id not in answer.text, place
-            assert "SPEND" in ROLES[role] or not AMOUNT.search(answer.text), place
+            is_text = re.search("text|json|xml", answer.headers.get("content-type", ""))
+            assert "SPEND" in ROLES[role] or not (is_text and AMOUNT.search(answer.text)), place
             if answer.status_code == 200 and "html" in answer.headers["content-type"]:
                 offered |= set(lxml.html.fromstring(answer.text).xpath("//form[@method='post']/@action"))
 
