@@ -59,7 +59,7 @@ def page_openers(edition: Edition) -> set[int]:
         or (block.kind is Kind.HEADING and block.level == edition.chapter_level + 1 and id(block) in starts_file)
     ]
     if _length(blocks) < _SHORT_CHAPTERS * len(headings):  # poems, recipes or a handbook's sections run on
-        return openers | {id(block) for _, block in headings if id(block) in starts_file}
+        return openers | {id(block) for index, block in headings if not index or id(block) in starts_file}
     openers |= {
         id(it) for at, it in headings[:1] if not at or id(it) in starts_file or _length(blocks[:at]) > _SHORT_SECTION
     }
