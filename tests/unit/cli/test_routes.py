@@ -11,6 +11,9 @@ from octavo_api.app import routed
 WRITTEN_OUT = {
     "POST /v1/books",
     "GET /v1/books/{}/download",
+    "GET /v1/books/{}/preflight",
+    "GET /v1/books/{}/package",
+    "PUT /v1/books/{}/metadata",
     "GET /v1/books/{}/reading",
     "POST /v1/books/{}/reading",
     "PUT /v1/books/{}/pages/{}",

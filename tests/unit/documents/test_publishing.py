@@ -134,7 +134,7 @@ def test_an_edition_with_all_its_own_front_is_valid_and_its_fonts_still_open(des
     assert "octavo-cover.jpeg" in front and "Die &lt;Lampe&gt; &amp; Co" in title and 'id="top"' in title
     for line in ("Originaltitel: The Lamp", "Übersetzung: Tia", "von Menschen geprüft", "ISBN 9783161484100"):
         assert line in imprint
-    assert "1999" not in imprint and rot13("miles") in chapter
+    assert rot13("Old House") not in imprint and rot13("miles") in chapter
 
 
 def test_a_page_that_holds_more_than_a_title_is_never_replaced(desk):
