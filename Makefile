@@ -52,7 +52,7 @@ test-units:
 
 # Two stacks side by side, since a crash test spends most of its time waiting.
 test-stacks:
-	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
 	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e
@@ -63,6 +63,7 @@ bench: | $(UV)  ## Measure speed and memory
 
 soak: setup  ## Run the slow tests, 100,000 simulations, and 200 books under chaos
 	$(BIN)/pytest -q -m slow
+	OCTAVO_FUZZ_EXAMPLES=25 $(BIN)/pytest -q tests/api/test_conformance.py
 	$(BIN)/python -m bench.soak
 
 lock: | $(UV)  ## Write requirements.txt again from pyproject.toml

@@ -112,7 +112,8 @@ def repeat(folder):
             first, size = until_first_byte(book)
             slowest = max(slowest, again := statistics.median(until_first_byte(book)[0] for _ in range(9)))
             print(
-                f"{name}, {pages:,} pages and {size / 1e6:.1f} MB: starts in {first:.2f} s, and again in {again * 1000:.0f} ms (target: 100)"
+                f"{name}, {pages:,} pages and {size / 1e6:.1f} MB: starts in {first:.2f} s, "
+                f"and again in {again * 1000:.0f} ms (target: 100)"
             )
     return slowest < REPEAT_SECONDS
 

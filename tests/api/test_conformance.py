@@ -24,7 +24,7 @@ from tests.support.waiting import eventually
 
 DOCUMENT = json.loads((Path(__file__).parents[2] / "schemas" / "openapi.json").read_text())
 OPERATIONS = {it["operationId"]: (method, path) for method, path, it in openapi.operations(DOCUMENT)}
-EXAMPLES = int(os.environ.get("OCTAVO_FUZZ_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("OCTAVO_FUZZ_EXAMPLES", "4"))
 CHECKS = [
     checks.not_a_server_error,
     checks.status_code_conformance,
@@ -89,6 +89,8 @@ class World:
                 if it.checkout_url and it.id not in settled:
                     settled.add(it.id)
                     providers[it.provider].pay(it.reference)
+            if pending:  # by now they are polled seldom
+                self.stack.admin.post("/v1/admin/reconcile").raise_for_status()
             return not pending
 
         settled = set()

@@ -60,6 +60,7 @@ def test_metadata_follows_its_defaults_merges_and_passes_to_a_revised_edition(oc
     )
 
 
+@pytest.mark.slow
 def test_a_publisher_goes_from_a_translation_to_the_files_for_a_shop(octavo, customer, page):  # noqa: F811
     book = customer.upload(source(), "lamp.epub")
     book.translate()

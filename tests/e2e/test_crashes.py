@@ -100,7 +100,10 @@ def test_a_page_lost_again_and_again_spends_an_attempt(customer, runpod):
     assert [event["data"]["code"] for event in book.events("attempt_failed")] == ["job_lost"]
 
 
-@pytest.mark.parametrize("point", ["pipeline.dispatch.before_stage", "pipeline.ReportPages.before_commit"])
+@pytest.mark.parametrize(
+    "point",
+    ["pipeline.dispatch.before_stage", pytest.param("pipeline.ReportPages.before_commit", marks=pytest.mark.slow)],
+)
 def test_a_pipeline_frozen_past_its_lease_and_partition_has_its_writes_refused(stack, customer, runpod, point):
     book = customer.book(pages=3)
     stack.arm(point, "freeze")

@@ -156,6 +156,7 @@ def test_a_page_that_comes_back_unchanged_is_charged_only_once_the_worker_is_see
     assert attempts(book) == [0]
 
 
+@pytest.mark.slow
 def test_an_idle_endpoint_is_kept_alive_and_one_cut_to_zero_workers_is_a_finding(stack, runpod):
     def idle_for_days():
         stack.sql("UPDATE pipeline.engine_use SET used_at = now() - interval '2 days'")

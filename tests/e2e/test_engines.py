@@ -13,7 +13,7 @@ from tests.support.waiting import eventually
 KEY = "llm-secret-key"
 
 
-@pytest.fixture(scope="module", params=["worker", "vllm"])
+@pytest.fixture(scope="module", params=["worker", pytest.param("vllm", marks=pytest.mark.slow)])
 def engine(request, shared_stack, tmp_path_factory):
     with Llm() as llm:
         settings = {

@@ -79,6 +79,7 @@ def test_twenty_lines_and_the_schemas_are_enough_to_read_the_events(stack, custo
         eventually(lambda: f"{book.id} 2 {micros}" in printed(), "the consumer to print the book")
 
 
+@pytest.mark.slow
 def test_with_a_registry_confluents_deserializer_reads_every_event(framed, registry, tmp_path):
     url = registry.url.replace("://", f"://{USER}:{PASSWORD}@")
     with running(CONFLUENT, tmp_path, framed.kafka, "framed.book.events", url) as printed:
@@ -94,6 +95,7 @@ def test_with_a_registry_confluents_deserializer_reads_every_event(framed, regis
     assert PASSWORD not in framed.logs()
 
 
+@pytest.mark.slow
 def test_services_that_write_confluents_framing_still_read_the_other(framed):
     customer = framed.customer(credit="0")
     book = customer.book(pages=1)
@@ -106,6 +108,7 @@ def test_services_that_write_confluents_framing_still_read_the_other(framed):
     book.wait_for("cancelled")
 
 
+@pytest.mark.slow
 def test_a_registry_that_refuses_stops_the_migration_and_the_setting_is_named(framed):
     environment = framed.environment | {"OCTAVO_SCHEMA_REGISTRY_PASSWORD": "not-the-password"}
     result = subprocess.run(
@@ -116,6 +119,7 @@ def test_a_registry_that_refuses_stops_the_migration_and_the_setting_is_named(fr
     assert "Traceback" not in result.stderr and "not-the-password" not in result.stderr
 
 
+@pytest.mark.slow
 def test_a_registry_that_gives_an_old_id_to_another_schema_is_refused(framed):
     with Registry() as emptied:
         emptied.next_id += 1
@@ -127,6 +131,7 @@ def test_a_registry_that_gives_an_old_id_to_another_schema_is_refused(framed):
         record(tx, ids)
 
 
+@pytest.mark.slow
 def test_one_trace_follows_a_request_through_the_outbox_and_kafka_to_its_notification(
     framed, collector, new_subscriber
 ):

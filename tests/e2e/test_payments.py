@@ -147,6 +147,7 @@ def test_a_payment_confirmed_after_expiry_is_credited(payer, coinpayments):
     assert (top_up.poll()["state"], top_up.credits) == ("confirmed", [10_000_000])
 
 
+@pytest.mark.slow
 def test_many_due_top_ups_are_all_reached_while_the_provider_throttles_and_some_hang(payer, stripe):
     stripe.sends_webhooks = False
     top_ups = at_once(*[lambda: TopUp(payer, amount="1.00")] * 24)

@@ -69,6 +69,7 @@ def assert_finishes(book):
     eventually(lambda: book.customer.wallet == {"balance": 100 - charged, "held": 0, "available": 100 - charged})
 
 
+@pytest.mark.slow
 def test_only_its_user_can_read_the_keys_and_nothing_listens_beyond_loopback(own):
     assert (own.home / "stack.json").stat().st_mode & 0o777 == 0o600
     assert {"api", "pipeline", "billing", "kafka", "postgres"} <= own.info["pids"].keys()
@@ -76,11 +77,13 @@ def test_only_its_user_can_read_the_keys_and_nothing_listens_beyond_loopback(own
     assert {it.laddr.ip.removeprefix("::ffff:") for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_the_command_finds_the_running_stack_and_its_funded_workspace(own):
     out, _ = command.run("wallet", env=command.environment(home=own.home))
     assert "10000.00" in out
 
 
+@pytest.mark.slow
 def test_a_home_in_use_is_refused_and_its_stack_is_unharmed(own):
     _, said = command.run("up", env=own.environment, expect=1)
     assert f"process {own.process.pid}" in said and "OCTAVO_HOME" in said

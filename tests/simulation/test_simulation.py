@@ -7,7 +7,7 @@ import pytest
 from tests.simulation.guards import GUARDS
 from tests.simulation.run import simulate
 
-SEEDS = 2500
+SEEDS = 1000
 RARE = (
     "a refund never goes back a step",
     "a late refusal does not undo a refund",
