@@ -1,10 +1,11 @@
 """The original layout, on PDFs of your choice: does longer text fit, how fast, and in how much memory?
 
-python -m bench.layout FILE.pdf... [--to de] [--longer 1.25] [--copies 1 10] [--pictures FOLDER]
+python -m bench.layout [FILE.pdf...] [--to de] [--longer 1.25] [--copies 1 10] [--pictures FOLDER]
 """
 
 import argparse
 import json
+import os
 import re
 import resource
 import tempfile
@@ -74,13 +75,13 @@ def measure(path, copies, folder, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("files", type=Path, nargs="*", help="default: the PDFs in OCTAVO_CORPUS")
     parser.add_argument("--to", default="de", choices=("de", "ar", "ja"))
     parser.add_argument("--longer", type=float, default=1.25, help="The translation's length, in the source's letters.")
     parser.add_argument("--copies", type=int, nargs="+", default=[1], help="Bind so many, to see time and memory grow.")
     parser.add_argument("--pictures", type=Path, help="A folder for a picture of each page of the results.")
     options = parser.parse_args()
-    for path in options.files:
+    for path in options.files or sorted(Path(os.environ.get("OCTAVO_CORPUS") or os.devnull).glob("*.pdf")):
         for copies in options.copies:
             with tempfile.TemporaryDirectory() as folder:
                 print(path.name, json.dumps(measure(path, copies, Path(folder), options)), flush=True)
