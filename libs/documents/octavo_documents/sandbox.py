@@ -25,6 +25,7 @@ _INHERITED = {
 }
 _LARGE_BYTES = 4 << 20
 """A job on more than this gives way to the services, and to other people's small books."""
+_NICE = 15
 
 
 class ChildFailed(RuntimeError):
@@ -60,8 +61,7 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
         ) as child:
             try:
                 if size > _LARGE_BYTES:
-                    with contextlib.suppress(ProcessLookupError, PermissionError):
-                        os.setpriority(os.PRIO_PGRP, child.pid, 15)
+                    _lower_priority(child.pid)
                 status = child.wait()
             finally:
                 if child.returncode != 0:
@@ -76,6 +76,13 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
     if "failed" in answer:
         raise ChildFailed(answer["failed"])
     return answer
+
+
+def _lower_priority(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PGRP, pid, _NICE)
+        # Outside a container Linux shares the CPU between sessions first, and the child is one of its own.
+        Path(f"/proc/{pid}/autogroup").write_text(str(_NICE))
 
 
 def _cause(status: int) -> Exception:

@@ -5,6 +5,7 @@ They wait in memory, and their offsets move on. That loses nothing, as a sender 
 
 import logging
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import islice
@@ -14,6 +15,7 @@ from octavo_database import Transaction, transient
 from octavo_messaging.consumer import Apply
 from octavo_messaging.envelope import Message
 from octavo_messaging.node import Node
+from octavo_runtime.time_shares import TimeShares
 
 log = logging.getLogger(__name__)
 Cost = Callable[[Transaction, list[Message[Any]]], Mapping[str, float]]
@@ -28,10 +30,12 @@ _MOST_WAITING = 5000
 class Waiting:
     """Each workspace's commands in order. Workspaces take turns, and none is served by two threads at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._shares = clock, TimeShares(clock)
         self._lock = threading.Lock()
         self._queues: dict[str, dict[str, tuple[Message[Any], float]]] = {}
-        self._served: set[str] = set()
+        self._served: dict[str, float] = {}
+        """Since when."""
         self._failed: dict[str, None] = {}
 
     def divert(self, messages: list[Message[Any]], costs: Mapping[str, float]) -> list[Message[Any]]:
@@ -52,9 +56,10 @@ class Waiting:
     def take(self, most: int) -> list[Message[Any]]:
         """The next workspace's first commands, up to a bounded cost. Pass them to `finish` or `give_back`."""
         with self._lock:
-            if (workspace := next((it for it in self._queues if it not in self._served), None)) is None:
+            ready = (it for it in self._queues if it not in self._served and not self._shares.wait_seconds(it))
+            if (workspace := next(ready, None)) is None:
                 return []
-            self._served.add(workspace)
+            self._served[workspace] = self._clock()
             batch, total = [], 0.0
             for message, cost in islice(self._queues[workspace].values(), most):
                 batch.append(message)
@@ -64,27 +69,26 @@ class Waiting:
 
     def give_back(self, batch: list[Message[Any]]) -> None:
         with self._lock:
-            self._served.discard(batch[0].workspace_id)
+            del self._served[batch[0].workspace_id]
 
     def finish(self, batch: list[Message[Any]], *, failed: bool = False) -> None:
         """A command that `failed` is left to the consumer when it comes again, as that makes the dead letters."""
         workspace = batch[0].workspace_id
         with self._lock:
-            queue = self._queues.pop(workspace)
-            for message in batch:
-                del queue[message.id]
+            queue, began = self._queues.pop(workspace), self._served.pop(workspace)
+            if sum(queue.pop(message.id)[1] for message in batch) >= 1:  # quick ones only waited here for their order
+                self._shares.spend(workspace, self._clock() - began)
             if queue:
                 self._queues[workspace] = queue  # at the back
             if failed:
                 self._failed = dict.fromkeys([*self._failed, *(message.id for message in batch)][-_MOST_WAITING:])
-            self._served.discard(workspace)
 
 
 class SlowLane:
     def __init__(self, node: Node, topic: str, apply: Apply, cost: Cost) -> None:
         self._node, self._apply, self._cost = node, apply, cost
         self._waiting = Waiting()
-        self._loops = [node.service.loop(f"{topic} slow lane {n + 1}", self._step, every=5) for n in range(_THREADS)]
+        self._loops = [node.service.loop(f"{topic} slow lane {n + 1}", self._step, every=1) for n in range(_THREADS)]
 
     def apply(self, tx: Transaction, messages: list[Message[Any]]) -> None:
         """For the consumer. It carries out the quick commands."""

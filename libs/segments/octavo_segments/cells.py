@@ -12,4 +12,4 @@ def guard(text: str) -> str:
 
 
 def unguard(cell: str) -> str:
-    return re.sub(f"{_START}'{_FORMULA}", r"\1", cell)
+    return re.sub(f"{_START}'{_FORMULA}", r"\1", cell) if "'" in cell else cell

@@ -37,3 +37,17 @@ def test_a_command_that_failed_is_left_to_the_consumer_which_can_make_it_a_dead_
     waiting.divert(sent("a1"), {"a1": 5})
     waiting.finish(waiting.take(500), failed=True)
     assert waiting.divert(sent("a1", "a2"), {"a1": 5, "a2": 5}) == sent("a1")
+
+
+def test_a_workspace_that_has_had_its_share_of_the_time_rests_while_another_goes_on():
+    now = 100
+    waiting = Waiting(lambda: now)
+    waiting.divert(sent("a1", "a2"), {"a1": 20, "a2": 20})
+    batch = waiting.take(500)
+    now += 10
+    waiting.finish(batch)
+    waiting.divert(sent("b1"), {"b1": 1})
+    assert (waiting.take(500), waiting.take(500)) == (sent("b1"), [])
+
+    now += 100
+    assert waiting.take(500) == sent("a2")

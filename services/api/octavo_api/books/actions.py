@@ -55,11 +55,16 @@ async def delete_book(api: Context, actor: Caller, book: OwnBook, response: Resp
 
 def _numbers(tx: Transaction, book: Book, selection: Selection) -> list[int]:
     chosen = bytearray(book.pages.total + 1)
+    ends: dict[int, int] = {}
     for item in set(selection.pages):
         first, last = (item, item) if isinstance(item, int) else (int(item.split("-")[0]), int(item.split("-")[-1]))
         if not 1 <= first <= last <= book.pages.total:
             raise Problem(422, "no_such_page", f"There is no page {item}: this book has pages 1 to {book.pages.total}.")
-        chosen[first : last + 1] = b"\1" * (last - first + 1)
+        ends[first] = max(last, ends.get(first, 0))
+    reach = 0
+    for number in range(1, len(chosen)):
+        reach = max(reach, ends.get(number, 0))
+        chosen[number] = number <= reach
     if wanted := set(selection.chapters):
         query = "SELECT number, chapter FROM pipeline.pages_view WHERE book_id = %(id)s AND chapter = ANY(%(chapters)s)"
         rows = tx.all(query, id=book.id, chapters=list(wanted))
@@ -82,7 +87,9 @@ async def select_pages(
 ) -> Book:
     """Translate only these. The others are excluded and cost nothing; pages already translated stay so."""
     books.require_pages(book)
-    return await books.command(api, repeats, response, book, SelectPages(await api.run(_numbers, book, selection)))
+    async with api.turns.of(book.workspace_id):
+        numbers = await api.run(_numbers, book, selection)
+    return await books.command(api, repeats, response, book, SelectPages(numbers))
 
 
 @requires(Permission.SPEND)

@@ -111,7 +111,8 @@ async def correct_from_xliff(
                 except Problem as refusal:  # somebody saved one of its pages just now, so what is left is planned again
                     if refusal.code != "edit_conflict" or not rounds_left:
                         raise
-            report.new_comments, refused = await api.run(xliff_notes.add, actor, book, folder / "notes")
+            async with api.turns.of(book.workspace_id):
+                report.new_comments, refused = await api.run(xliff_notes.add, actor, book, folder / "notes")
             report.skipped_comments = refused + plan["notes_cut"]
     report.changed_pages = sorted(set(report.changed_pages))
     return report
@@ -122,7 +123,8 @@ async def _send(api: Api, book: Book, plan: Path, request_id: str, report: Xliff
     with plan.open("rb") as lines:
         for edits, segments in map(json.loads, lines):
             command, command_id = EditPages(list(map(int, edits))), derived_id(request_id, version(edits))
-            await api.run(commands.send, command, book.id, book.workspace_id, command_id, edits)
+            async with api.turns.of(book.workspace_id):
+                await api.run(commands.send, command, book.id, book.workspace_id, command_id, edits)
             if response.status_code != 202 and not await commands.outcome(api, command, book.id, command_id):
                 books.on_its_way(response, book.id)
             report.changed_pages += command.pages

@@ -16,7 +16,7 @@ from octavo_api.web.changes import Changes
 from octavo_api.web.lookups import Lookups
 from octavo_api.web.problems import unavailable
 from octavo_api.web.rate_limits import RateLimits
-from octavo_api.web.turns import Turns
+from octavo_api.web.turns import HeavyTurns, Turns
 from octavo_database import Row, Transaction, transient
 from octavo_messaging.node import Node
 from octavo_translation import catalogue
@@ -36,7 +36,7 @@ class Api:
         self.changes = Changes()
         self.exports = asyncio.Semaphore(self.settings.export_concurrency)
         self.export_turns = Turns(max(1, self.settings.export_concurrency - 1))
-        self.turns = Turns(1)
+        self.turns = HeavyTurns()
         """For work on a whole glossary, and the like."""
         self.console = ConsoleSettings.load()
         self.gateway = GatewaySettings.load()

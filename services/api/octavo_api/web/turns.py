@@ -1,11 +1,14 @@
 """Work whose size a customer sets is done in turns, so that one workspace cannot take all threads or processes."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
+
+from octavo_runtime.time_shares import TimeShares
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,6 +30,24 @@ class Turns:
             return
         async with self._waiting.setdefault(workspace_id, asyncio.Semaphore(self._each)):
             yield
+
+
+class HeavyTurns(Turns):
+    """One piece at a time, with a rest for a workspace that has had its share of this replica's time."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+        self._shares = TimeShares()
+
+    @asynccontextmanager
+    async def of(self, workspace_id: str | None) -> AsyncIterator[None]:
+        async with super().of(workspace_id):
+            await asyncio.sleep(self._shares.wait_seconds(workspace_id or ""))
+            began = time.monotonic()
+            try:
+                yield
+            finally:
+                self._shares.spend(workspace_id or "", time.monotonic() - began)
 
 
 _threads = Turns(1)
