@@ -76,7 +76,9 @@ class Waiting:
         workspace = batch[0].workspace_id
         with self._lock:
             queue, began = self._queues.pop(workspace), self._served.pop(workspace)
-            if sum(queue.pop(message.id)[1] for message in batch) >= 1:  # quick ones only waited here for their order
+            if (
+                max(queue.pop(message.id)[1] for message in batch) > 1
+            ):  # or a long book's quick commands would be slowed
                 self._shares.spend(workspace, self._clock() - began)
             if queue:
                 self._queues[workspace] = queue  # at the back

@@ -174,15 +174,17 @@ def test_the_pace_slows_once_for_each_spell_of_refusals_and_then_lifts_entirely(
     assert pace.gap == 0
 
 
-def test_the_pace_stays_close_to_a_limit_of_so_many_calls_in_any_second():
+@pytest.mark.parametrize("idle_seconds", [0, 10])
+def test_the_pace_stays_close_to_a_limit_of_so_many_calls_in_any_second(idle_seconds):
     pace, taken, now = Pace(), deque([-1.0] * 100, maxlen=100), 0.0
-    for _ in range(1000):
+    for call in range(2000):
+        now += idle_seconds * (call == 1000)
         while (now := pace.reserve(now)) - taken[0] < 1:
             pace.refused(sent_at=now, now=now)
         taken.append(now)
         pace.accepted(sent_at=now)
 
-    assert 1000 / now > 93
+    assert 2000 / (now - idle_seconds) > 93
 
 
 def test_a_queued_job_is_polled_in_the_middle_of_its_run_and_then_at_its_end():

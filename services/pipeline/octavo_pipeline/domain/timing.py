@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 _SOONEST = 0.01
 _NEAR_LIMIT_SECONDS = 6
+_LASTING_CALLS = 50
+_SHORTEST_SPELL_SECONDS = 0.4
 _FIRST_GAP = 0.007  # RunPod allows 100 to 200 calls a second
 
 
@@ -58,12 +60,15 @@ class Pace:
         if sent_at <= self.refused_at:  # it was already on its way, and says nothing of the new pace
             return
         # A spent allowance refuses any pace until it is renewed, so the rest of a spell only lengthens the pause.
-        if not self.refusals:
+        if not self.refusals and now - self.spell_began > _SHORTEST_SPELL_SECONDS:
             managed = (now - self.spell_began) / max(1, self.accepted_since)
-            self.gap = min(2, max(min(0.9 * managed, self.gap * 1.5), self.gap * 1.03, _FIRST_GAP))
+            # A pace that lasted is nearly right, and idle time since then makes `managed` look slower than the limit.
+            most = self.gap * (1.04 if self.accepted_since > _LASTING_CALLS else 1.2)
+            self.gap = min(2, max(min(0.9 * managed, most), self.gap * 1.02, _FIRST_GAP))
             self.spell_began, self.accepted_since = now, 0
+        pause = min(2, (now - self.spell_began) / 5) if self.refusals else 0
         self.refusals, self.refused_at = self.refusals + 1, now
-        self.free_at = now + max(min(2, (now - self.spell_began) / 5), 0.05, min(retry_after, 60))
+        self.free_at = now + max(pause, self.gap, min(retry_after, 60))
 
     def accepted(self, *, sent_at: float) -> None:
         if sent_at > self.refused_at:
