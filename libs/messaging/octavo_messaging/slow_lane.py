@@ -76,9 +76,8 @@ class Waiting:
         workspace = batch[0].workspace_id
         with self._lock:
             queue, began = self._queues.pop(workspace), self._served.pop(workspace)
-            if (
-                max(queue.pop(message.id)[1] for message in batch) > 1
-            ):  # or a long book's quick commands would be slowed
+            costs = [queue.pop(message.id)[1] for message in batch]
+            if max(costs) > 1:  # or a long book's quick commands would be slowed
                 self._shares.spend(workspace, self._clock() - began)
             if queue:
                 self._queues[workspace] = queue  # at the back

@@ -26,6 +26,12 @@ _PLACES = """query(metadata).filter(it => type(it.value) == str)
 _CACHED_RUNS = 10
 
 
+def empty_cache(fonts: typst.Fonts) -> None:
+    """Typst keeps a run's layout for so many more runs, and there is no other way to make it let go."""
+    for _ in range(_CACHED_RUNS + 1):
+        typst.compile(b"", font_paths=fonts)
+
+
 class Typesetting:
     room: tuple[float, float]
     """The most that a picture may take, in points."""
@@ -95,9 +101,7 @@ class Typesetting:
         compiler = typst.Compiler(self._template, font_paths=self._fonts, sys_inputs={"book": book})
         pdf, places = compiler.compile(pdf_tags=False), json.loads(compiler.eval(_PLACES))
         assert isinstance(pdf, bytes)
-        # Typst keeps a run's layout for so many more runs, and there is no other way to make it let go.
-        for _ in range(_CACHED_RUNS + 1):
-            typst.compile(b"", font_paths=self._fonts)
+        empty_cache(self._fonts)
         return pdf, places
 
 

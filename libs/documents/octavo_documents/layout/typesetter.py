@@ -11,6 +11,7 @@ import typst
 
 from octavo_documents.editions.binding import INWARDS
 from octavo_documents.editions.fonts import BUILT_IN, fonts_for, sans_for
+from octavo_documents.editions.typesetting import empty_cache
 from octavo_documents.inline import UNSPACED
 from octavo_documents.languages import Languages, primary, right_to_left
 from octavo_documents.layout.fitting import Script, Step
@@ -23,8 +24,6 @@ from octavo_documents.layout.zones import Zone
 _TEMPLATE = Path(__file__).with_name("frames.typ")
 _MARKS = "query(metadata).map(it => { let at = it.location().position(); (it.value, at.page, at.x.pt(), at.y.pt()) })"
 _STYLES = {"italic", "bold", "underline", "sup", "sub"}
-_CACHED_COMPILES = 11
-"""Typst's cache, 5 MB a page, forgets only what so many compilations did not use. It has no other way to be emptied."""
 _SANS_STRETCH = 88
 """Noto Sans is wider than the sans faces that books use."""
 _TALL = re.compile("[\u0600-\u1cff]")
@@ -166,8 +165,7 @@ class Typesetter:
                 formulas.append(Formula(page - 1, run.formula, run.colour, scale, x, y))
             else:
                 pages.append(page - 1)
-        for _ in range(_CACHED_COMPILES):
-            typst.compile(b"", font_paths=self._fonts, format="svg")
+        empty_cache(self._fonts)
         return pdf, formulas, pages
 
     def _numbered(self, runs: Sequence[Run], scale: float, marked: list[tuple[Run, float]]) -> list[dict[str, Any]]:
