@@ -79,7 +79,9 @@ class Workspace:
         self._runpod.script("", then="hold")
         for book in self.half_run.values():
             book.do("process")
-            eventually(lambda book=book: book.status["active_job"]["state"] == "running", "the hold")
+            # The engine's window is soon full of held pages, and the later books stay queued.
+            eventually(lambda book=book: book.status["active_job"]["state"] != "waiting", "the hold")
+        eventually(lambda: any(it.status["pages"]["processing"] for it in self.half_run.values()), "work at the engine")
         self.pending_top_up = TopUp(self.customer)
         assert self.pending_top_up.reference and self.customer.wallet["held"] > 0
         eventually(lambda: not self.customer.items("/v1/deliveries", state="pending"), "the deliveries")
@@ -87,7 +89,9 @@ class Workspace:
     def _settle_in(self):
         http = self.customer.http
         self.address = self._mail.new_address()
-        http.put("/v1/notification-settings", json={"email": self.address}).raise_for_status()
+        chosen = http.put("/v1/notification-settings", json={"email": self.address}).raise_for_status().json()
+        if chosen.get("email_confirmed") is False:  # the first release asks for no confirmation
+            Visitor(self.customer.stack.url).post(self._mail.confirmation(self.address)).raise_for_status()
         self.endpoint = http.post("/v1/webhook-endpoints", json={"url": self._subscriber.url}).raise_for_status().json()
         http.put("/v1/glossaries/de", json={"terms": {"Mara Quill": "Mara Federkiel"}}).raise_for_status()
         self.second_key, self.revoked_key = (http.post("/v1/keys", json={"name": it}).json() for it in ("Kept", "Lost"))
