@@ -25,7 +25,7 @@ from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
 @click.group(
     cls=RefusingRepeats,
     commands=[
-        *(translate.translate, books.books, wallet.wallet, *workspace.commands, account.sign_in_address, admin.admin),
+        *(translate.translate, books.books, wallet.wallet, *workspace.commands, *account.commands, admin.admin),
         comments.comments,
         series.series,
         *editions.defaults("/v1", "metadata-defaults"),

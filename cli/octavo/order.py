@@ -58,6 +58,7 @@ class Order:
     yes: bool
     tier: str | None = None
     new_copy: bool = False
+    holds_rights: bool = False
     encoding: str | None = None
     include: Sequence[str] = ()
     review_notes: bool = False
@@ -166,6 +167,7 @@ class Order:
             encoding=self.encoding,
             include=self.include,
             series_id=self.series_id,
+            holds_rights=self.holds_rights,
         )
 
     def _quote(self, client: Client, wanted: _Wanted, book: Book, destination: Destination) -> _Item:

@@ -12,8 +12,9 @@ x-container: &container
     OCTAVO_BLOB_FOLDER: /data/blobs
     OCTAVO_CACHE: /data/cache
     OCTAVO_PUBLIC_URL: ${OCTAVO_PUBLIC_URL:-http://127.0.0.1:8000}
-    # In .env it is a path on the host, and that file is mounted here.
+    # In .env these two are paths on the host, which are mounted here.
     OCTAVO_CATALOGUE: ${OCTAVO_CATALOGUE:+/etc/octavo/catalogue.toml}
+    OCTAVO_SHOP_FOLDER: ${OCTAVO_SHOP_FOLDER:+/etc/octavo/shop}
     OCTAVO_WORKER_URL: ${OCTAVO_WORKER_URL:-http://worker:8000/v2/local}
     OCTAVO_RUNPOD_WINDOW: ${OCTAVO_RUNPOD_WINDOW:-8}
     # Those of the small model. With another engine and no catalogue, set this to `any`.
@@ -24,6 +25,11 @@ x-container: &container
     - type: bind
       source: ${OCTAVO_CATALOGUE:-/dev/null}
       target: /etc/octavo/catalogue.toml
+      read_only: true
+      bind: {create_host_path: false}
+    - type: bind
+      source: ${OCTAVO_SHOP_FOLDER:-/dev/null}
+      target: /etc/octavo/shop
       read_only: true
       bind: {create_host_path: false}
   cap_drop: [ALL]

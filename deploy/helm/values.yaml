@@ -19,6 +19,10 @@ settings:
 # With no catalogue, set OCTAVO_RUNPOD_URL or OCTAVO_LLM_URL above.
 catalogue: ""
 
+# A ConfigMap of your terms, logo and the like, as from `kubectl create configmap octavo-shop --from-file shop/`.
+# It is read at start-up, so restart the pods after a change.
+shopConfigMap: ""
+
 # Secrets that you create before installing.
 secrets:
   # Holds a URL under `migrate` and under each service's name. roles.sql prints them.

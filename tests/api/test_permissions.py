@@ -23,11 +23,15 @@ ROLES = {
     "owner of one book": ON_A_BOOK,
     "proofreader of one book": {"READ", "CORRECT"},
 }
-PUBLIC = r"/(|docs|openapi.json|(sign-in|confirm|stop-mail|invitation)(/.*)?|v1/(languages|tiers|sign-in-links|webhooks/\w+))"
-FOR_OWNERS = r"/(v1/)?(keys|members|people|activity|webhook-endpoints|settings/(?!leave)).*|.*/cards.*"
+PUBLIC = r"/(|docs|openapi.json|terms|privacy|imprint|logo|colour.css|(sign-in|confirm|stop-mail|invitation)(/.*)?)"
+PUBLIC += r"|/v1/(languages|tiers|shop|estimates|sign-in-links|webhooks/\w+)"
+FOR_OWNERS = (
+    r"/(v1/)?(keys|members|people|activity|webhook-endpoints|settings/(?!leave)).*|.*/(cards|auto-top-up|workspace/).*"
+)
 PROOFREADING = r"/(v1/)?books/\{book_id\}/(pages/\{number\}|xliff)|/sign-out|/settings/leave|/workspaces/.*/switch"
 PROOFREADING += r"|/(v1/)?books/\{book_id\}/(pages/\{number\}/restore|replacements(/\{\w+\}(/apply|/undo)?)?)"
 PROOFREADING += r"|/(v1/)?books/\{book_id\}/(pages/.*/(comments|approval)|comments/.*|alternatives/.*/choice)"
+PROOFREADING += r"|/(v1/)?terms-acceptance"
 AMOUNT = re.compile(r'\$\d|"-?\d+\.\d{6}"')
 
 

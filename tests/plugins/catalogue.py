@@ -60,6 +60,19 @@ translate = ["strong", "gpu"]
 edit = ["strong"]
 check = ["strong"]
 """
+SELLING = {
+    "OCTAVO_SHOP_NAME": "Harbour & Sons",
+    "OCTAVO_SHOP_ADDRESS": "Harbour & Sons GmbH; Kai 1; 20457 Hamburg",
+    "OCTAVO_SHOP_COUNTRY": "DE",
+    "OCTAVO_SHOP_TAX_ID": "DE123456789",
+    "OCTAVO_TAX_RATES": "DE:19,FR:20",
+    "OCTAVO_REVERSE_CHARGE_COUNTRIES": "DE,FR",
+    "OCTAVO_WELCOME_CREDIT": "0.50",
+    "OCTAVO_WELCOME_CREDIT_DAILY_TOTAL": "1.00",
+    "OCTAVO_FREE_MEGABYTES": "1",
+    "OCTAVO_FREE_IMPORTS_PER_DAY": "3",
+    "OCTAVO_FREE_OCR_PAGES_PER_DAY": "8",
+}
 STRONG_KEY = "strong-secret-key"
 
 
@@ -91,7 +104,7 @@ def shared_shop(shared_stack, tmp_path_factory):
             "OCTAVO_RUNPOD_API_KEY": KEY,
             "STRONG_KEY": STRONG_KEY,
             "OCTAVO_READ_SECONDS": "1.5",
-        }
+        } | SELLING
         with beside(shared_stack, "shop", folder, settings, ["analytics"]) as stack:
             (shop := Shop(stack, gpu, twin, llm, catalogue)).reset()
             yield shop

@@ -1,6 +1,6 @@
 """Guards in the rules: for each its function, its source text, and what stands there once it is removed."""
 
-from octavo_billing.domain import adjustment, top_up
+from octavo_billing.domain import adjustment, auto_top_up, top_up
 from octavo_billing.domain.wallet import Wallet
 from octavo_messaging import ordering
 from octavo_notifier.domain import attempts, notifications
@@ -44,7 +44,7 @@ GUARDS = {
     "auto-resume": (Wallet.post, "if freed > 0:", "if False:"),
     "a closed job's hold is released": (Wallet._release, "if rest:", "if False:"),
     "a top-up is credited once": (top_up.settle, "if after.state != before.state:", "if True:"),
-    "evidence must match what was frozen": (top_up._mismatch, "terms.amount_micros != top_up.amount_micros", "False"),
+    "evidence must match what was frozen": (top_up._mismatch, "terms.amount_micros != top_up.due_micros", "False"),
     "no expiry without the provider's word": (
         top_up._unpaid,
         'state="needs_review", reason="provider_unreachable"',
@@ -70,6 +70,15 @@ GUARDS = {
     "a failed refund returns its credit": (adjustment._move, 'adjustment.state == "failed"', "False"),
     "each move has its own entry": (adjustment._move, "adjustment.moves + 1", "0"),
     "only what was credited is reversed": (top_up.TopUp.credited_by, "return self.state", "return True or self.state"),
+    "tax is not credit": (adjustment._credit_and_tax, "return total - tax, tax", "return total, tax"),
+    "one automatic charge at a time": (auto_top_up.decide, "return rule, False\n    rule =", "last = None\n    rule ="),
+    "a failed charge stops the rule": (auto_top_up.decide, 'last.state != "confirmed"', "False"),
+    "no charge without a shortfall": (auto_top_up.decide, "wallet.available_micros >= rule.below_micros", "False"),
+    "a shortfall is answered once": (auto_top_up.decide, "replace(rule, due_at=None), True", "rule, True"),
+    "the monthly limit": (auto_top_up.decide, " > rule.monthly_limit_micros", " > 10**9"),
+    "a late payment is not credited": (top_up.judge, " if erased else", " if False else"),
+    "a closed wallet is paid back": (adjustment.pay_back, "in paid]", "in paid[:0]]"),
+    "a grant lapses with its workspace": (adjustment.pay_back, "wallet.lapse()", "pass"),
     "each turn of a dispute is told": (
         notifications._of_wallet,
         'REVERSED, f"{event.key}/{event.sequence}"',

@@ -1,13 +1,15 @@
 """Billing's real rules, its calls to the payment provider, and the reconciler's polls of it."""
 
 from collections import defaultdict
+from dataclasses import astuple, replace
 from datetime import timedelta
 
 from octavo_billing.domain import adjustment as adjustments
+from octavo_billing.domain import auto_top_up
 from octavo_billing.domain import top_up as top_ups
 from octavo_billing.domain.wallet import Wallet
 from octavo_messaging.envelope import Refusal
-from octavo_messaging.messages.wallet_commands import GrantCredit, RefundTopUp
+from octavo_messaging.messages.wallet_commands import CloseWallet, GrantCredit, RefundTopUp, SetAutoTopUp
 from octavo_payments.model import Evidence, Status
 from octavo_payments.money import CENT
 from octavo_payments.provider import ProviderError
@@ -26,6 +28,7 @@ class Billing:
         self.top_ups, self.checkouts = {}, {}
         self.adjustments = defaultdict(dict)
         """By top-up, then by their own IDs."""
+        self.rules, self.emptied = {}, set()
         self._polling, self._asked = set(), set()
         self.inbox = Inbox(world, self._handle)
         Follower(world, self._follow)
@@ -39,6 +42,15 @@ class Billing:
         for message in batch:
             wallet = self.wallets[message.key]
             match body := message.body:
+                case GrantCredit() | SetAutoTopUp() if wallet.closed:
+                    pass
+                case SetAutoTopUp():
+                    self.rules[message.key] = auto_top_up.Rule(*astuple(body), due_at=self._world.now)
+                    wallet.tops_up_below_micros = body.below_micros
+                    self._world.after(0, self._upkeep, wallet)
+                case CloseWallet():
+                    wallet.closed, wallet.tops_up_below_micros = True, None
+                    self.rules.pop(message.key, None)
                 case GrantCredit():
                     wallet.grant(body.amount_micros, message.id)
                 case RefundTopUp():
@@ -49,8 +61,11 @@ class Billing:
 
     def _weigh(self, wallet, top_up_id, evidence, asked_at):
         before = self.top_ups[top_up_id]
-        self.top_ups[top_up_id] = after = top_ups.judge(before, evidence, asked_at, IN_FLIGHT)
+        self.top_ups[top_up_id] = after = top_ups.judge(before, evidence, asked_at, IN_FLIGHT, wallet.closed)
         top_ups.settle(wallet, before, after)
+        assert not (wallet.closed and after.state == "confirmed" != before.state), (
+            "P4: an erased workspace was credited"
+        )
         if after.state == "expired" != before.state:
             assert self.checkouts[top_up_id].status is Status.CLOSED, "P4: a top-up expired on our clock alone"
         if after.credited_by(evidence):
@@ -73,12 +88,41 @@ class Billing:
         while wallet.events:
             self._world.publish(wallet.events.pop(0), wallet.workspace_id, wallet.workspace_id)
         promises.wallet_stored(wallet)
+        if (rule := self.rules.get(wallet.workspace_id)) and wallet.short:
+            self.rules[wallet.workspace_id] = replace(rule, due_at=rule.due_at or self._world.now)
+        wallet.short = False
+        if rule or wallet.closed:
+            for _ in range(2):  # each replica is woken
+                self._world.after(self._world.random.random(), self._upkeep, wallet)
+
+    def _upkeep(self, wallet):
+        workspace, now = wallet.workspace_id, self._world.now
+        own = [it for it in self.top_ups.values() if it.workspace_id == workspace]
+        if rule := self.rules.get(workspace):
+            charges = [it for it in own if it.automatic]
+            bought = sum(it.amount_micros for it in charges if it.state not in ("failed", "expired"))
+            rule, charge = auto_top_up.decide(wallet, rule, self.top_ups.get(rule.top_up_id), bought, now)
+            if charge:
+                promises.may_charge(wallet, rule, charges)
+                rule = replace(rule, top_up_id=self.top_up(workspace, rule.amount_micros, automatic=True))
+            self.rules[workspace] = rule
+        elif wallet.closed and not wallet.held_micros and workspace not in self.emptied:
+            self.emptied.add(workspace)
+            paid = [(it, list(self.adjustments[it.id].values())) for it in own]
+            for refund in adjustments.pay_back(wallet, paid, now):
+                self.adjustments[refund.top_up_id][refund.id] = refund
+                self._world.after(0, self._lease, self.top_ups[refund.top_up_id], refund)
+            promises.emptied(wallet, [(it, self.adjustments[it.id].values()) for it in own])
+        if wallet.events or wallet.commands:
+            self._flush(wallet)
 
     def _tell(self, top_up, body):
         self._world.send(self.inbox, body, top_up.workspace_id, top_up.workspace_id)
 
-    def top_up(self, workspace, amount):
+    def top_up(self, workspace, amount, automatic=False):
         world, now = self._world, self._world.now
+        if self.wallets[workspace].closed:
+            return None
         top_up = top_ups.TopUp(
             id=world.new_id(),
             workspace_id=workspace,
@@ -90,11 +134,14 @@ class Billing:
             deadline=now + DEADLINE,
             review_at=now + REVIEW,
             step_at=now,
+            automatic=automatic,
+            tax_micros=world.shop_random.choice((0, CENT, amount // 5)),
         )
         self.top_ups[top_up.id] = top_up
         self.checkouts[top_up.id] = checkout = Checkout(world, top_up, self._paid, self._ask)
         self._weigh(self.wallets[workspace], top_up.id, checkout.evidence(), now)
         self._ask(top_up.id)
+        return top_up.id
 
     def _paid(self, top_up_id):
         """Webhooks, if any come; and whoever wants money back, which may be before it is credited."""
@@ -153,7 +200,7 @@ class Billing:
 
     def _send(self, top_up, refund, asked_at):
         try:
-            reversal = Client(self.checkouts[top_up.id]).refund(top_up, refund.id, refund.amount_micros)
+            reversal = Client(self.checkouts[top_up.id]).refund(top_up, refund.id, refund.total_micros)
         except ProviderError:
             return
         self._world.say(self._world.seconds, top_up.workspace_id, "<-", reversal)

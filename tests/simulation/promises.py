@@ -18,6 +18,7 @@ OUTCOMES = {
     e.BookCompleted: "book_complete",
     e.BookFailed: "book_failed",
     w.TopUpConfirmed: "top_up_confirmed",
+    w.AutoTopUpStopped: "auto_top_up_stopped",
     w.RefundSucceeded: "refund_succeeded",
     w.RefundFailed: "refund_failed",
     w.PaymentReversed: "payment_reversed",
@@ -138,12 +139,36 @@ def adjusted(wallet, top_up, adjustment):
     assert _paid_in(wallet, adjustment_id=adjustment.id) == -out, "P3: credit is not out just while the money is"
 
 
+def may_charge(wallet, rule, earlier):
+    assert not any(it.state in ("pending", "needs_review") for it in earlier), "P4: one shortfall made two charges"
+    assert all(it.state == "confirmed" for it in earlier), "P4: a card was charged again after it failed"
+    assert wallet.available_micros < rule.below_micros, "P4: a card was charged with no shortfall"
+    assert rule.amount_micros * (len(earlier) + 1) <= rule.monthly_limit_micros, "P4: the monthly limit was passed"
+    spent = [it.kind for it in wallet.entries].count(Kind.HOLD) + len(wallet.holds)
+    assert len(earlier) <= spent, "P4: a card was charged again, and no book had asked for credit"
+
+
+def emptied(wallet, top_ups):
+    assert wallet.granted_micros == 0 or wallet.available_micros <= 0, "P3: granted credit outlived its workspace"
+    left = sum(
+        it.amount_micros - sum(taken.debited_micros for taken in adjustments)
+        for it, adjustments in top_ups
+        if it.state == "confirmed"
+    )
+    assert wallet.available_micros < CENT or left <= 0, "P3: an erased workspace was not paid back"
+
+
 def not_given_up(before, after, checkout):
     if after.state == "failed" and after.reference is None:
         assert after.id in checkout.refused and not before.reference, "P3: the credit came back, and the money may not"
 
 
 def at_rest(pipeline, billing):
+    assert billing.emptied == {key for key, it in billing.wallets.items() if it.closed}, "P1: an erasure never ended"
+    for rule in billing.rules.values():
+        last = billing.top_ups.get(rule.top_up_id)
+        waits = rule.stopped or (last and last.state == "needs_review") or (rule.due_at and rule.due_at.month == 2)
+        assert waits or not rule.due_at, "P1: a shortfall was never answered"
     assert not pipeline.dispatcher.dispatches, "P1: work was left behind"
     charged = defaultdict(int)
     for wallet in billing.wallets.values():
@@ -170,8 +195,9 @@ def at_rest(pipeline, billing):
             assert following.price_micros > billing.wallets[book.workspace_id].available_micros, "P1: it could go on"
     for top_up in billing.top_ups.values():
         checkout = billing.checkouts[top_up.id]
-        paid = checkout.status is Status.PAID and checkout.asks_for == top_up.amount_micros
+        paid = checkout.status is Status.PAID and checkout.asks_for == top_up.due_micros
         taken_back_first = top_up.reason == "reversed_before_credit" and checkout.taken_back_micros > 0
+        taken_back_first |= top_up.reason == "workspace_erased" and top_up.state == "needs_review"
         credit = _paid_in(billing.wallets[top_up.workspace_id], top_up_id=top_up.id, kind=Kind.TOP_UP)
         assert credit == top_up.amount_micros * (paid and not taken_back_first), "P4: paid is not credited, once"
         assert top_up.state != "pending", "P1: a top-up never ended"
@@ -182,7 +208,9 @@ def all_paid_back(world, billing):
     for top_up in billing.top_ups.values():
         checkout, wallet = billing.checkouts[top_up.id], billing.wallets[top_up.workspace_id]
         kept = checkout.asks_for - checkout.taken_back_micros if top_up.state == "confirmed" else 0
-        assert _paid_in(wallet, top_up_id=top_up.id) == kept, "P3: the ledger is not what the provider kept"
+        tax = top_up.tax_micros * (top_up.state == "confirmed")
+        tax -= sum(it.tax_micros for it in billing.adjustments[top_up.id].values() if it.debited_micros)
+        assert _paid_in(wallet, top_up_id=top_up.id) + tax == kept, "P3: the ledger is not what the provider kept"
         assert all(it.state in ("succeeded", "failed") for it in billing.adjustments[top_up.id].values()), (
             "P1: a refund never ended"
         )

@@ -23,7 +23,7 @@ class Checkout:
     def __init__(self, world, top_up, paid, changed):
         self._world, self._paid, self._changed = world, paid, changed
         self.top_up_id, self.status = top_up.id, Status.OPEN
-        self.asks_for = top_up.amount_micros - CENT * (world.random.random() < 0.1)
+        self.asks_for = top_up.due_micros - CENT * (world.random.random() < 0.1)
         self.refunds, self.disputes, self.refused = [], [], set()
         self._keys, self._slow_requests = {}, 0
         if world.random.random() < 0.7:  # around the deadline, so that paying races closing

@@ -6,7 +6,7 @@ import time
 import traceback
 
 from octavo_messaging.messages import book_commands as c
-from octavo_messaging.messages.wallet_commands import GrantCredit
+from octavo_messaging.messages.wallet_commands import CloseWallet, GrantCredit, SetAutoTopUp
 from octavo_translation.page import STEPS
 from tests.simulation import promises
 from tests.simulation.engines import PRICES, QUIRKS
@@ -48,9 +48,10 @@ def _around(random, wish):
 
 
 def _plan(world, pipeline, billing):
-    random = world.random
+    random, owners = world.random, {}
     for number in range(random.randint(2, 4)):
         key, workspace, pages = f"book {number}", random.choice(WORKSPACES), random.randint(1, 6)
+        owners[key] = workspace
         pipeline.files[key] = random.choices((0, 500, 2500, 5000), k=pages) if random.random() < 0.95 else []
         for page in range(1, pages + 1):
             if random.random() < 0.2:
@@ -70,6 +71,19 @@ def _plan(world, pipeline, billing):
             world.after(when, world.send, billing.inbox, credit, workspace, workspace)
         for _ in range(random.choice((0, 0, 0, 1, 2))):
             world.after(random.uniform(0, 30), billing.top_up, workspace, random.choice((50_000, 250_000)))
+    random = world.shop_random
+    for workspace in WORKSPACES:
+        if random.random() < 0.12:
+            rule = SetAutoTopUp(random.choice((10_000, 80_000)), 50_000, random.choice((50_000, 200_000)), "card")
+            world.after(random.uniform(0, 20), world.send, billing.inbox, rule, workspace, workspace)
+        if random.random() < 0.05:
+            world.after(random.uniform(5, FAULTS_END), _erase, world, pipeline, billing, workspace, owners)
+
+
+def _erase(world, pipeline, billing, workspace, owners):
+    world.send(billing.inbox, CloseWallet(), workspace, workspace)
+    for key in (key for key, owner in owners.items() if owner == workspace):
+        world.send(pipeline.inbox, c.DeleteBook(), key, workspace)
 
 
 def simulate(seed, say=None):

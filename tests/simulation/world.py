@@ -17,6 +17,8 @@ RESEND_SECONDS = 8
 class World:
     def __init__(self, seed, say=None):
         self.random, self.seconds = random.Random(seed), 0.0
+        self.shop_random = random.Random(f"shop {seed}")
+        """For tax, automatic top-ups and erasure, so that a seed without them tells the same story."""
         self.say = say or (lambda *_: None)
         # Each seed has weather of its own: some are calm, so that books get far; some lose nearly half of everything.
         self.fault_rate = self.random.choice((0, 0.05, 0.15, 0.4))

@@ -26,6 +26,7 @@ _KINDS = {
     "refunds": ("refund", "Refund"),
     "disputes": ("dispute", "Dispute"),
     "events": ("event", "Event"),
+    "tax/calculations": ("tax.calculation", "tax.Calculation"),
 }
 _ROUTE = re.compile(rf"/v1/({'|'.join(_KINDS)})(?:/(\w+))?(?:/(expire|cancel|detach))?")
 
@@ -46,6 +47,8 @@ class Stripe(PaymentProvider):
     def reset(self):
         super().reset()
         self.refund_status, self.page_size = "succeeded", 100
+        # The account is one whose defaults are against us.
+        self.managed_payments, self.automatic_tax, self.tax_percent, self.refusal = True, True, 21, None
 
     def all(self, kind, **fields):
         """Oldest first. A field may also be one of the metadata."""
@@ -61,6 +64,9 @@ class Stripe(PaymentProvider):
         card = {"brand": "visa", "last4": "4242", "exp_month": 4, "exp_year": 2034}
         saved_for = session["customer"] if data.get("setup_future_usage") else None
         method = self._new("payment_method", "pm_", card=card, customer=saved_for)
+        if session["automatic_tax"]:  # the buyer has given an address by now
+            session["total_details"] = {"amount_tax": session["amount_subtotal"] * self.tax_percent // 100}
+            session["amount_total"] += session["total_details"]["amount_tax"]
         intent = self._intent(session["amount_total"], session["currency"], session["customer"], method["id"], data)
         session.update(status="complete", payment_intent=intent["id"], url=None)
         if not delayed:
@@ -211,6 +217,8 @@ class Stripe(PaymentProvider):
         )
         if params["mode"] != "payment" or not 50 <= total < 10**8 or not 1800 <= lasts <= 86400:
             raise Refused(400, code="parameter_invalid")
+        if self.refusal or (self.managed_payments and params.get("managed_payments") != {"enabled": "false"}):
+            raise Refused(400, message=self.refusal or "Unsupported parameter with Managed Payments.")
         session = self._new(
             "checkout.session",
             "cs_test_",
@@ -220,11 +228,21 @@ class Stripe(PaymentProvider):
             payment_intent=None,
             metadata=params.get("metadata", {}),
             amount_total=total,
+            amount_subtotal=total,
+            total_details={"amount_tax": 0},
+            automatic_tax=params.get("automatic_tax", {}).get("enabled", str(self.automatic_tax).lower()) == "true",
             currency=item["price_data"]["currency"],
             _params=params,
         )
         session["url"] = f"{self.url}/pay/{session['id']}"
         return session
+
+    def _create_tax_calculation(self, params):
+        (item,) = params["line_items"]
+        tax = int(item["amount"]) * self.tax_percent // 100
+        return self._new(
+            "tax.calculation", "taxcalc_", amount_total=int(item["amount"]) + tax, tax_amount_exclusive=tax
+        )
 
     def _create_payment_intent(self, params):
         method = self.objects.get(params["payment_method"], {})

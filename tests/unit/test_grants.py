@@ -12,7 +12,7 @@ SERVICES = Path(__file__).parents[2] / "services"
 # The messaging library builds these names, so no service's source has them all.
 MESSAGING = re.compile(r"\.(pending_commands|outcomes|streams|events|cursors)_view")
 # The last release's replicas still read these during an upgrade.
-RETIRING = {"pipeline.endpoint_view"}
+RETIRING = {"pipeline.endpoint_view", "billing.statement_view"}
 
 
 @pytest.mark.parametrize("service", WITH_SCHEMA)

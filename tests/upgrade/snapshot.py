@@ -1,6 +1,7 @@
 """All that the API shows of a workspace, in a form that can be compared between releases."""
 
 import io
+import os
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +56,9 @@ def differences(earlier, later, path=""):
         for index, pair in enumerate(zip(earlier, later, strict=True)):
             yield from differences(*pair, f"{path}[{index}]")
     elif earlier != later and (earlier, later) not in (("pending", "processing"), ("processing", "pending")):
-        yield f"{path} was {earlier!r:.300} and is {later!r:.300}"
+        earlier, later = repr(earlier), repr(later)
+        start = max(0, len(os.path.commonprefix([earlier, later])) - 100)
+        yield f"{path} was {earlier[start:]:.300} and is {later[start:]:.300}"
 
 
 def downloads(books):

@@ -99,7 +99,7 @@ def upgrade(stack, old, new_workspace, to_finish, to_half_run):
         workspace.fill(to_finish, to_half_run)
         books = workspace.finished | workspace.half_run
         before, files = at_rest(stack, workspace), snapshot.downloads(books)
-        assert all(CORRECTION in str(files[name]) for name in workspace.finished)
+        assert [name for name in workspace.finished if CORRECTION not in str(files[name])] == []
         local_key = stack.info["api_key"]
         check_commands = leave_commands_unanswered(stack)
 
@@ -107,7 +107,8 @@ def upgrade(stack, old, new_workspace, to_finish, to_half_run):
         started.enter_context(running(stack))
         assert stack.info["api_key"] == local_key
         assert list(snapshot.differences(before, snapshot.take(workspace.customer))) == []
-        assert list(snapshot.differences(files, snapshot.downloads(books))) == []
+        changed = list(snapshot.differences(files, snapshot.downloads(books)))
+        assert not changed, "\n".join(changed)
         workspace.check_access()
         workspace.finish()
         check_commands()

@@ -67,8 +67,10 @@ class Workspace:
                 book.do("process", batch_size=half, auto_advance=False)
         for book in self.finished.values():
             self._wait_for_end(book, "complete")
-            first, *rest = self.customer.get(f"{book.path}/pages/1").json()["translation"]
-            book.correct(1, f"{CORRECTION} {first}", *rest)
+            # The first page may hold only labels, which are no part of the text.
+            for number in {1, max(book.pages, key=lambda page: page["characters"])["number"]}:
+                first, *rest = self.customer.get(f"{book.path}/pages/{number}").json()["translation"]
+                book.correct(number, *(f"{CORRECTION} {it}" for it in [first, *rest[:3]]), *rest[3:])
         for book in self.half_run.values():
             self._wait_for_end(book, "ready")
         self._other_books()
@@ -84,7 +86,6 @@ class Workspace:
         eventually(lambda: any(it.status["pages"]["processing"] for it in self.half_run.values()), "work at the engine")
         self.pending_top_up = TopUp(self.customer)
         assert self.pending_top_up.reference and self.customer.wallet["held"] > 0
-        eventually(lambda: not self.customer.items("/v1/deliveries", state="pending"), "the deliveries")
 
     def _settle_in(self):
         http = self.customer.http

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from octavo.client.account import Account
 from octavo.client.chapters import Chapters
 from octavo.client.editing import POLL_SECONDS, if_match
 from octavo.client.editing import book_path as _book
@@ -32,7 +33,9 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class Client(Editions, BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People):
+class Client(
+    Editions, BookSeries, Languages, Chapters, Searching, Layouts, BookNotes, Tiers, Reviewing, People, Account
+):
     """Books and the wallet, typed. `request` and `items` reach every other route."""
 
     def upload(
@@ -47,10 +50,12 @@ class Client(Editions, BookSeries, Languages, Chapters, Searching, Layouts, Book
         include: Sequence[str] = (),
         tier: str | None = None,
         series_id: str | None = None,
+        holds_rights: bool = False,
     ) -> Book:
         """Returns the book once its `quote` is known. It is free, and the same upload gives the same book."""
         fields = {"target_language": to, "source_language": source, "previous_book_id": previous_book_id, "tier": tier}
         fields |= {"encoding": encoding, "include": ",".join(include), "series_id": series_id}
+        fields |= {"holds_rights": "true"} if holds_rights else {}
         terms = {"glossary": (Path(glossary).name, Path(glossary).read_bytes())} if glossary else {}
         with Path(file).open("rb") as content:
             name = Path(file).name.encode(errors="replace").decode()

@@ -133,6 +133,8 @@ class TopUp(Resource):
     """Finer than `state`: also `refunded`, `partly_refunded`, `disputed` and `not_credited`."""
     refunded: Decimal = Decimal(0)
     disputed: Decimal = Decimal(0)
+    tax: Decimal = Decimal(0)
+    automatic: bool = False
 
 
 class SignInAddress(Resource):

@@ -8,12 +8,14 @@ from typing import Any
 import click
 
 from octavo.commands import costs
-from octavo.commands.calls import JSON, REPEAT, Call, argument, group, option
+from octavo.commands.calls import JSON, PERIOD, REPEAT, Call, argument, group, option
 from octavo.commands.wallet import AMOUNT, REFUND
 from octavo.commands.workspace import DELIVERIES, DELIVERY_STATE
 from octavo.output import show
 
 TOP_UP = "/v1/admin/top-ups/{top_up}"
+CUSTOMER = "/v1/admin/workspaces/{workspace}"
+SHOWN_REASON = option("--reason", "Why. Its people are shown this.", required=True)
 LETTER = "/v1/admin/dead-letters/{letter}"
 REASON = option("--reason", "Why. It is kept on record.", required=True)
 OPERATOR = option("--operator", "Who decided. Default: your user name.", default=getpass.getuser)
@@ -128,6 +130,33 @@ admin = group(
             "Every workspace.",
             option("--search", "Part of a name or email address, or an ID."),
             columns="id name email wallet",
+        ),
+        Call("workspace", f"GET {CUSTOMER}", "One, with its people and billing details."),
+        Call(
+            "books",
+            f"GET {CUSTOMER}/books",
+            "A workspace's books.",
+            columns="id title target_language tier state charged",
+        ),
+        Call("entries", f"GET {CUSTOMER}/entries", "A workspace's statement.", columns="time kind amount description"),
+        Call(
+            "suspend", f"PUT {CUSTOMER}/suspension", "Pause a workspace's books, and refuse every change.", SHOWN_REASON
+        ),
+        Call("restore", f"DELETE {CUSTOMER}/suspension", "End its suspension."),
+        Call(
+            "takings",
+            "GET /v1/admin/takings",
+            "Payments, refunds, disputes, cost and margin over time.",
+            option("--by", "Default: day.", type=click.Choice(["day", "month"])),
+            *PERIOD,
+            columns="day paid refunded disputed net revenue cost margin",
+        ),
+        Call(
+            "accounts",
+            "GET /v1/admin/accounts?format=zip",
+            "Save a period's invoices and totals for an accountant. Default: the last 30 days.",
+            *PERIOD,
+            saves=True,
         ),
         Call("create-workspace", "POST /v1/admin/workspaces", "Make a workspace and its first key.", argument("name")),
         Call(

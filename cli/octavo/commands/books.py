@@ -9,7 +9,7 @@ import click
 from octavo.commands import chapters, editions, layouts, notes, reviewing, searching, series, tiers
 from octavo.commands.calls import FILE, JSON, Call, flag, group, option
 from octavo.commands.editing import Versioned, correct, import_xliff, say_glossary
-from octavo.commands.readings import ENCODING, INCLUDE, read_again, show_reading
+from octavo.commands.readings import ENCODING, INCLUDE, RIGHTS, read_again, show_reading
 from octavo.errors import NeedsCredit, OctavoError
 from octavo.output import show
 from octavo.page_ranges import PageRanges
@@ -29,6 +29,7 @@ XLIFF = "application/xliff+xml"
 @tiers.TIER
 @ENCODING
 @INCLUDE
+@RIGHTS
 @JSON
 def upload(as_json: bool, **options: Any) -> None:
     """Upload a book and see its price. Nothing is charged."""
@@ -43,6 +44,24 @@ def upload(as_json: bool, **options: Any) -> None:
             series.show_languages(client, book.id, others, as_json=as_json)
         else:
             show(client.request("GET", BOOK.format(book=book.id)), as_json=as_json)
+
+
+@click.command()
+@click.argument("book")
+@click.argument("page", type=int)
+@click.option("--made-by", required=True, help="A sentence that says what translated it.")
+@click.option("--paragraphs", type=click.IntRange(1), default=4, help="Default: 4.")
+def sample(book: str, page: int, made_by: str, paragraphs: int) -> None:
+    """Print a translated page as the `sample.json` of a shop's front page."""
+    from octavo.client import Client
+
+    with Client() as client:
+        found, text = client.request("GET", BOOK.format(book=client.book(book).id)), client.page(book, page)
+    if text.translation is None:
+        raise OctavoError(f"Page {page} is not translated. Choose one that is.")
+    about = {name: found[name] for name in ("title", "source_language", "target_language")} | {"made_by": made_by}
+    sides = {"source": text.source[:paragraphs], "translation": text.translation[:paragraphs]}
+    click.echo(json.dumps(about | sides, ensure_ascii=False, indent=2))
 
 
 @click.command()
@@ -93,6 +112,7 @@ books = group(
     [
         upload,
         wait,
+        sample,
         download,
         show_reading,
         read_again,

@@ -3,9 +3,10 @@
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 import click
 
@@ -27,6 +28,10 @@ def flag(declaration: str, help: str) -> click.Parameter:
     return option(declaration, help, is_flag=True, default=None)
 
 
+PERIOD = (
+    option("--since", "The first day, in UTC.", metavar="YYYY-MM-DD"),
+    option("--until", "The last day.", metavar="YYYY-MM-DD"),
+)
 REPEAT = option("--idempotency-key", "Any new text, to say that a repeat within a minute is meant.")
 
 YES = flag("-y --yes", "Do not ask first.")
@@ -42,7 +47,7 @@ class Call(click.Command):
     """Each `{name}` in the route becomes an argument. `fields` go into the query of a GET, or else into a JSON body.
 
     A route with `columns` is a list. One with `media_type` takes (PUT) or gives (GET) a file of that type.
-    With `nulls`, a field that was not given is sent as null rather than left out.
+    One that `saves` writes its answer to a file. With `nulls`, a field that was not given is sent as null rather than left out.
     `confirm` is a question that everyone must answer, and `ask` one for `ask_a_person`.
     """
 
@@ -58,6 +63,7 @@ class Call(click.Command):
         ask: str = "",
         admin: bool = False,
         nulls: bool = False,
+        saves: bool = False,
     ) -> None:
         self.method, self.path = route.split()
         self.columns, self._media_type, self._confirm = columns.split(), media_type, confirm
@@ -70,24 +76,33 @@ class Call(click.Command):
             params.append(argument("file", type=FILE))
         if columns:
             params.append(option("--limit", "Show no more than this many.", type=click.IntRange(1)))
+        if saves:
+            params.append(option("-o --output", "A file or folder. Default: here.", type=Path, default=Path()))
         if confirm or ask:
             params.append(YES)
         super().__init__(name, params=params, callback=self._run, help=help, short_help=help)
-        if not (media_type and self.method == "GET"):
+        if not (saves or (media_type and self.method == "GET")):
             JSON(self)
 
     def _run(self, as_json: bool = False, yes: bool = False, limit: int | None = None, **values: Any) -> None:
+        from octavo.client.files import save
         from octavo.client.session import Session
 
-        path = self.path.format_map({name: quote(values.pop(name), safe="") for name in self._in_path})
+        path, _, query = self.path.partition("?")
+        path = path.format_map({name: quote(values.pop(name), safe="") for name in self._in_path})
         key, file = values.pop("idempotency_key", None), values.pop("file", None)
-        fields = {name: value for name, value in values.items() if value not in (None, ())}
+        output = values.pop("output", None)
+        fields = dict(parse_qsl(query)) | {name: value for name, value in values.items() if value not in (None, ())}
         fields = dict.fromkeys(values) | fields if self._nulls else fields
         with Session(admin=self._admin) as api:
             if self._confirm and not yes:
                 click.confirm(self._confirm, abort=True, err=True)
             if self._ask:
                 ask_a_person(self._ask.format_map(values), yes=yes)
+            if output:
+                with closing(api.send("GET", path, params=fields, stream=True)) as response:
+                    click.echo(save(response, output))
+                return
             if file:
                 headers = {"Content-Type": self._media_type}
                 answer = api.request(self.method, path, content=file.read_bytes(), headers=headers)

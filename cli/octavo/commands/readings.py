@@ -13,6 +13,7 @@ from octavo_documents.omissions import INCLUDABLE
 if TYPE_CHECKING:
     from octavo.client import Book, Client
 
+RIGHTS = click.option("--holds-rights", is_flag=True, help="Record your word that you have the right to translate it.")
 ENCODING = click.option("--encoding", metavar="NAME", help="Of a text file, such as windows-1257. Default: guessed.")
 INCLUDE = click.option(
     "--include", type=click.Choice(INCLUDABLE), multiple=True, help="Translate this kind of text too. May be repeated."

@@ -8,7 +8,7 @@ from octavo.commands.calls import FILE
 from octavo.commands.editions import TRIM
 from octavo.commands.layouts import LAYOUT
 from octavo.commands.notes import REVIEW_HELP
-from octavo.commands.readings import ENCODING, INCLUDE
+from octavo.commands.readings import ENCODING, INCLUDE, RIGHTS
 from octavo.commands.series import SERIES
 from octavo.commands.tiers import TIER
 from octavo.page_ranges import PageRanges
@@ -37,6 +37,7 @@ from octavo_documents.model import MEDIA_TYPES
 )
 @ENCODING
 @INCLUDE
+@RIGHTS
 @click.option("--review-notes", is_flag=True, help=REVIEW_HELP)
 @click.option("--approve-notes", is_flag=True, help="Let a book that has stopped for its notes go on.")
 @click.option("-y", "--yes", is_flag=True, help="Accept the price without being asked.")

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from octavo.commands.calls import JSON, REPEAT, YES, Call, ask_a_person, group, option
+from octavo.commands.calls import JSON, PERIOD, REPEAT, YES, Call, ask_a_person, group, option
 from octavo.errors import OctavoError
 from octavo.output import show
 
 AMOUNT = option("--amount", "In dollars. Default: all that can be refunded.")
+AUTOMATIC = "/v1/wallet/auto-top-up"
 REFUND = "Send this money back?"
 
 
@@ -36,9 +37,19 @@ wallet = group(
     "Credit, payments and the statement.",
     [
         top_up,
-        Call("entries", "GET /v1/wallet/entries", "The statement.", columns="time kind amount description"),
         Call(
-            "statement", "GET /v1/wallet/entries?format=csv", "Print the whole statement as CSV.", media_type="text/csv"
+            "entries",
+            "GET /v1/wallet/entries",
+            "The statement.",
+            *PERIOD,
+            columns="time kind amount description language tier",
+        ),
+        Call(
+            "statement",
+            "GET /v1/wallet/entries?format=csv",
+            "Print the statement as CSV.",
+            *PERIOD,
+            media_type="text/csv",
         ),
         Call("methods", "GET /v1/wallet/methods", "The ways to pay, and the limits of a top-up."),
         Call(
@@ -59,6 +70,42 @@ wallet = group(
         ),
         Call("show-refund", "GET /v1/refunds/{refund}", "One refund."),
         Call("cards", "GET /v1/wallet/cards", "Saved cards.", columns="id brand last4 expires"),
+        Call(
+            "invoices",
+            "GET /v1/invoices",
+            "Invoices and credit notes.",
+            columns="id number kind paid_at amount tax total",
+        ),
+        Call("invoice", "GET /v1/top-ups/{top_up}/invoice", "Save a top-up's invoice as a PDF.", saves=True),
+        Call("document", "GET /v1/invoices/{invoice}", "Save any invoice or credit note as a PDF.", saves=True),
+        Call("details", "GET /v1/billing-details", "Whom invoices are made out to."),
+        Call(
+            "set-details",
+            "PUT /v1/billing-details",
+            "Change that, for the invoices that follow.",
+            option("--name", "A person or a company.", required=True),
+            option("--address", "It may have several lines.", required=True),
+            option("--country", "Two letters, such as DE.", required=True),
+            option("--tax-id", "A VAT or other tax number."),
+        ),
+        group(
+            "auto",
+            "Automatic top-up from a saved card.",
+            [
+                Call(
+                    "set",
+                    f"PUT {AUTOMATIC}",
+                    "Turn it on, change it, or start it again.",
+                    option("--below", "When a book leaves less than this many dollars available.", required=True),
+                    option("--amount", "How many to add.", required=True),
+                    option("--monthly-limit", "The most in a calendar month.", required=True),
+                    option("--card card_id", "Which saved card. Default: the latest."),
+                    ask="Charge {amount} USD whenever less than {below} USD is available, up to {monthly_limit} USD a month?",
+                ),
+                Call("off", f"DELETE {AUTOMATIC}", "Turn it off."),
+            ],
+            default=Call("show", f"GET {AUTOMATIC}", "The rule, and what it has bought this month."),
+        ),
         Call("forget-card", "DELETE /v1/wallet/cards/{card}", "Remove a saved card."),
     ],
     default=Call("show", "GET /v1/wallet", "The balance, and how much of it is held."),

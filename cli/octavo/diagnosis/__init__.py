@@ -26,7 +26,7 @@ def diagnose(engine_seconds: float = 30) -> Iterator[Check]:
     if not machine.setting("URL"):
         checks |= {"disk": machine.disk, "kafka": servers.broker, "postgresql": servers.database}
         checks |= {"storage": servers.storage, "catalogue": engines.summary}
-        checks |= {"payments": providers.payments, "mail": providers.mail}
+        checks |= {"payments": providers.payments, "mail": providers.mail, "shop": providers.shop}
         checks["converters"] = machine.converters
         if machine.setting("SCHEMA_REGISTRY_URL"):
             checks["registry"] = providers.registry

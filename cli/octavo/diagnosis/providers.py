@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from uuid import uuid4
 
 import httpx
 
@@ -10,9 +11,13 @@ from octavo.diagnosis.servers import TIMEOUT_SECONDS
 from octavo.errors import OctavoError
 from octavo_notifier.mail import connected
 from octavo_notifier.settings import NotifierSettings
+from octavo_payments import shop as shops
+from octavo_payments.model import Order
+from octavo_payments.money import micros
 from octavo_payments.provider import ProviderError
 from octavo_payments.providers import Providers
-from octavo_payments.settings import PaymentSettings
+from octavo_payments.settings import PaymentSettings, ShopSettings
+from octavo_runtime.settings import ProcessSettings
 
 
 def _answers(url_setting: str, route: str, *others: str, **options: Any) -> str:
@@ -26,15 +31,39 @@ def _answers(url_setting: str, route: str, *others: str, **options: Any) -> str:
     return f"{answer.url.host} answers"
 
 
+def _trial_order(providers: Providers) -> Order:
+    now = datetime.now(UTC)
+    return Order(
+        id=f"doctor-{uuid4()}",
+        workspace_id="doctor",
+        provider="stripe",
+        flow="checkout",
+        amount_micros=micros(providers.settings.top_up_min),
+        created_at=now,
+        deadline=now,
+        public_url=ProcessSettings.load().public_url.rstrip("/"),
+        stripe_tax=ShopSettings.load().stripe_tax,
+    )
+
+
+def shop() -> str:
+    """Nothing here is needed to translate, so what is unset is told and is no failure."""
+    found = shops.load()
+    return f"{found.name}; unset (see docs/shop.md): {', '.join(unset)}" if (unset := found.unset()) else found.name
+
+
 def payments() -> str:
     providers = Providers(PaymentSettings.load())
     if len(missing := providers.by_name["coinpayments"].missing) == 1:
         raise OctavoError(f"CoinPayments is half set up. Set {missing[0]} too.")
     if not providers.stripe.missing:
         try:
+            remedy = "Check OCTAVO_STRIPE_API_KEY, and that it may read events."
             providers.stripe.reversed_payments(datetime.now(UTC))
+            remedy = "It would refuse a customer's Checkout Session."
+            providers.stripe.try_checkout(_trial_order(providers))
         except ProviderError as error:
-            raise OctavoError(f"Stripe: {error}. Check OCTAVO_STRIPE_API_KEY, and that it may read events.") from None
+            raise OctavoError(" ".join(filter(None, [f"Stripe: {error}.", error.message, remedy]))) from None
     return ", ".join(providers.methods) or "no provider is set, so credit comes from `octavo admin credit`"
 
 

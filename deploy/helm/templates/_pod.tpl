@@ -44,6 +44,10 @@ volumes:
   - name: certificates
     secret: {secretName: {{ quote . }}, defaultMode: 0440}
   {{- end }}
+  {{- with $values.shopConfigMap }}
+  - name: shop
+    configMap: {name: {{ . }}}
+  {{- end }}
   {{- /* The migration runs before the ConfigMap exists. */}}
   {{- if and $values.catalogue (ne .name "migrate") }}
   - name: catalogue
@@ -69,11 +73,17 @@ volumeMounts:
   {{- if $values.certificates.secret }}
   - {name: certificates, mountPath: /etc/octavo/certificates, readOnly: true}
   {{- end }}
+  {{- if $values.shopConfigMap }}
+  - {name: shop, mountPath: /etc/octavo/shop, readOnly: true}
+  {{- end }}
   {{- if $catalogue }}
   - {name: catalogue, mountPath: /etc/octavo/catalogue, readOnly: true}
   {{- end }}
 env:
   {{- $fixed := dict "OCTAVO_HOST" "0.0.0.0" "OCTAVO_PORT" "8000" }}
+  {{- if $values.shopConfigMap }}
+  {{- $_ := set $fixed "OCTAVO_SHOP_FOLDER" "/etc/octavo/shop" }}
+  {{- end }}
   {{- if $catalogue }}
   {{- $_ := set $fixed "OCTAVO_CATALOGUE" "/etc/octavo/catalogue/catalogue.toml" }}
   {{- end }}

@@ -1,7 +1,7 @@
 """Books in and out. Each file is parsed in a child process, so that no file can take a service down."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from octavo_documents.omissions import Omission
 from octavo_documents.publication import Printed, Publication
 
 __all__ = ["FORMATS", "Cover", "Document", "Fit", "Page", "Report", "Unreadable", "Written", "read", "write"]
+_FEW_SCANS = 5
+"""A typed book often has a plate or two, and is not read a second time for those."""
 
 
 def read(
@@ -31,18 +33,29 @@ def read(
     notes: Path | None = None,
     encoding: str | None = None,
     include: Sequence[str] = (),
+    admit_ocr: Callable[[int], None] | None = None,
 ) -> Document:
     """Cut a book into pages of segments, and prove that it can be written back.
 
     `Unreadable` means that the file is at fault; any other exception, that a later try may succeed. `name` is only
     the title of last resort. `notes` is created, and records how the file was read: keep it, and hand it to `write`.
     `encoding` is that of a text file. `include` names kinds of omission to translate after all.
+    `admit_ocr` is told how many pages need OCR, if more than a few do, and may raise to refuse them.
     """
     from octavo_documents import sandbox  # the child imports this module too, and should not pay for settings
 
-    found = sandbox.run(
-        "read", path=path, name=name, language=language, notes=notes, encoding=encoding, include=list(include)
-    )
+    how = {
+        "path": path,
+        "name": name,
+        "language": language,
+        "notes": notes,
+        "encoding": encoding,
+        "include": list(include),
+    }
+    found = sandbox.run("read", **how, most_new_scans=admit_ocr and _FEW_SCANS)
+    if admit_ocr and "ocr_needed" in found:
+        admit_ocr(found["ocr_needed"])
+        found = sandbox.run("read", **how)
     cover = found["cover"]
     return Document(
         format=found["format"],

@@ -17,7 +17,7 @@ from octavo_documents.pages import paginate, sheets_of, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
 from octavo_documents.publication import Details, Publication
 from octavo_documents.publishing.front import Front
-from octavo_documents.reading import NEWEST, Reading
+from octavo_documents.reading import NEWEST, OcrNeeded, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_documents.text_encoding import known_to_say
 from octavo_documents.writing import Writing
@@ -40,9 +40,14 @@ def read(
     notes: Path | None,
     encoding: str | None = None,
     include: Sequence[str] = (),
+    most_new_scans: int | None = None,
 ) -> dict[str, Any]:
     reading = replace(Reading.load(notes), version=NEWEST, imported=False, encoding=encoding, include=list(include))
-    book = open_book(path, limits, language, reading)
+    reading.most_new_scans = most_new_scans
+    try:
+        book = open_book(path, limits, language, reading)
+    except OcrNeeded as needed:
+        return {"ocr_needed": needed.pages}
     title = book.title = _title(book, name)
     chapters, pages = paginate(book.passages, title)
     body = [plain(segment.source) for p in book.passages if p.drawn or not p.label for segment in p.segments]

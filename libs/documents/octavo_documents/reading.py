@@ -15,6 +15,11 @@ _KEY = "-1"
 """Where those are stored. The first release, which may be rolled back to, takes every key for a page's number."""
 
 
+class OcrNeeded(Exception):
+    def __init__(self, pages: int) -> None:
+        self.pages = pages
+
+
 @dataclass(slots=True)
 class Reading:
     version: int = NEWEST
@@ -30,6 +35,8 @@ class Reading:
     """Of a PDF: its page, from 0, on which each of the book's starts."""
     only: range | None = None
     """The pages of a PDF to read, if not all."""
+    most_new_scans: int | None = None
+    """With more pages than this for OCR, reading stops with `OcrNeeded`."""
     imported: bool = False
     """Whether this is the record of a finished import, to which nothing may be added."""
 

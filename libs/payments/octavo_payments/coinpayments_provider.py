@@ -61,19 +61,16 @@ class CoinPayments(Provider):
             event = json.loads(body)
             if not (invoice := event.get("invoice")):
                 return Notice()
-            amount = invoice["amount"]
-            evidence = _evidence(invoice, invoice["state"], amount["currency"]["id"], amount["total"])
-            paid = replace(evidence, from_webhook=True) if evidence.status is Status.PAID else None
-            return Notice(invoice.get("invoiceId"), evidence.reference, evidence=paid)
+            return Notice(invoice.get("invoiceId"), str(invoice["id"]), evidence=_if_paid(invoice))
         except MALFORMED:
             raise BadWebhook("This is not a notification of the CoinPayments invoice API.") from None
 
     def _create(self, order: Order) -> Evidence:
-        total = dollars_and_cents(order.amount_micros)
+        total = dollars_and_cents(order.due_micros)
         request = {
             "currency": _USD,
             "invoiceId": order.id,
-            "items": [{"name": "Translation credit", "quantity": {"value": 1, "type": "quantity"}, "amount": total}],
+            "items": [{"name": order.item, "quantity": {"value": 1, "type": "quantity"}, "amount": total}],
             "amount": {"breakdown": {"subtotal": total}, "total": total},
             "webhooks": [{"notificationsUrl": webhook_url(order.public_url, self.name), "notifications": _EVENTS}],
             "successUrl": order.return_url,
@@ -146,6 +143,15 @@ class CoinPayments(Provider):
     @cached_property
     def _client(self) -> httpx.Client:
         return httpx.Client(timeout=self.settings.provider_timeout_seconds)
+
+
+def _if_paid(invoice: Json) -> Evidence | None:
+    """Of a webhook. Their amounts come in several shapes, and for all but the documented one the poll decides."""
+    try:
+        evidence = _evidence(invoice, invoice["state"], invoice["amount"]["currency"]["id"], invoice["amount"]["total"])
+    except MALFORMED:
+        return None
+    return replace(evidence, from_webhook=True) if evidence.status is Status.PAID else None
 
 
 def _invoice_evidence(invoice: Json) -> Evidence:

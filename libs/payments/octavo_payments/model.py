@@ -8,6 +8,8 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from octavo_payments.money import usd
+
 PROVIDER_OF = {"stripe": "stripe", "saved_card": "stripe", "coinpayments": "coinpayments"}
 """By a top-up's method."""
 Flow = Literal["checkout", "card"]
@@ -35,6 +37,20 @@ class Order:
     """The Checkout Session, the invoice, or a saved card's PaymentIntent."""
     payment: str | None = None
     """What refunds and disputes refer to. It is kept once the top-up is credited."""
+    tax_micros: int = 0
+    """From the operator's table. It is charged on top of the amount, and is never credit."""
+    stripe_tax: bool = False
+    """Whether Stripe works out the tax instead."""
+
+    @property
+    def due_micros(self) -> int:
+        return self.amount_micros + self.tax_micros
+
+    @property
+    def item(self) -> str:
+        """As the provider's page names it."""
+        taxed = f" of {usd(self.amount_micros)}, and {usd(self.tax_micros)} tax" if self.tax_micros else ""
+        return f"Translation credit{taxed}"
 
     @property
     def return_url(self) -> str:
@@ -72,10 +88,12 @@ class Terms:
 
     top_up_id: str | None
     amount_micros: int | None
+    """Before any tax that the provider has added."""
     currency: str | None
     workspace_id: str | None = None
     live: bool | None = None
     customer: str | None = None
+    added_tax_micros: int = 0
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,7 @@ class Reversal:
     status: Literal["pending", "taken", "returned"]
     """Whether the money is leaving the operator, has left, or is with the operator after all."""
     amount_micros: int
+    """With its part of the tax."""
     reference: str | None
     adjustment_id: str | None = None
     """Ours, if we asked for it."""
@@ -113,6 +132,8 @@ class Evidence:
     card: Card | None = None
     reversals: tuple[Reversal, ...] = ()
     from_webhook: bool = False
+    message: str | None = None
+    """Why the provider turned a request down, in its own words. Only the operator sees it."""
 
     @property
     def reversed_micros(self) -> int:

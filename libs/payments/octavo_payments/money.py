@@ -26,3 +26,8 @@ def micros(amount: Decimal) -> int:
 def dollars_and_cents(micros: int) -> str:
     """For an amount in whole cents, which is all that providers take."""
     return f"{Decimal(micros).scaleb(-6):.2f}"
+
+
+def share(whole_micros: int, part: int, of: int) -> int:
+    """That part of an amount, to the nearest cent. Half a cent goes up."""
+    return (2 * whole_micros * part + of * CENT) // (2 * of * CENT) * CENT

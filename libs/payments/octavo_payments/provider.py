@@ -1,5 +1,6 @@
 """The interface of a payment provider, and what is the same for all: pacing, lost answers, and the meaning of errors."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,14 +19,18 @@ CLOCK_SKEW = timedelta(minutes=5)
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 """What reading an answer of the wrong shape raises."""
 _TRIES_WHEN_THROTTLED = 3
+_KEY = re.compile(r"\b(sk|rk|pk|whsec)_\S+")
 Answer = TypeVar("Answer")
 
 
 class ProviderError(Exception):
-    """Holds no message of the provider's, since those can quote a key."""
+    """Its text is safe to log. The provider's `message` is for the operator, less any key that it quotes."""
 
-    def __init__(self, http_status: int | None, code: str | None = None, body: object = None) -> None:
+    def __init__(
+        self, http_status: int | None, code: str | None = None, body: object = None, message: str | None = None
+    ) -> None:
         self.http_status, self.code, self.body = http_status, code, body
+        self.message = message and " ".join(_KEY.sub("[key]", message).split())[:500]
         super().__init__(" ".join(filter(None, [f"HTTP {http_status}" if http_status else "no answer", code])))
 
     @property
@@ -74,7 +79,8 @@ class Provider(ABC):
             except ProviderError as error:
                 if not error.refusal:
                     raise
-                return Evidence(Status.REFUSED if first else Status.UNREACHABLE, str(error), order.flow)
+                status = Status.REFUSED if first else Status.UNREACHABLE
+                return Evidence(status, str(error), order.flow, message=error.message)
 
         return self._evidence_from(order, attempt)
 
@@ -121,7 +127,8 @@ class Provider(ABC):
         try:
             return ask()
         except ProviderError as error:
-            return Evidence(Status.UNREACHABLE if error.transient else Status.UNCLEAR, str(error), order.flow)
+            status = Status.UNREACHABLE if error.transient else Status.UNCLEAR
+            return Evidence(status, str(error), order.flow, message=error.message)
         except MALFORMED:
             return Evidence(Status.UNCLEAR, "malformed answer", order.flow)
 

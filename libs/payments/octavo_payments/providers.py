@@ -3,7 +3,7 @@
 from functools import cache
 
 from octavo_payments.coinpayments_provider import CoinPayments
-from octavo_payments.model import PROVIDER_OF
+from octavo_payments.model import PROVIDER_OF, Order
 from octavo_payments.money import CENT, micros
 from octavo_payments.provider import Provider
 from octavo_payments.settings import PaymentSettings
@@ -19,6 +19,11 @@ class Providers:
     @property
     def methods(self) -> list[str]:
         return [method for method, name in PROVIDER_OF.items() if not self.by_name[name].missing]
+
+    def can_refund(self, order: Order) -> bool:
+        """Whether the account that took it is still set up. If not, the credit would leave and the money never."""
+        provider = self.by_name[order.provider]
+        return not provider.missing and provider.live == order.live
 
     def amount_problem(self, amount_micros: int) -> str | None:
         least, most = self.settings.top_up_min, self.settings.top_up_max

@@ -1,9 +1,22 @@
 from decimal import Decimal
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, IPvAnyAddress, SecretStr, model_validator
+from pydantic import BeforeValidator, DirectoryPath, Field, IPvAnyAddress, SecretStr, model_validator
+from pydantic_settings import NoDecode
 
 from octavo_runtime.settings import Settings
+
+Country = Annotated[str, Field(pattern=r"^[A-Z]{2}$")]
+
+
+def _words(given: object) -> object:
+    return given.upper().replace(",", " ").split() if isinstance(given, str) else given
+
+
+def _rates(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    return dict(entry.strip().partition(":")[::2] for entry in given.upper().split(",") if entry.strip())
 
 
 class PaymentSettings(Settings):
@@ -42,7 +55,7 @@ class PaymentSettings(Settings):
     top_up_max: Decimal = Field(Decimal("10000.00"), lt=1_000_000, decimal_places=2)
     """The largest."""
     support_email: str | None = Field(None, pattern=r"^[^\s@<>]+@[^\s@<>]+$")
-    """Where a payer is told to write, when a review ends with no credit."""
+    """Where a customer is told to write. It is on every page, mail and invoice."""
     open_top_ups_max: int = Field(100, ge=1)
     """The most unpaid top-ups that a workspace may have, since each is polled."""
     top_up_seconds: float = Field(3600, gt=0, le=23 * 3600)
@@ -65,3 +78,63 @@ class PaymentSettings(Settings):
         if self.top_up_min > self.top_up_max:
             raise ValueError("OCTAVO_TOP_UP_MIN is more than OCTAVO_TOP_UP_MAX")
         return self
+
+
+class ShopSettings(Settings):
+    """The shop"""
+
+    shop_name: str = Field("Octavo", pattern=r"^[^\x00-\x1f]{1,80}$")
+    """On every page, mail and invoice."""
+    shop_colour: str | None = Field(None, pattern=r"^#[0-9a-fA-F]{6}$")
+    """Of buttons and links, as `#1d5c4d`. White text must be readable on it."""
+    shop_address: str | None = None
+    """Your legal name and postal address, with `;` between the lines."""
+    shop_country: Country | None = None
+    """Where you are established, as `DE`."""
+    shop_tax_id: str | None = None
+    """Your VAT or other tax number."""
+    shop_folder: DirectoryPath | None = None
+    """Holds any of `terms.md`, `privacy.md`, `imprint.md`, `sample.json`, and `logo.svg`, `logo.png` or `logo.jpg`."""
+    stripe_tax: bool = False
+    """Whether Stripe Tax works out the tax on card payments. Coins are taxed by the table."""
+    tax_rates: Annotated[
+        dict[
+            Annotated[str, Field(pattern=r"^([A-Z]{2}|\*)$")], Annotated[Decimal, Field(ge=0, le=100, decimal_places=3)]
+        ],
+        NoDecode,
+        BeforeValidator(_rates),
+    ] = Field(default_factory=dict)
+    """Percent by the customer's country, as `DE:19,FR:20`; `*` is every other. Unset: no tax."""
+    reverse_charge_countries: Annotated[tuple[Country, ...], NoDecode, BeforeValidator(_words)] = ()
+    """A customer with a tax ID in one of these, other than your own, pays no tax from the table. With commas."""
+
+    @property
+    def address_lines(self) -> list[str]:
+        return [line.strip() for line in (self.shop_address or "").split(";") if line.strip()]
+
+    @model_validator(mode="after")
+    def _knows_its_own_country(self) -> Self:
+        if self.reverse_charge_countries and not self.shop_country:
+            raise ValueError("OCTAVO_REVERSE_CHARGE_COUNTRIES needs OCTAVO_SHOP_COUNTRY")
+        return self
+
+
+class FreeWorkSettings(Settings):
+    """Free work"""
+
+    welcome_credit: Decimal = Field(Decimal(0), ge=0, le=1000, decimal_places=2)
+    """USD for an address that signs up, once. 0 gives none."""
+    welcome_credit_daily_total: Decimal = Field(Decimal(20), ge=0, decimal_places=2)
+    """The most that all newcomers together get in a day (UTC)."""
+    free_megabytes: int = Field(500, ge=1)
+    """The most that the uploads of a workspace which has not paid may take together."""
+    paid_megabytes: int = Field(50_000, ge=1)
+    """The same once it has paid, or you have given it credit."""
+    free_imports_per_day: int = Field(100, ge=1)
+    """How many books such a workspace can have read at once, and in each further day."""
+    paid_imports_per_day: int = Field(10_000, ge=1)
+    """The same once it has paid."""
+    free_ocr_pages_per_day: int = Field(300, ge=0)
+    """The most scanned pages that are read for it in any 24 hours."""
+    paid_ocr_pages_per_day: int = Field(10_000, ge=0)
+    """The same once it has paid."""

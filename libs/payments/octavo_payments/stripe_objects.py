@@ -11,6 +11,7 @@ Json = dict[str, Any]
 
 def session_evidence(session: Json) -> Evidence:
     intent = expanded(session.get("payment_intent"))
+    tax = expanded(session.get("total_details")).get("amount_tax") or 0
     match session["status"], session["payment_status"], intent.get("status"):
         case "complete", "paid", _:
             status = Status.PAID if session["mode"] == "payment" else Status.CONFLICT
@@ -26,7 +27,7 @@ def session_evidence(session: Json) -> Evidence:
         status,
         f"{session['status']}, {session['payment_status']}",
         reference=session["id"],
-        terms=_terms(session, session.get("client_reference_id"), session.get("amount_total")),
+        terms=_terms(session, session.get("client_reference_id"), session.get("amount_total"), tax),
         checkout_url=session.get("url"),
         payment=_id(session.get("payment_intent")),
         card=_card(session, expanded(intent.get("payment_method"))),
@@ -50,7 +51,7 @@ def intent_evidence(intent: Json, error_code: str | None = None) -> Evidence:
             status = Status.CLOSED
         case _:
             status = Status.UNCLEAR
-    terms = _terms(intent, metadata(intent, "top_up_id"), amount)
+    terms = _terms(intent, metadata(intent, "top_up_id"), amount, int(metadata(intent, "tax_cents") or 0))
     return Evidence(status, detail, "card", intent["id"], terms, payment=intent["id"])
 
 
@@ -99,14 +100,15 @@ def _id(field: Json | str | None) -> str | None:
     return str(field["id"]) if isinstance(field, dict) else field
 
 
-def _terms(subject: Json, top_up_id: str | None, cents: int | None) -> Terms:
+def _terms(subject: Json, top_up_id: str | None, cents: int | None, tax_cents: int) -> Terms:
     return Terms(
         top_up_id,
-        None if cents is None else cents * CENT,
+        None if cents is None else (cents - tax_cents) * CENT,
         subject.get("currency"),
         metadata(subject, "workspace_id"),
         subject["livemode"],
         _id(subject.get("customer")),
+        tax_cents * CENT,
     )
 
 

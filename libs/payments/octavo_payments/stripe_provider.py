@@ -95,19 +95,33 @@ class Stripe(Provider):
                 changes.setdefault(payment, datetime.fromtimestamp(event["created"], UTC))  # newest first
         return changes
 
+    def try_checkout(self, order: Order) -> None:
+        """Makes a Session as for a customer, and closes it. Raises if Stripe would refuse theirs."""
+        self._cancel(replace(order, reference=self._create(order).reference))
+
     def _create(self, order: Order) -> Evidence:
         key: stripe.RequestOptions = {"idempotency_key": f"{order.id}:{order.flow}"}
         if order.flow == "checkout":
             params = _session_params(order)
             return objects.session_evidence(self._call(lambda: self._client.v1.checkout.sessions.create(params, key)))
         try:
-            charge = _intent_params(order)
+            charge = _intent_params(order, self._tax_calculation(order) if order.stripe_tax else None)
             return objects.intent_evidence(self._call(lambda: self._client.v1.payment_intents.create(charge, key)))
         except ProviderError as error:
             failure = objects.expanded(objects.expanded(error.body).get("error"))
             if intent := failure.get("payment_intent"):
                 return objects.intent_evidence(intent, objects.decline_code(failure))
             raise
+
+    def _tax_calculation(self, order: Order) -> Json:
+        """From the address that Checkout saved with the card. Its key makes a second try charge the same."""
+        params: stripe.params.tax.CalculationCreateParams = {
+            "currency": order.currency,
+            "customer": order.customer or "",
+            "line_items": [{"amount": order.amount_micros // CENT, "reference": order.id, "tax_behavior": "exclusive"}],
+        }
+        key: stripe.RequestOptions = {"idempotency_key": f"{order.id}:tax"}
+        return self._call(lambda: self._client.v1.tax.calculations.create(params, key))
 
     def _retrieve(self, order: Order) -> Evidence:
         reference = order.reference or ""
@@ -170,8 +184,9 @@ class Stripe(Provider):
             except stripe.IdempotencyError as error:
                 raise ProviderError(error.http_status, "idempotency_error") from None
             except stripe.StripeError as error:
-                unreadable = error.http_status is not None and error.http_status < 400
-                raise ProviderError(None if unreadable else error.http_status, error.code, error.json_body) from None
+                status = None if (error.http_status or 0) < 400 else error.http_status  # below that it was unreadable
+                message = objects.expanded(objects.expanded(error.json_body).get("error")).get("message")
+                raise ProviderError(status, error.code, error.json_body, message) from None
 
         return self._paced(translated)
 
@@ -202,11 +217,15 @@ def _session_params(order: Order) -> "stripe.params.checkout.SessionCreateParams
                 "quantity": 1,
                 "price_data": {
                     "currency": order.currency,
-                    "unit_amount": order.amount_micros // CENT,
-                    "product_data": {"name": "Translation credit"},
+                    "unit_amount": order.due_micros // CENT,
+                    "tax_behavior": "exclusive",
+                    "product_data": {"name": order.item},
                 },
             }
         ],
+        # An account's defaults can turn each of these on.
+        "automatic_tax": {"enabled": order.stripe_tax},
+        "managed_payments": {"enabled": False},
         "allowed_payment_method_types": ["card"],
         "adaptive_pricing": {"enabled": False},
         "expires_at": int((order.deadline + _SESSION_MARGIN).timestamp()),
@@ -219,14 +238,18 @@ def _session_params(order: Order) -> "stripe.params.checkout.SessionCreateParams
         params["customer"] = order.customer
     elif order.save_card:
         params["customer_creation"] = "always"
+    if order.stripe_tax:
+        params["tax_id_collection"] = {"enabled": True}
+        if order.customer:
+            params["customer_update"] = {"address": "auto", "name": "auto"}
     if order.save_card:
         params["payment_intent_data"]["setup_future_usage"] = "off_session"
     return params
 
 
-def _intent_params(order: Order) -> "stripe.params.PaymentIntentCreateParams":
-    return {
-        "amount": order.amount_micros // CENT,
+def _intent_params(order: Order, calculation: Json | None) -> "stripe.params.PaymentIntentCreateParams":
+    params: stripe.params.PaymentIntentCreateParams = {
+        "amount": order.due_micros // CENT,
         "currency": order.currency,
         "customer": order.customer or "",
         "payment_method": order.payment_method or "",
@@ -235,3 +258,8 @@ def _intent_params(order: Order) -> "stripe.params.PaymentIntentCreateParams":
         "confirm": True,
         "metadata": _metadata(order),
     }
+    if calculation:  # with the hook, Stripe books the tax, and takes it back with a refund
+        params["amount"] = calculation["amount_total"]
+        params["hooks"] = {"inputs": {"tax": {"calculation": calculation["id"]}}}
+        params["metadata"] = _metadata(order) | {"tax_cents": str(calculation["tax_amount_exclusive"])}
+    return params

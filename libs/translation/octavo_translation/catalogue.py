@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -83,6 +85,8 @@ class Engine(_Entry):
     api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
     window: int = Field(0, ge=1, le=10_000)
     pool: Name | None = None
+    provider: str | None = Field(None, min_length=1, max_length=200)
+    """Who runs it, and so sees the text, as customers are told."""
     languages: Annotated[Pairs | None, BeforeValidator(_pairs)] = None
     """None means any pair."""
     cost: Cost = Cost()
@@ -113,6 +117,18 @@ class Engine(_Entry):
     def pairs(self, step: Step) -> Pairs | None:
         """The local worker checks with a multilingual model, whatever its small model translates."""
         return None if self.kind == "local" and step == "check" else self.languages
+
+    def run_by(self) -> str | None:
+        """None if it is on the operator's own machines, as far as its address shows."""
+        host = urlsplit(self.url or "").hostname or ""
+        if self.provider or self.kind == "local":
+            return self.provider
+        if host.endswith(("runpod.ai", "runpod.net")):
+            return "RunPod"
+        try:
+            return host if ip_address(host).is_global else None
+        except ValueError:
+            return host if "." in host and not host.endswith((".local", ".internal", ".svc")) else None
 
     def api_key(self) -> str:
         return os.environ.get(self.api_key_env or "", "").strip()

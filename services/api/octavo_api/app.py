@@ -18,6 +18,8 @@ from octavo_api.guides.routes import router as guides_routes
 from octavo_api.guides.views import router as guides_views
 from octavo_api.history.routes import router as history_routes
 from octavo_api.history.views import router as history_views
+from octavo_api.invoices.routes import router as invoices_routes
+from octavo_api.invoices.views import router as invoices_views
 from octavo_api.members.routes import router as members_routes
 from octavo_api.members.views.mailed_links import router as members_mailed_links_views
 from octavo_api.members.views.people import router as members_people_views
@@ -29,7 +31,9 @@ from octavo_api.notifications.routes import router as notifications_routes
 from octavo_api.notifications.views import router as notifications_views
 from octavo_api.openapi.views import router as openapi_views
 from octavo_api.operator.routes import router as operator_routes
-from octavo_api.operator.views import router as operator_views
+from octavo_api.operator.views.health import router as operator_health_views
+from octavo_api.operator.views.money import router as operator_money_views
+from octavo_api.operator.views.workspaces import router as operator_workspaces_views
 from octavo_api.pages.routes import router as pages_routes
 from octavo_api.pages.views import router as pages_views
 from octavo_api.review.routes import router as review_routes
@@ -39,11 +43,15 @@ from octavo_api.search.views import router as search_views
 from octavo_api.series.routes import router as series_routes
 from octavo_api.series.views.guide import router as series_guide_views
 from octavo_api.series.views.series import router as series_views
+from octavo_api.shop.routes import router as shop_routes
+from octavo_api.shop.views import router as shop_views
 from octavo_api.wallet.routes import router as wallet_routes
 from octavo_api.wallet.views import router as wallet_views
 from octavo_api.web import probes, problems
 from octavo_api.web.body_limit import BodyLimit
 from octavo_api.web.context import Api
+from octavo_api.workspace.routes import router as workspace_routes
+from octavo_api.workspace.views import router as workspace_views
 
 # Routes are tried in order, and most requests ask for a book's status.
 ROUTES = [
@@ -60,6 +68,9 @@ ROUTES = [
     editions_routes,
     members_routes,
     wallet_routes,
+    invoices_routes,
+    workspace_routes,
+    shop_routes,
     notifications_routes,
     operator_routes,
 ]
@@ -73,6 +84,7 @@ VIEWS = [
     exports_views,
     guides_views,
     history_views,
+    invoices_views,
     members_mailed_links_views,
     members_people_views,
     members_settings_views,
@@ -80,13 +92,17 @@ VIEWS = [
     notes_views,
     notifications_views,
     openapi_views,
-    operator_views,
+    operator_health_views,
+    operator_money_views,
+    operator_workspaces_views,
     pages_views,
     review_views,
     search_views,
     series_guide_views,
     series_views,
+    shop_views,
     wallet_views,
+    workspace_views,
 ]
 
 

@@ -26,6 +26,8 @@ _RECORDED = {
     "RefundTopUp": "refund_requested",
     "RemoveCard": "card_removed",
     "GrantCredit": "credit_granted",
+    "SetAutoTopUp": "automatic_top_up_set",
+    "EndAutoTopUp": "automatic_top_up_ended",
 }
 """The commands that move money or destroy something, and their names in the activity log."""
 _SIGNED = ("CorrectPages", "EditPages", "ReplaceSegments")

@@ -8,6 +8,7 @@ from octavo_api.app import create_app
 from octavo_api.exports import renderer
 from octavo_api.web import gateway
 from octavo_api.web.context import Api
+from octavo_api.workspace import eraser
 from octavo_messaging.node import join
 
 
@@ -16,6 +17,7 @@ def main() -> None:
     api, service = Api(node), node.service
     housekeeping.install(api)
     renderer.install(api)
+    eraser.install(api)
     service.loop("rate limits", api.limits.share, every=api.settings.rate_share_seconds)
 
     class Server(uvicorn.Server):

@@ -88,6 +88,8 @@ class ConsoleSettings(Settings):
     """The most such links that all workspaces together can send to one address at once, and in each further day."""
     confirmations_per_workspace: int = Field(10, ge=1)
     """The same for all that one workspace asks for."""
+    retention_days: float = Field(90, ge=0, le=36_500)
+    """As the pipeline has it, for the front page to say."""
     trial_pages: int = Field(3, ge=1)
     """How many pages the console offers to translate as a trial."""
 

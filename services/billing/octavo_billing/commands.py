@@ -1,17 +1,20 @@
 """The wallet's commands."""
 
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
 from typing import Any
 
-from octavo_billing import top_ups, wallets
+from octavo_billing import auto_rules, top_ups, wallets
 from octavo_billing.domain.adjustment import request_refund
+from octavo_billing.domain.auto_top_up import Rule
 from octavo_billing.domain.top_up import TopUp, resolve
 from octavo_billing.domain.wallet import Wallet
+from octavo_billing.orders import CLOSED, NO_CARD, Orders, saved_card
 from octavo_database import Transaction
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages.wallet_commands import (
+    CloseWallet,
+    EndAutoTopUp,
     GrantCredit,
     OpenTopUp,
     RefundTopUp,
@@ -20,8 +23,9 @@ from octavo_messaging.messages.wallet_commands import (
     RequestPoll,
     ResolveTopUp,
     ResumeAdjustment,
+    SetAutoTopUp,
 )
-from octavo_payments.model import PROVIDER_OF, Evidence
+from octavo_payments.model import Evidence
 from octavo_payments.providers import Providers
 
 FORGETTABLE = (ReportTopUp, RequestPoll, ResumeAdjustment)
@@ -31,7 +35,7 @@ _REPORTERS = ("api", "reconciler")
 @dataclass(frozen=True)
 class Commands:
     providers: Providers
-    public_url: str
+    orders: Orders
 
     def handle(self, tx: Transaction, commands: list[Message[Any]]) -> dict[str, Refusal]:
         with wallets.locked(tx, (c.key for c in commands), traces={c.key: c.trace for c in commands}) as locked:
@@ -40,14 +44,23 @@ class Commands:
 
     def _carry_out(self, tx: Transaction, wallet: Wallet, command: Message[Any]) -> Refusal | None:
         match body := command.body:
+            case GrantCredit() | SetAutoTopUp() if wallet.closed:
+                return CLOSED
             case GrantCredit():
                 if body.amount_micros <= 0:
                     return Refusal("bad_amount", "A credit must be more than zero.")
                 wallet.grant(body.amount_micros, command.id, outbox.attachment(tx, "api", command).get("reason"))
             case OpenTopUp():
-                return self._open(tx, wallet, command)
+                return self.orders.open(tx, wallet, command.id, body)
             case RemoveCard():
-                _remove_card(tx, wallet, body.card_id)
+                _remove_cards(tx, wallet, body.card_id)
+                auto_rules.stop(tx, wallet, "card_removed", body.card_id)
+            case SetAutoTopUp():
+                return _set_rule(tx, wallet, body)
+            case EndAutoTopUp():
+                auto_rules.remove(tx, wallet)
+            case CloseWallet():
+                _close(tx, wallet)
             case ResumeAdjustment():
                 _resume(tx, wallet, body.adjustment_id)
             case _:
@@ -76,8 +89,7 @@ class Commands:
                 resolved = resolve(top_up, confirm=body.confirm)
                 top_ups.store(tx, wallet, top_up, resolved, ruling["operator"], ruling["reason"])
             case RefundTopUp():
-                provider = self.providers.by_name[top_up.provider]
-                if provider.missing or provider.live != top_up.live:  # the credit would leave, and the money never
+                if not self.providers.can_refund(top_up):
                     return Refusal("not_refundable", "The account that took this payment is not set up here any more.")
                 earlier = top_ups.adjustments_of(tx, top_up)
                 refund = request_refund(wallet, top_up, earlier, command.id, body.amount_micros, tx.now)
@@ -86,57 +98,47 @@ class Commands:
                 top_ups.store_adjustment(tx, wallet, refund)
         return None
 
-    def _open(self, tx: Transaction, wallet: Wallet, command: Message[OpenTopUp]) -> Refusal | None:
-        request, settings = command.body, self.providers.settings
-        if problem := self.providers.amount_problem(request.amount_micros):
-            return Refusal("bad_amount", problem)
-        if problem := self.providers.method_problem(request.method):
-            return Refusal("method_not_configured", problem)
-        unpaid = "SELECT count(*) FROM top_ups WHERE workspace_id = %(id)s AND state = 'pending'"
-        if tx.value(unpaid, id=wallet.workspace_id) >= settings.open_top_ups_max:
-            detail = f"{settings.open_top_ups_max} top-ups are waiting to be paid. Pay one of those, or let it expire."
-            return Refusal("too_many_top_ups", detail)
-        card = None
-        if request.method == "saved_card":
-            card = tx.first(
-                """SELECT customer, payment_method FROM cards
-                   WHERE workspace_id = %(workspace)s AND removed_at IS NULL AND id = coalesce(%(id)s::uuid, id)
-                   ORDER BY created_at DESC LIMIT 1""",
-                workspace=wallet.workspace_id,
-                id=request.card_id,
-            )
-            if card is None:
-                return Refusal("no_saved_card", "There is no such saved card. Pay by card once, and choose to keep it.")
-        provider = self.providers.by_name[PROVIDER_OF[request.method]]
-        deadline = tx.now + timedelta(seconds=settings.top_up_seconds)
-        top_up = TopUp(
-            id=command.id,
-            workspace_id=wallet.workspace_id,
-            method=request.method,
-            provider=provider.name,
-            flow="card" if card else "checkout",
-            amount_micros=request.amount_micros,
-            live=provider.live,
-            public_url=self.public_url.rstrip("/"),
-            save_card=request.save_card and request.method == "stripe",
-            customer=card and card.customer,
-            payment_method=card and card.payment_method,
-            created_at=tx.now,
-            deadline=deadline,
-            review_at=deadline + timedelta(seconds=settings.top_up_grace_seconds),
-            step_at=tx.now,
-        )
-        top_ups.add(tx, top_up)
-        return None
 
-
-def _remove_card(tx: Transaction, wallet: Wallet, card_id: str) -> None:
+def _remove_cards(tx: Transaction, wallet: Wallet, card_id: str | None = None) -> None:
     tx.execute(
         """UPDATE cards SET removed_at = now(), due_at = now(), brand = NULL, last4 = NULL, expires = NULL
-           WHERE id = %(id)s AND workspace_id = %(workspace)s AND removed_at IS NULL""",
+           WHERE id = coalesce(%(id)s::uuid, id) AND workspace_id = %(workspace)s AND removed_at IS NULL""",
         id=card_id,
         workspace=wallet.workspace_id,
     )
+    tx.notify("cards")
+
+
+def _set_rule(tx: Transaction, wallet: Wallet, wanted: SetAutoTopUp) -> Refusal | None:
+    if not (card := saved_card(tx, wallet, wanted.card_id)):
+        return NO_CARD
+    # A charge that is under way answers this shortfall, whether or not its rule was removed meanwhile.
+    under_way = tx.value(
+        "SELECT id FROM top_ups WHERE workspace_id = %(id)s AND automatic AND state IN ('pending', 'needs_review')",
+        id=wallet.workspace_id,
+    )
+    rule = Rule(wanted.below_micros, wanted.amount_micros, wanted.monthly_limit_micros, card.id, top_up_id=under_way)
+    before = auto_rules.load(tx, wallet)
+    if not before or replace(before, due_at=None, top_up_id=under_way) != rule:
+        auto_rules.store(tx, wallet, rule if under_way else replace(rule, due_at=tx.now))
+        tx.notify(wallets.UPKEEP)
+    return None
+
+
+def _close(tx: Transaction, wallet: Wallet) -> None:
+    """Its balance is paid back later, once its books have given up their holds."""
+    wallet.closed = True
+    auto_rules.remove(tx, wallet)
+    _remove_cards(tx, wallet)
+    for statement in (
+        "UPDATE wallets SET closed_at = now() WHERE workspace_id = %(id)s AND closed_at IS NULL",
+        """UPDATE top_ups SET deadline = least(deadline, now()), step_at = now(),
+               due_at = CASE WHEN lease_id IS NULL THEN now() ELSE due_at END
+           WHERE workspace_id = %(id)s AND state = 'pending' AND step_at IS NOT NULL""",
+    ):
+        tx.execute(statement, id=wallet.workspace_id)
+    tx.notify("top_ups")
+    tx.notify(wallets.UPKEEP)
 
 
 def _resume(tx: Transaction, wallet: Wallet, adjustment_id: str) -> None:

@@ -34,7 +34,8 @@ class ProviderCalls:
             node.listener.on("top_ups", work.wake)
         refunds = LeasedWork(service, node.database, "adjustments", self._refund, concurrency=concurrency)
         node.listener.on("adjustments", refunds.wake)
-        LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2, poll_seconds=3)
+        cards = LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2, poll_seconds=3)
+        node.listener.on("cards", cards.wake)
 
     def _step(self, lease: Lease) -> None:
         with lease.fenced() as tx:
@@ -67,7 +68,7 @@ class ProviderCalls:
                     order = top_ups.from_row(tx.first("SELECT * FROM top_ups WHERE id = %(id)s", id=refund.top_up_id))
                     asked_at = tx.now
                 faults.point("billing.refund.debited")
-                reversal = self._providers.stripe.refund(order, refund.id, refund.amount_micros)
+                reversal = self._providers.stripe.refund(order, refund.id, refund.amount_micros + refund.tax_micros)
                 faults.point("billing.refund.sent")
                 with self._locked(refund, order.id) as (tx, wallet, top_up):
                     top_ups.follow(tx, wallet, top_up, reversal, asked_at)

@@ -3,10 +3,12 @@
 from dataclasses import asdict, fields, replace
 from datetime import datetime, timedelta
 
+from octavo_billing import auto_rules
 from octavo_billing.domain import adjustment as adjustments
 from octavo_billing.domain.adjustment import Adjustment
 from octavo_billing.domain.top_up import TopUp, judge, settle
 from octavo_billing.domain.wallet import Wallet
+from octavo_billing.wallets import UPKEEP
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_payments.model import Evidence, Reversal
@@ -43,13 +45,13 @@ def weigh(
     tx: Transaction, wallet: Wallet, top_up: TopUp, evidence: Evidence, asked_at: datetime, settings: PaymentSettings
 ) -> None:
     """`asked_at` is the time that it is judged by, so that evidence that was delayed does not look overdue."""
-    judged = judge(top_up, evidence, asked_at, timedelta(seconds=settings.top_up_in_flight_seconds))
+    judged = judge(top_up, evidence, asked_at, timedelta(seconds=settings.top_up_in_flight_seconds), wallet.closed)
     store(tx, wallet, top_up, judged)
     if not judged.credited_by(evidence):
         return
     for reversal in evidence.reversals:
         follow(tx, wallet, judged, reversal, asked_at)
-    if judged.save_card and evidence.card:
+    if judged.save_card and evidence.card and not wallet.closed:
         tx.execute(
             """INSERT INTO cards (id, workspace_id, customer, payment_method, brand, last4, expires)
                VALUES (%(id)s, %(workspace)s, %(customer)s, %(payment_method)s, %(brand)s, %(last4)s, %(expires)s)
@@ -86,6 +88,7 @@ def store(
             note=note,
         )
         tx.notify("changes", after.workspace_id)
+        tx.notify(UPKEEP)
     if after.state == "confirmed" != before.state:
         faults.point("billing.top_up.credited")
 
@@ -100,8 +103,11 @@ def adjustments_of(tx: Transaction, top_up: TopUp) -> list[Adjustment]:
 
 
 def follow(tx: Transaction, wallet: Wallet, top_up: TopUp, reversal: Reversal, asked_at: datetime) -> None:
+    available = wallet.available_micros
     if adjustment := adjustments.follow(wallet, top_up, adjustments_of(tx, top_up), reversal, asked_at):
         store_adjustment(tx, wallet, adjustment)
+        if adjustment.kind == "dispute" and wallet.available_micros < available:
+            auto_rules.stop(tx, wallet, "payment_reversed")
 
 
 def store_adjustment(tx: Transaction, wallet: Wallet, adjustment: Adjustment) -> None:

@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from octavo_billing.domain.ledger import ROUTES
+from octavo_billing.domain.ledger import ROUTES, Kind
 from octavo_billing.domain.wallet import Hold, Wallet
 from octavo_database import Transaction, columns
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message, derived_id
+
+UPKEEP = "wallet_upkeep"
+"""Announces that an invoice, an automatic top-up or a closing may be due."""
 
 
 @contextmanager
@@ -32,7 +35,8 @@ def locked(
     rows = tx.all(
         """INSERT INTO wallets (workspace_id) SELECT unnest(%(ids)s::uuid[])
            ON CONFLICT (workspace_id) DO UPDATE SET held_micros = wallets.held_micros
-           RETURNING workspace_id, available_micros, held_micros, granted_micros""",
+           RETURNING workspace_id, available_micros, held_micros, granted_micros, closed_at IS NOT NULL,
+               (SELECT below_micros FROM auto_top_ups a WHERE a.workspace_id = wallets.workspace_id AND stopped IS NULL)""",
         ids=ids,
     )
     wallets = {row.workspace_id: Wallet(*row) for row in rows}
@@ -53,6 +57,15 @@ def locked(
     _store_holds(tx, [(w, h) for w in wallets.values() for h in w.holds.values() if h != before.get(h.job_id)])
     _store_entries(tx, [wallet for wallet in wallets.values() if wallet.entries])
     _send(tx, list(wallets.values()), traces or {})
+    if short := [wallet.workspace_id for wallet in wallets.values() if wallet.short]:
+        tx.execute(
+            "UPDATE auto_top_ups SET due_at = now() WHERE workspace_id = ANY(%(ids)s::uuid[]) AND due_at IS NULL",
+            ids=short,
+        )
+    if short or any(
+        wallet.closed and any(e.kind is Kind.RELEASE for e in wallet.entries) for wallet in wallets.values()
+    ):
+        tx.notify(UPKEEP)
 
 
 def _store_holds(tx: Transaction, holds: list[tuple[Wallet, Hold]]) -> None:

@@ -15,7 +15,7 @@ from octavo_notifier.domain import addresses, wording
 from octavo_notifier.domain.attempts import Outcome, next_step
 from octavo_notifier.domain.notifications import Kind
 from octavo_notifier.settings import NotifierSettings
-from octavo_payments.settings import PaymentSettings
+from octavo_payments import shop
 from octavo_runtime import faults, tracing
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ _GATHERED = """
 class Deliveries:
     def __init__(self, node: Node, settings: NotifierSettings) -> None:
         self._database, self._settings, self._public_url = node.database, settings, node.service.settings.public_url
-        self._support_email = PaymentSettings.load().support_email
+        self._shop = shop.load()
         for concurrency, candidates in ((settings.mail_concurrency, _MAIL), (settings.webhook_concurrency, _WEBHOOKS)):
             work = LeasedWork(
                 node.service, node.database, "deliveries", self._attempt, concurrency=concurrency, candidates=candidates
@@ -96,7 +96,7 @@ class Deliveries:
 
     def _letter(self, told: Row) -> wording.Letter:
         return wording.letter(
-            Kind(told.kind), told.data, told.book_id, told.title, self._public_url, self._support_email
+            Kind(told.kind), told.data, told.book_id, told.title, self._public_url, self._shop.email, self._shop.name
         )
 
     def _notification_letter(self, delivery: Row, content: Row) -> wording.Letter:
@@ -104,7 +104,9 @@ class Deliveries:
             with self._database.transaction() as tx:
                 gathered = tx.all(_GATHERED, id=delivery.id)
             if sum(it.times for it in gathered) > 1:
-                return wording.summary([(self._letter(it), it.times) for it in gathered], self._public_url)
+                return wording.summary(
+                    [(self._letter(it), it.times) for it in gathered], self._public_url, self._shop.name
+                )
         return self._letter(content)
 
     def _mail(self, delivery: Row, content: Row, now: datetime) -> Outcome:
@@ -114,7 +116,7 @@ class Deliveries:
             address = content.address if delivery.workspace_id else settings.operator_email
             footer = [f"{site}/settings", f"{site}/stop-mail/{content.stop_token}"] if delivery.workspace_id else []
         elif link := content.sign_in:
-            letter = wording.sign_in(link["link"], link["seconds"], link.get("purpose", "sign_in"))
+            letter = wording.sign_in(link["link"], link["seconds"], link.get("purpose", "sign_in"), self._shop.name)
             address = link["address"]
         else:
             return Outcome("dropped", "The link has expired.")
@@ -123,7 +125,13 @@ class Deliveries:
         if not settings.smtp_url:
             return Outcome("dropped", "The operator has set no mail server (OCTAVO_SMTP_URL).")
         message = mail.compose(
-            letter, content.id or delivery.id, content.time or now, settings.mail_from, address, *footer
+            letter,
+            content.id or delivery.id,
+            content.time or now,
+            settings.mail_from,
+            address,
+            *footer,
+            brand=mail.brand_of(self._shop, site),
         )
         return mail.send(message, settings.smtp_url.get_secret_value(), settings.delivery_seconds)
 

@@ -15,7 +15,7 @@ class NotifierSettings(Settings):
     smtp_url: SecretStr | None = None
     """As `smtp+starttls://user:password@host:587`; `smtps://` is TLS from the start, `smtp://` none. Unset: no mail."""
     mail_from: str = Field("Octavo <octavo@localhost>", pattern=r"^[^\r\n]+@[^\r\n]+$")
-    """The sender of all mail."""
+    """The sender of all mail. Give it your shop's name."""
     operator_email: str | None = Field(None, pattern=r"^[^\s@<>]+@[^\s@<>]+$")
     """Is told of new findings."""
     operator_webhook_url: SecretStr | None = None

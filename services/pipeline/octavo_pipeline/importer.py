@@ -3,9 +3,10 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,8 @@ from octavo_documents.model import Document, Unreadable
 from octavo_messaging import outbox
 from octavo_messaging.envelope import Message
 from octavo_messaging.messages.book_commands import FinishImport, RejectImport
+from octavo_payments.settings import FreeWorkSettings
+from octavo_pipeline import ocr_allowance
 from octavo_pipeline.domain import editions
 from octavo_pipeline.settings import BookSettings
 from octavo_runtime import faults
@@ -43,6 +46,7 @@ FAIREST_FIRST = """
 class Importer:
     def __init__(self, blobs: Blobs, settings: BookSettings, catalogue: Catalogue) -> None:
         self._blobs, self._settings, self._catalogue = blobs, settings, catalogue
+        self._free_work = FreeWorkSettings.load()
 
     def __call__(self, lease: Lease) -> None:
         with lease.fenced() as tx:
@@ -58,7 +62,8 @@ class Importer:
             )
             file_id = tx.value("SELECT file_id FROM api.files_view WHERE book_id = %(id)s", id=book.id) or book.id
         try:
-            document, language = self._read(book, lease.row.tries, file_id, sharing)
+            admit_ocr = partial(ocr_allowance.take, lease.database, self._free_work, book)
+            document, language = self._read(book, lease.row.tries, file_id, sharing, admit_ocr)
         except Unreadable as problem:
             with lease.finish() as tx:
                 error = f"{problem.message} Nothing was charged."
@@ -83,7 +88,9 @@ class Importer:
             faults.point("pipeline.import.before_commit")
         faults.point("pipeline.import.after_commit")
 
-    def _read(self, book: Row, tries: int, file_id: str, sharing: Sequence[str]) -> tuple[Document, str]:
+    def _read(
+        self, book: Row, tries: int, file_id: str, sharing: Sequence[str], admit_ocr: Callable[[int], None]
+    ) -> tuple[Document, str]:
         if tries >= self._settings.import_tries:
             raise Unreadable(
                 "import_failed", "We could not read this file, for a fault on our side. Upload it again later."
@@ -103,6 +110,7 @@ class Importer:
                 notes=notes,
                 encoding=options.get("encoding"),
                 include=options.get("include", ()),
+                admit_ocr=admit_ocr,
             )
             language = book.source_language or document.language
             if refusal := self._catalogue.refusal(book.tier_chosen_at and book.tier, language, book.target_language):

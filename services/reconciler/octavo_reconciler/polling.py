@@ -109,7 +109,8 @@ class _Polling:
         evidence = self._providers.by_name[top_up.provider].read(Order.of(top_up))
         answered = evidence.status not in (Status.UNREACHABLE, Status.UNCLEAR)
         attempts, failures = lease.row.attempts + 1, 0 if answered else lease.row.failures + 1
-        paid = evidence.terms.amount_micros if evidence.terms and evidence.status is Status.PAID else 0
+        terms = evidence.terms if evidence.status is Status.PAID else None
+        paid = (terms.amount_micros or 0) + terms.added_tax_micros if terms else 0
         with lease.finish(next_poll(top_up, attempts, failures, asked_at, self._settings)) as tx:
             report = Message(ReportTopUp(top_up.id, "reconciler"), top_up.workspace_id, top_up.workspace_id, asked_at)
             outbox.send(tx, report, attachment=evidence.to_json())

@@ -22,6 +22,8 @@ class ReconcilerSettings(Settings):
     """A top-up is stale when it is still pending this long after it should have ended or gone to review."""
     stale_refund_seconds: float = Field(600, gt=0)
     """A refund that has not reached the provider after this long is handed back to billing."""
+    stale_upkeep_seconds: float = Field(600, gt=0)
+    """An invoice or an automatic top-up is overdue after this long."""
     stale_processing_days: float = Field(7, gt=0)
     """The same for a refund that waits only on the provider."""
     provider_lag_seconds: float = Field(60, ge=0)

@@ -41,6 +41,7 @@ WRITTEN_OUT = {
     "GET /v1/series/{}/notes/{}",
     "PUT /v1/series/{}/notes/{}",
     "POST /v1/top-ups",
+    "DELETE /v1/workspace",
     "DELETE /v1/keys/{}",
     "GET /v1/admin/analytics",
     "GET /v1/admin/margins",

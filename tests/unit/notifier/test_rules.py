@@ -32,6 +32,7 @@ TOLD = {
     "top_up_in_review": wallet.TopUpInReview("top-up", "stripe", 10_000_000, "no_answer"),
     "top_up_failed": wallet.TopUpFailed("top-up", "stripe", 10_000_000, "declined"),
     "top_up_not_credited": wallet.TopUpExpired("top-up", "stripe", 10_000_000, "closed_by_operator"),
+    "auto_top_up_stopped": wallet.AutoTopUpStopped(10_000_000, "declined"),
     "refund_succeeded": wallet.RefundSucceeded("refund", "top-up", 1_000_000),
     "refund_failed": wallet.RefundFailed("refund", "top-up", 1_000_000, after_success=False),
     "payment_reversed": wallet.PaymentReversed("dispute", "top-up", "dispute", 1_000_000),
@@ -49,7 +50,7 @@ def test_each_outcome_is_told_in_words_with_a_link(kind):
     words = letter(it.kind, it.data, it.book_id, "Emma", "https://octavo.example/")
 
     assert it.kind == kind
-    place = "/review?page=12&segment=0" * (kind == "comment_added")
+    place = "/review?page=12&segment=0" * (kind == "comment_added") + "/top-ups/top-up" * (kind == "top_up_confirmed")
     assert words.link == "https://octavo.example/" + ("books/key" if it.book_id else "wallet") + place
     assert ("“Emma”" if it.book_id else ".00 USD") in words.subject
 

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
+from octavo.diagnosis import providers as doctor
+from octavo.errors import OctavoError
 from octavo_payments.model import BadWebhook, Order, Status, Terms
 from octavo_payments.provider import ProviderError
 from octavo_payments.providers import Providers
@@ -301,3 +303,43 @@ def test_a_method_that_is_not_set_up_names_its_settings_and_calls_nobody(world):
     assert providers.methods == ["stripe", "saved_card"]
     assert providers.by_name["coinpayments"].open(order, first=True).status is Status.UNREACHABLE
     assert not world.coins.calls(order.id)
+
+
+def test_stripe_tax_is_added_to_a_checkout_and_to_a_saved_card_and_is_kept_apart(world):
+    provider, order = world.paid(stripe_tax=True)
+    _, on_card = world.card_order("ok")
+    on_card = replace(on_card, stripe_tax=True)
+
+    for terms in (provider.read(order).terms, provider.open(on_card, first=True).terms, provider.read(on_card).terms):
+        assert (terms.amount_micros, terms.added_tax_micros) == (12_340_000, 2_590_000)
+    assert [it["amount"] for it in world.stripe.all("payment_intent", top_up_id=on_card.id)] == [1493]
+
+
+@BOTH
+def test_the_tables_tax_is_asked_for_on_top_and_the_accounts_defaults_add_none(world, name):
+    provider, standin, order = world.opened(name, tax_micros=2_340_000)
+    standin.pay(order.reference)
+    terms = provider.read(order).terms
+    assert (terms.amount_micros, terms.added_tax_micros) == (14_680_000, 0)
+
+
+def test_stripes_reason_for_a_refusal_is_kept_without_any_key_and_fails_the_doctor(world, monkeypatch):
+    for name, value in provider_settings(world.stripe, world.coins).items():
+        monkeypatch.setenv(name, value)
+    assert "stripe" in doctor.payments()
+    assert world.stripe.all("checkout.session")[-1]["status"] == "expired"
+
+    world.stripe.refusal = "Set a business name for sk_test_abc123 first."
+    refused = world.usual.stripe.open(world.order("stripe"), first=True)
+    assert (refused.status, refused.message) == (Status.REFUSED, "Set a business name for [key] first.")
+    with pytest.raises(OctavoError, match="Set a business name"):
+        doctor.payments()
+
+
+def test_a_coin_webhook_with_its_amount_in_another_shape_still_names_its_invoice(world):
+    provider, coins, order = world.opened("coinpayments")
+    coins.pay(order.reference)
+    webhook = coins.webhooks_of(order.reference)[-1]
+    webhook.event["invoice"]["amount"] = {"currencyId": "5057", "total": "12.34"}
+    notice = provider.notice(*coins.signed(webhook), webhook.url, None)
+    assert (notice.reference, notice.evidence) == (order.reference, None)

@@ -4,6 +4,16 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
+class CloseWallet:
+    """The workspace is being erased. Pay back what can be, and credit nothing more."""
+
+
+@dataclass(frozen=True, slots=True)
+class EndAutoTopUp:
+    """Make no more automatic top-ups."""
+
+
+@dataclass(frozen=True, slots=True)
 class GrantCredit:
     """The operator gives credit. The reason is attached."""
 
@@ -71,6 +81,27 @@ class ResumeAdjustment:
     adjustment_id: str
 
 
+@dataclass(frozen=True, slots=True)
+class SetAutoTopUp:
+    """Charge a saved card whenever books leave too little credit."""
+
+    below_micros: int
+    amount_micros: int
+    monthly_limit_micros: int
+    card_id: str | None = None
+    """The latest card if none is named."""
+
+
 WalletCommand = (
-    GrantCredit | OpenTopUp | RefundTopUp | RemoveCard | ReportTopUp | RequestPoll | ResolveTopUp | ResumeAdjustment
+    CloseWallet
+    | EndAutoTopUp
+    | GrantCredit
+    | OpenTopUp
+    | RefundTopUp
+    | RemoveCard
+    | ReportTopUp
+    | RequestPoll
+    | ResolveTopUp
+    | ResumeAdjustment
+    | SetAutoTopUp
 )

@@ -4,6 +4,15 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
+class AutoTopUpStopped:
+    """No automatic top-up is made until the owner sets it again, or with monthly_limit until next month."""
+
+    amount_micros: int
+    reason: str
+    """declined, authentication_required, not_possible, card_removed, payment_reversed or monthly_limit."""
+
+
+@dataclass(frozen=True, slots=True)
 class CreditGranted:
     """The operator gave credit."""
 
@@ -106,7 +115,8 @@ class TopUpInReview:
 
 
 WalletEvent = (
-    CreditGranted
+    AutoTopUpStopped
+    | CreditGranted
     | HoldReleased
     | PaymentRestored
     | PaymentReversed

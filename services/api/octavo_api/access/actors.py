@@ -28,6 +28,8 @@ class Actor:
     """Only once a mailed link has proved it. It is the same person in every workspace."""
     key_id: str | None = None
     is_token: bool = False
+    suspension: str | None = None
+    """Why the operator has suspended the workspace."""
 
     def may(self, permission: Permission) -> bool:
         return permission in self.grant.permissions

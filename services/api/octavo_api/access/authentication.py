@@ -45,9 +45,10 @@ async def _of_token(api: Api, token: str) -> Actor:
         raise Problem(403, "unknown_role", detail) from None
     with suppress(ValueError):
         workspace_id = str(UUID(str(claims.get(settings.oidc_workspace_claim))))
-        if await api.look_up("SELECT id FROM workspaces WHERE id = %(id)s", id=workspace_id):
+        query = "SELECT suspension FROM workspaces WHERE id = %(id)s AND erased_at IS NULL"
+        if workspace := await api.look_up(query, id=workspace_id):
             name = NOT_IN_XML.sub("", f"The token of {claims.get('email') or claims.get('sub') or 'somebody'}")[:300]
-            return Actor(workspace_id, Grant.of(role, books), name, is_token=True)
+            return Actor(workspace_id, Grant.of(role, books), name, is_token=True, suspension=workspace.suspension)
     detail = f"The token's `{api.gateway.oidc_workspace_claim}` claim must be the ID of a workspace. Ask the operator."
     raise Problem(403, "unknown_workspace", detail)
 
@@ -68,7 +69,14 @@ def admit(api: Api, actor: Actor, request: Request) -> Actor:
         api.limits.admit(actor.workspace_id, actor.key_id)
     if permission := actors.DECLARED[request.scope["route"].endpoint]:
         actor.require(permission)
+    if actor.suspension and request.method != "GET" and permission not in (None, Permission.READ):
+        raise Problem(403, "suspended", suspended(api, actor.suspension))
     return actor
+
+
+def suspended(api: Api, reason: str) -> str:
+    whom = f"Write to {api.shop.email}" if api.shop.email else "Ask whoever runs this service"
+    return f"This workspace is suspended: {reason.rstrip('.')}. You can still read and download. {whom} to have it restored."
 
 
 async def _caller(request: Request, bearer: Bearer) -> Actor:

@@ -29,7 +29,8 @@ def actor_of(row: Row) -> Actor:
     """The row is a key's or a session's, with the `email` of the person who holds it, if anyone does."""
     name = f"The key “{row.key_name}”{f' of {row.email}' * bool(row.email)}" if row.key_id else row.email
     grant = Grant.of(row.role, row.book_ids)
-    return Actor(row.workspace_id, grant, name, row.member_id, None if row.key_id else row.email, row.key_id)
+    email = None if row.key_id else row.email
+    return Actor(row.workspace_id, grant, name, row.member_id, email, row.key_id, suspension=row.suspension)
 
 
 def announce_change(tx: Transaction, workspace_id: str) -> None:
@@ -44,7 +45,8 @@ def change_key(workspace_id: str) -> str:
 async def look_up(api: Api, key: str) -> Actor | None:
     """Never cached, so that a revoked key is refused at once on every replica."""
     query = f"""SELECT id AS key_id, name AS key_name, workspace_id, role, book_ids, member_id,
-                       (SELECT email FROM members WHERE id = member_id)
+                       (SELECT email FROM members WHERE id = member_id),
+                       (SELECT suspension FROM workspaces WHERE id = workspace_id)
                 FROM api_keys WHERE digest = %(digest)s AND {LIVE}"""
     row, wait = await api.limits.unknown_secrets.find(api.look_up, query, digest(key))
     if wait:

@@ -72,11 +72,11 @@ async def look_up(api: Api, kind: Kind, token: str) -> Row:
     row, _ = await api.limits.unknown_secrets.find(
         api.look_up,
         f"""SELECT coalesce(p.email, m.email) AS email, p.key_id, p.operator, p.destination, w.id AS workspace_id, w.name,
-                   m.id AS member_id, api_keys.name AS key_name, coalesce(api_keys.role, m.role) AS role,
+                   w.suspension, m.id AS member_id, api_keys.name AS key_name, coalesce(api_keys.role, m.role) AS role,
                    CASE WHEN p.key_id IS NULL THEN m.book_ids ELSE api_keys.book_ids END AS book_ids
             FROM passes p LEFT JOIN api_keys ON api_keys.id = p.key_id
             LEFT JOIN members m ON m.id = coalesce(p.member_id, api_keys.member_id, ({_LAST_CHOSEN}))
-            LEFT JOIN workspaces w ON w.id = coalesce(api_keys.workspace_id, m.workspace_id)
+            LEFT JOIN workspaces w ON w.id = coalesce(api_keys.workspace_id, m.workspace_id) AND erased_at IS NULL
             WHERE p.digest = %(digest)s AND p.kind = %(kind)s AND p.expires_at > now() AND {keys.LIVE}""",
         keys.digest(token),
         kind=kind,

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from fastapi import Response
 
 from octavo_api import commands
+from octavo_api.access import confirmations
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
 from octavo_api.books import service as books
@@ -15,7 +16,8 @@ from octavo_api.books import uploads
 from octavo_api.books.schemas import Book, MoreLanguages, Start, Translations
 from octavo_api.books.service import OwnBook
 from octavo_api.notes import approval
-from octavo_api.web.context import Context
+from octavo_api.shop import free_work
+from octavo_api.web.context import Api, Context
 from octavo_api.web.idempotency import Idempotency
 from octavo_api.web.problems import Problem, not_found
 from octavo_database import Transaction
@@ -43,9 +45,9 @@ async def list_book_languages(api: Context, actor: Caller, book: OwnBook) -> Tra
     return _with_totals(await api.run(books.of_files, actor, [book.file_id], api.default_tier))
 
 
-def _add(tx: Transaction, book: Book, tiers: Mapping[str, str | None], default_tier: str) -> tuple[list[str], bool]:
+def _add(tx: Transaction, api: Api, book: Book, tiers: Mapping[str, str | None]) -> tuple[list[str], bool]:
     """The book for each language, and whether any is new."""
-    tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(file)s))", file=book.file_id)
+    confirmations.lock(tx, book.workspace_id)
     # The file is kept while any upload names it, and this one cannot go until the new ones are there.
     given = tx.first("SELECT * FROM uploads WHERE id = %(id)s FOR KEY SHARE", id=book.id)
     if not given:
@@ -63,16 +65,17 @@ def _add(tx: Transaction, book: Book, tiers: Mapping[str, str | None], default_t
         ids[language] = new_id()
         command = ImportBook(language, given.source_language, earlier.get(language), tiers[language])
         claim = given.digest and uploads.claim_of(given.digest, command, given.options)
-        arrival = uploads.Arrival(book.workspace_id, ids[language], claim, False, given.tier, default_tier)
+        arrival = uploads.Arrival(book.workspace_id, ids[language], claim, False, given.tier, api.default_tier)
         if claim and (repeated := arrival.lock(tx)):  # the file was uploaded for this language by itself
             ids[language] = repeated
             continue
         created = True
+        free_work.admit_import(tx, api, book.workspace_id, 0)
         tx.execute(
             """INSERT INTO uploads (id, workspace_id, file_name, source_language, target_language, tier, previous_book_id,
-                                    fingerprint, digest, options, file_id, series_id, created_at)
+                                    fingerprint, digest, options, bytes, file_id, series_id, created_at)
                VALUES (%(id)s, %(workspace)s, %(name)s, %(source_language)s, %(target_language)s, %(tier)s,
-                       %(previous_book_id)s, %(claim)s, %(digest)s, %(options)s, %(file)s,
+                       %(previous_book_id)s, %(claim)s, %(digest)s, %(options)s, %(bytes)s, %(file)s,
                        (SELECT id FROM series WHERE id = %(series)s FOR KEY SHARE), clock_timestamp())""",
             id=ids[language],
             workspace=book.workspace_id,
@@ -80,6 +83,7 @@ def _add(tx: Transaction, book: Book, tiers: Mapping[str, str | None], default_t
             claim=claim,
             digest=given.digest,
             options=given.options,
+            bytes=given.bytes,
             file=book.file_id,
             series=given.series_id,
             **asdict(command),
@@ -101,7 +105,7 @@ async def add_book_languages(
     for language in map(uploads.language, more.target_languages):
         tiers[language] = None if api.catalogue.refusal(chosen, book.source_language, language) else chosen
         uploads.require_offer(api, tiers[language], book.source_language, language)
-    ids, created = await api.run(_add, book, tiers, api.default_tier)
+    ids, created = await api.run(_add, api, book, tiers)
     items = await asyncio.gather(*(uploads.imported(api, actor, book_id) for book_id in ids))
     response.status_code = 202 if any(it.state == "importing" for it in items) else 201 if created else 200
     return _with_totals(items)

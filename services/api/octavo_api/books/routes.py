@@ -74,6 +74,10 @@ _FORM = {
         "series_id": {"type": "string", "description": "The series whose glossary, style and notes it shares."},
         "encoding": {"type": "string", "description": "Of a text file, such as windows-1257. Guessed when absent."},
         "include": {"type": "string", "description": f"Text to translate too, with commas: {', '.join(INCLUDABLE)}."},
+        "holds_rights": {
+            "type": "boolean",
+            "description": "Your word that you have the right to translate it. It is logged.",
+        },
         "tier": {"type": "string", "description": "When absent, the first that has the book's languages."},
     },
 }
@@ -106,6 +110,7 @@ async def upload_book(api: Context, actor: Caller, repeats: Idempotency, request
             text.get("encoding"),
             [kind for given in form.getlist("include") for kind in str(given).replace(",", " ").split()],
             text.get("series_id"),
+            text.get("holds_rights", "").lower() == "true",
         )
         book, created = await uploads.accept(api, actor, repeats, upload)
     if book.state == "importing":

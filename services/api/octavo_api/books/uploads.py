@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
 from octavo_api import commands
+from octavo_api.access import activity, confirmations
 from octavo_api.access.actors import Actor, Permission, requires
 from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
@@ -18,12 +19,14 @@ from octavo_api.editions import store as edition_store
 from octavo_api.guides import store as guide_store
 from octavo_api.guides import typography
 from octavo_api.series import store as series_store
+from octavo_api.shop import free_work
 from octavo_api.web.context import Api
 from octavo_api.web.idempotency import Repeats, fingerprint
 from octavo_api.web.problems import Problem
 from octavo_database import Transaction
 from octavo_documents import text_encoding
 from octavo_documents.omissions import INCLUDABLE
+from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.book_commands import ImportBook
 from octavo_runtime import faults
 from octavo_segments import NOT_IN_XML
@@ -42,6 +45,7 @@ class Upload:
     encoding: str | None = None
     include: Sequence[str] = ()
     series_id: str | None = None
+    holds_rights: bool = False
 
 
 def language(text: str) -> str:
@@ -84,12 +88,23 @@ async def accept(api: Api, actor: Actor, repeats: Repeats, upload: Upload) -> tu
                 if options:
                     await asyncio.to_thread(_store_options, api, new_id, options)
                 faults.point("api.upload.after_store")
-                book_id = await api.run(arrival.create, upload, command, digest, options)
+                size = Path(copy.name).stat().st_size
+                try:
+                    book_id = await api.run(arrival.create, api, upload, command, digest, size, options)
+                except Problem as refusal:
+                    if refusal.status_code < 500:  # or refused files could fill the store for an hour
+                        await api.run(arrival.abandon)
+                    raise
                 faults.point("api.upload.after_commit")
             assert book_id is not None
             created = created and book_id == new_id
             if upload.series_id and not created:
                 await api.run(series_store.join, actor.workspace_id, book_id, upload.series_id)
+            if upload.holds_rights:
+                entry_id = derived_id(book_id, "rights")
+                await api.run(
+                    activity.record, actor.workspace_id, "rights_confirmed", entry_id=entry_id, book_id=book_id
+                )
             return await imported(api, actor, book_id), created
 
 
@@ -177,21 +192,33 @@ class Arrival:
         tx.execute("SELECT pg_advisory_xact_lock(hashtext(%(claim)s))", claim=self.workspace_id + self.claim.hex())
         return self._repeated(tx)
 
+    def abandon(self, tx: Transaction) -> None:
+        tx.execute("UPDATE stagings SET due_at = now() WHERE id = %(id)s", id=self.id)
+
     def create(
-        self, tx: Transaction, upload: Upload, command: ImportBook, digest: str, options: dict[str, object]
+        self,
+        tx: Transaction,
+        api: Api,
+        upload: Upload,
+        command: ImportBook,
+        digest: str,
+        size: int,
+        options: dict[str, object],
     ) -> str:
+        confirmations.lock(tx, self.workspace_id)  # before the claim's lock, as where languages are added
         if repeated := self.lock(tx):
             if repeated != self.id:
-                tx.execute("UPDATE stagings SET due_at = now() WHERE id = %(id)s", id=self.id)
+                self.abandon(tx)
             return repeated
+        free_work.admit_import(tx, api, self.workspace_id, size)
         name = NOT_IN_XML.sub("", upload.name).replace("\\", "/").rpartition("/")[2].strip()[-200:] or "book"
         tx.execute(
             """WITH unstaged AS (DELETE FROM stagings WHERE id = %(id)s),
                     uploaded AS (
                         INSERT INTO uploads (id, workspace_id, file_name, source_language, target_language, tier, fingerprint,
-                                             digest, options, previous_book_id, series_id)
+                                             digest, options, bytes, previous_book_id, series_id)
                         VALUES (%(id)s, %(workspace)s, %(name)s, %(source)s, %(target)s, %(tier)s, %(claim)s,
-                                %(digest)s, %(options)s, %(previous)s,
+                                %(digest)s, %(options)s, %(size)s, %(previous)s,
                                 (SELECT s.id FROM series s JOIN uploads u ON u.series_id = s.id
                                  WHERE u.id = %(previous)s FOR KEY SHARE OF s)))
                INSERT INTO upload_claims VALUES (%(workspace)s, %(claim)s, %(id)s)
@@ -205,6 +232,7 @@ class Arrival:
             claim=self.claim,
             digest=digest,
             options=options,
+            size=size,
             previous=command.previous_book_id,
         )
         inherit(tx, self.id, command.previous_book_id)

@@ -19,7 +19,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from octavo_api.access import sessions
 from octavo_api.access.actors import Actor, Permission
-from octavo_api.access.authentication import admit
+from octavo_api.access.authentication import admit, suspended
 from octavo_api.console.rendering import render
 from octavo_api.members.sign_in import workspaces_of
 from octavo_api.notifications.inbox import count_unread
@@ -109,9 +109,9 @@ class Visit:
             self.set_cookie(response, BROWSER, self.cookie)
         return response
 
-    async def sign_in_page(self, then: str = "") -> Response:
+    async def sign_in_page(self, then: str = "", template: str = "members/sign_in", **context: object) -> Response:
         by_mail = not then.startswith("/operator") and await self.api.run(tasks.mail_is_set_up)
-        return await self.page("members/sign_in", by_mail=by_mail, sign_up=self.api.console.sign_up, next=then)
+        return await self.page(template, by_mail=by_mail, sign_up=self.api.console.sign_up, next=then, **context)
 
     def go(self, path: str, notice: str | None = None) -> Response:
         """The script is told where to go, since a redirect that it followed would use the notice up."""
@@ -146,6 +146,7 @@ class Visit:
             return {"operator": True, "both": CUSTOMER in self.request.cookies}
         return {
             "operator": False,
+            "suspended": self.actor.suspension and suspended(self.api, self.actor.suspension),
             "both": OPERATOR in self.request.cookies,
             "workspace": self.session.name if len(workspaces_of(tx, self.actor)) > 1 else None,
             "wallet": self.actor.may(Permission.SPEND) and read_wallet(tx, self.actor.workspace_id),

@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from octavo_api.console import wording
+from octavo_api.operator.domain.chart import ceiling
 from octavo_api.pages.domain import doubts
 from octavo_api.web.context import Api
 from octavo_documents.languages import direction
@@ -36,6 +37,7 @@ _templates = jinja2.Environment(
 )
 _edition = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir()))))
 _templates.globals["edition"] = _edition.hexdigest()[:10]  # in their addresses, so that no browser keeps old scripts
+_templates.globals["ceiling"] = ceiling
 _templates.globals["doubt_kinds"] = doubts.KINDS
 _templates.globals["sheets"] = {sheet.stem: Markup(sheet.read_text("utf-8")) for sheet in STATIC.glob("*.css")}
 _templates.filters |= {
@@ -58,5 +60,5 @@ def text(template: str, /, **context: object) -> str:
 
 
 def render(api: Api, template: str, /, **context: object) -> HTMLResponse:
-    defaults = {"root": api.prefix, "header": None, "notice": None, "token": "", "path": ""}
+    defaults = {"root": api.prefix, "shop": api.shop, "header": None, "notice": None, "token": "", "path": ""}
     return HTMLResponse(text(template, **defaults | context), headers=_HEADERS)

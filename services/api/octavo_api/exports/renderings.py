@@ -82,7 +82,7 @@ def _blob(book: Book, key: str) -> str:
     return f"books/{book.id}/renderings/{key}"
 
 
-def _is_stored(api: Api, blob: str) -> bool:
+def is_stored(api: Api, blob: str) -> bool:
     try:
         api.blobs.open(blob).content.close()
     except octavo_blobs.Missing:
@@ -101,7 +101,7 @@ async def of_files(api: Api, book: Book, job: str, inputs: Mapping[str, Renderin
             elif "problem" in result:
                 await books.reload(api, book)  # a 404, if it was deleted meanwhile
                 raise Problem(*result["problem"])
-            elif await asyncio.to_thread(_is_stored, api, _blob(book, key)):
+            elif await asyncio.to_thread(is_stored, api, _blob(book, key)):
                 return Rendering(key, _blob(book, key), result)
             else:  # as after the database was restored
                 await api.run(

@@ -8,6 +8,7 @@ from octavo_api.access.actors import Actor, Permission, requires
 from octavo_api.access.sessions import Holder
 from octavo_api.members import addresses
 from octavo_api.notifications import channels
+from octavo_api.shop import free_work
 from octavo_api.web import rate_limits, tasks, unknown_secrets
 from octavo_api.web.context import Api
 from octavo_api.web.domain.buckets import Allowance
@@ -33,13 +34,14 @@ def mail_link(tx: Transaction, api: Api, address: str, destination: str | None) 
         tasks.send_link(tx, address, sessions.link(api, token), lifetime.total_seconds())
 
 
-def _sign_up(tx: Transaction, address: str) -> str:
+def _sign_up(tx: Transaction, api: Api, address: str) -> str:
     member = tx.first(
         """WITH made AS (INSERT INTO workspaces (id, name) VALUES (gen_random_uuid(), %(email)s) RETURNING id)
            INSERT INTO members (email, workspace_id) SELECT %(email)s, id FROM made RETURNING id, workspace_id""",
         email=address,
     )
     channels.set_address(tx, member.workspace_id, address)
+    free_work.welcome(tx, api, member.workspace_id, address)
     return str(member.id)
 
 
@@ -48,7 +50,7 @@ def open_session(tx: Transaction, api: Api, holder: Holder, lifetime: timedelta,
     if link and not sessions.end(tx, link):
         raise Problem(409, "link_used", "That link was used just now. Ask for a new one.")
     if holder.email and not holder.member_id:
-        member_id = addresses.membership(tx, holder.email) or (api.console.sign_up and _sign_up(tx, holder.email))
+        member_id = addresses.membership(tx, holder.email) or (api.console.sign_up and _sign_up(tx, api, holder.email))
         if not member_id:
             raise Problem(403, "not_a_member", "That address is in no workspace now. Ask an owner to invite you.")
         holder = replace(holder, member_id=member_id)

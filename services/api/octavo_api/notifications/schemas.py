@@ -24,6 +24,7 @@ Kind = Literal[
     "top_up_in_review",
     "top_up_failed",
     "top_up_not_credited",
+    "auto_top_up_stopped",
     "refund_succeeded",
     "refund_failed",
     "payment_reversed",

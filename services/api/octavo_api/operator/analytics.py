@@ -8,9 +8,9 @@ from fastapi import Query
 
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import OperatorCaller
-from octavo_api.operator.periods import Since, Until, period
 from octavo_api.operator.schemas import Analytics, Figures, Group
 from octavo_api.web.context import Context
+from octavo_api.web.periods import Since, Until, period
 from octavo_api.web.shapes import NUMBER, Paging, Window
 from octavo_database import Row, Transaction
 

@@ -6,9 +6,9 @@ from typing import Literal
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import OperatorCaller
 from octavo_api.operator import workspaces
-from octavo_api.operator.periods import Since, Until, period
 from octavo_api.operator.schemas import BookCost, Earnings, Margin, Margins, StepCost
 from octavo_api.web.context import Context
+from octavo_api.web.periods import Since, Until, period
 from octavo_api.web.problems import not_found
 from octavo_api.web.shapes import NUMBER, Paging, Window, identifier
 from octavo_database import Row, Transaction

@@ -1,6 +1,16 @@
 """The routes of the operator."""
 
-from octavo_api.operator import analytics, costs, dead_letters, engines, findings, payments, workspaces
+from octavo_api.operator import (
+    analytics,
+    costs,
+    customers,
+    dead_letters,
+    engines,
+    findings,
+    payments,
+    takings,
+    workspaces,
+)
 from octavo_api.operator.schemas import ACCEPTED, Audit, Finding, GrantedCredit, Reconciliation, accepted
 from octavo_api.wallet.schemas import REFUND_ACCEPTED
 from octavo_api.web.routing import Router
@@ -9,6 +19,11 @@ router = Router("Operator")
 
 router.add("POST /admin/workspaces", workspaces.create_workspace, status_code=201)
 router.add("GET /admin/workspaces", workspaces.list_workspaces)
+router.add("GET /admin/workspaces/{workspace_id}", customers.get_workspace_file)
+router.add("GET /admin/workspaces/{workspace_id}/books", customers.list_workspace_books)
+router.add("GET /admin/workspaces/{workspace_id}/entries", customers.list_workspace_entries)
+router.add("PUT /admin/workspaces/{workspace_id}/suspension", customers.suspend_workspace)
+router.add("DELETE /admin/workspaces/{workspace_id}/suspension", customers.restore_workspace)
 router.add(
     "POST /admin/workspaces/{workspace_id}/credits",
     workspaces.grant_credit,
@@ -42,6 +57,7 @@ router.add("POST /admin/dead-letters/{letter_id}/replay", dead_letters.replay_de
 router.add("DELETE /admin/dead-letters/{letter_id}", dead_letters.discard_dead_letter)
 
 router.add("GET /admin/analytics", analytics.get_analytics)
+router.add("GET /admin/takings", takings.get_takings)
 
 router.add("GET /admin/books/{book_id}/cost", costs.get_book_cost)
 router.add("GET /admin/margins", costs.list_margins)

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from octavo_api.invoices.schemas import BillingDetails
+from octavo_api.shop.schemas import Limits
 from octavo_api.wallet.domain.outcomes import State
-from octavo_api.wallet.schemas import Refund, TopUp, Wallet
+from octavo_api.wallet.schemas import AutoTopUp, Refund, TopUp, Wallet
 from octavo_api.web.shapes import Body, Listing, Money, Resource, Text
 from octavo_translation.catalogue import Kind
 
@@ -37,6 +39,45 @@ class WorkspaceSummary(Resource):
     """The address that signs in, or else the one that gets its mail."""
     created_at: datetime
     wallet: Wallet
+    suspension: str | None = Field(None, examples=[None])
+    """Why it is suspended."""
+    erased_at: datetime | None = Field(None, examples=[None])
+
+
+class WorkspaceFile(WorkspaceSummary):
+    people: list[str] = Field(examples=[["editor@example.com"]])
+    billing_details: BillingDetails
+    limits: Limits
+    auto_top_up: AutoTopUp
+
+
+class Suspension(Body):
+    reason: Text = Field(min_length=1, max_length=500, pattern=r"\S", examples=["A rights holder has complained"])
+    """The workspace's people are shown it."""
+
+
+class Takings(Resource):
+    paid: Money
+    """Top-ups, before tax."""
+    refunded: Money
+    disputed: Money
+    net: Money
+    """What was paid, less those two."""
+    revenue: Money
+    """What pages were sold for, granted credit included."""
+    cost: Money
+    margin: Money
+
+
+class DatedTakings(Takings):
+    day: date
+    """By month, its first."""
+
+
+class TakingsOverTime(Listing[DatedTakings]):
+    since: date
+    until: date
+    total: Takings
 
 
 class Credit(Body):

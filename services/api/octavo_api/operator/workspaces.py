@@ -23,6 +23,8 @@ from octavo_payments.money import micros
 CUSTOMERS = """(SELECT w.id AS workspace_id, w.name AS workspace_name, coalesce(o.email, m.address) AS workspace_email
                 FROM workspaces w LEFT JOIN LATERAL (SELECT min(email) AS email FROM owners WHERE workspace_id = w.id) o ON true
                 LEFT JOIN mail_settings m ON m.workspace_id = w.id) customers"""
+SUMMARIES = f"""SELECT w.*, workspace_email AS email, balance_micros, held_micros
+                FROM {CUSTOMERS} JOIN workspaces w ON id = workspace_id LEFT JOIN billing.wallets_view USING (workspace_id)"""
 
 
 def by_id(tx: Transaction, workspace_ids: Iterable[str | None]) -> dict[str, Row]:
@@ -46,7 +48,7 @@ async def create_workspace(
         return await api.run(create, request_id)
 
 
-def _summary(row: Row) -> WorkspaceSummary:
+def summary(row: Row) -> WorkspaceSummary:
     return WorkspaceSummary(**row._mapping, wallet=show_wallet(row))
 
 
@@ -55,13 +57,14 @@ async def list_workspaces(
     api: Context,
     actor: OperatorCaller,
     window: Paging,
-    search: Annotated[Text, Query(description="Part of a name or email address, or an ID.")] = "",
+    search: Annotated[Text, Query(description="Part of a name or of anybody's email address, or an ID.")] = "",
 ) -> Listing[WorkspaceSummary]:
     """Newest first."""
-    query = f"""SELECT w.*, workspace_email AS email, balance_micros, held_micros
-                FROM {CUSTOMERS} JOIN workspaces w ON id = workspace_id LEFT JOIN billing.wallets_view USING (workspace_id)
-                WHERE strpos(lower(concat_ws(' ', name, workspace_email)), lower(%(search)s)) > 0 OR id::text = %(search)s"""
-    return await api.run(window.by_time, query, _summary, search=search)
+    query = f"""{SUMMARIES} WHERE id::text = %(search)s OR strpos(lower(concat_ws(' ', name, workspace_email,
+                    (SELECT string_agg(email, ' ') FROM members WHERE workspace_id = w.id),
+                    (SELECT address FROM mail_settings WHERE workspace_id = w.id),
+                    (SELECT details ->> 'name' FROM billing_details WHERE workspace_id = w.id))), lower(%(search)s)) > 0"""
+    return await api.run(window.by_time, query, summary, search=search)
 
 
 @requires(Permission.OPERATE)

@@ -5,9 +5,9 @@ from typing import Any
 from fastapi import Request
 
 from octavo_api.access.actors import public
-from octavo_api.wallet import provider_webhooks, top_ups
+from octavo_api.wallet import auto_top_ups, provider_webhooks, statement, top_ups
 from octavo_api.wallet import service as wallet
-from octavo_api.wallet.schemas import REFUND_ACCEPTED, Card, Receipt, StatementEntry, TopUp
+from octavo_api.wallet.schemas import REFUND_ACCEPTED, AutoTopUp, Card, Receipt, StatementEntry, TopUp
 from octavo_api.web.context import Context
 from octavo_api.web.problems import ProblemBody
 from octavo_api.web.routing import Router
@@ -18,7 +18,7 @@ router = Router("Wallet")
 router.add("GET /wallet", wallet.get_wallet)
 router.add(
     "GET /wallet/entries",
-    wallet.list_entries,
+    statement.list_entries,
     response_model=Listing[StatementEntry],
     responses={200: {"content": {"text/csv": {}}}},
 )
@@ -27,6 +27,11 @@ router.add("GET /wallet/cards", wallet.list_cards)
 router.add(
     "DELETE /wallet/cards/{card_id}", wallet.remove_card, responses={202: {"model": Card, "description": "Accepted."}}
 )
+
+_ON_ITS_WAY = {202: {"model": AutoTopUp, "description": "Accepted. This is the rule so far."}}
+router.add("GET /wallet/auto-top-up", auto_top_ups.get_auto_top_up)
+router.add("PUT /wallet/auto-top-up", auto_top_ups.set_auto_top_up, responses=_ON_ITS_WAY)
+router.add("DELETE /wallet/auto-top-up", auto_top_ups.end_auto_top_up, responses=_ON_ITS_WAY)
 
 router.add(
     "POST /top-ups",

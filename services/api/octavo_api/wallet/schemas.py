@@ -21,7 +21,7 @@ class Wallet(Resource):
 class StatementEntry(Resource):
     id: str
     time: datetime
-    kind: Literal["top_up", "grant", "charge", "refund", "refund_returned", "reversal", "reversal_returned"]
+    kind: Literal["top_up", "grant", "charge", "refund", "refund_returned", "reversal", "reversal_returned", "lapse"]
     amount: Money
     """Below zero if it left the wallet. The amounts sum to the balance."""
     description: str
@@ -29,12 +29,22 @@ class StatementEntry(Resource):
     book_id: str | None
     top_up_id: str | None
     refund_id: str | None
+    language: str | None = Field(None, examples=["de"])
+    """That a book was translated into."""
+    tier: str | None = Field(None, examples=["standard"])
+    """With commas, if its pages were bought in several."""
 
 
 class PaymentMethods(Resource):
     methods: list[str]
     minimum: Money
     maximum: Money
+    tax_percent: str | None = Field(None, examples=["19"])
+    """What the shop's table adds for this workspace. Null if it has no table, or needs the billing details."""
+    needs_billing_details: bool = False
+    """For the methods that the table applies to."""
+    stripe_tax: bool = False
+    """Whether Stripe adds the tax to a card payment."""
 
 
 class Card(Resource):
@@ -53,7 +63,7 @@ class NewTopUp(Body):
     amount: Dollars
     method: Method
     save_card: bool = False
-    """With `stripe`: the customer agrees that the card be kept, for top-ups that they ask for with `saved_card`."""
+    """With `stripe`: the customer agrees that the card be kept, for top-ups that they ask for, or set to be automatic."""
     card_id: UUID | None = None
     """With `saved_card`: which one. The latest, if none is named."""
 
@@ -66,7 +76,10 @@ class TopUp(Resource):
     message: str = Field(default=WAITING, examples=[WAITING])
     """The outcome, in words for the payer."""
     amount: Money
+    tax: Money = Field(default=0, examples=["0.000000"])
+    """Paid on top of the amount. Where Stripe works it out, it is known once the top-up is confirmed."""
     method: Method
+    automatic: bool = False
     checkout_url: str | None = None
     """Where to pay, while that is possible. A saved card gets one if its bank wants the customer to authenticate."""
     error: str | None = None
@@ -79,6 +92,28 @@ class TopUp(Resource):
     """How much of it could be refunded now."""
     created_at: datetime
     expires_at: datetime | None = None
+
+
+class NewAutoTopUp(Body):
+    below: Dollars = Field(examples=["5.00"])
+    """The card is charged when a book leaves less than this available, and at once if there is less now."""
+    amount: Dollars
+    monthly_limit: Dollars = Field(examples=["100.00"])
+    """The most credit that is bought this way in a calendar month (UTC), before tax."""
+    card_id: UUID | None = None
+    """The latest saved card, if none is named."""
+
+
+class AutoTopUp(Resource):
+    state: Literal["off", "on", "stopped"] = "off"
+    """One that has stopped starts again when it is set again."""
+    below: Money | None = None
+    amount: Money | None = None
+    monthly_limit: Money | None = None
+    this_month: Money = 0
+    card_id: str | None = None
+    message: str | None = Field(None, examples=[None])
+    """Why it has stopped or waits, and what to do."""
 
 
 class NewRefund(Body):

@@ -1,37 +1,20 @@
-"""The balance, the statement, saved cards, and the ways to pay."""
+"""The balance, saved cards, and the ways to pay."""
 
-import csv
-import io
-from typing import Annotated, Literal
-
-from fastapi import Header, Response
+from fastapi import Response
 
 from octavo_api import commands
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
-from octavo_api.wallet.schemas import Card, PaymentMethods, StatementEntry, Wallet
+from octavo_api.wallet.schemas import Card, PaymentMethods, Wallet
 from octavo_api.web.context import Context
 from octavo_api.web.problems import not_found
-from octavo_api.web.shapes import Listing, Paging, identifier
+from octavo_api.web.shapes import Listing, identifier
 from octavo_database import Row, Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import RemoveCard
+from octavo_payments import tax
 from octavo_payments.money import micros
 from octavo_payments.providers import from_environment
-from octavo_segments.cells import guard
-
-_DESCRIPTIONS = {
-    "top_up": "Top-up",
-    "grant": "Credit",
-    "charge": "A deleted book",
-    "refund": "Refund",
-    "refund_returned": "Credit back from a refund that failed",
-    "reversal": "Payment refunded or disputed at the provider",
-    "reversal_returned": "Credit back from a refund or dispute that was undone",
-}
-_STATEMENT = """
-    SELECT s.*, (SELECT coalesce(title, file_name) FROM pipeline.books_view b WHERE b.id = s.book_id) AS title
-    FROM billing.statement_view s WHERE workspace_id = %(id)s"""
 
 
 def show_wallet(row: Row) -> Wallet:
@@ -49,49 +32,22 @@ async def get_wallet(api: Context, actor: Caller) -> Wallet:
     return await api.run(read_wallet, actor.workspace_id)
 
 
-def _entry(row: Row) -> StatementEntry:
-    return StatementEntry(
-        **row._mapping,
-        time=row.created_at,
-        amount=row.amount_micros,
-        description=row.title or row.reason or _DESCRIPTIONS[row.kind],
-        refund_id=row.adjustment_id,
-    )
-
-
-def _as_csv(tx: Transaction, workspace_id: str) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(StatementEntry.model_fields), quoting=csv.QUOTE_ALL)
-    writer.writeheader()
-    for row in tx.all(f"{_STATEMENT} ORDER BY created_at DESC, id DESC", id=workspace_id):
-        cells = _entry(row).model_dump(mode="json")
-        writer.writerow(cells | {"description": guard(cells["description"])})
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
-
-
 @requires(Permission.TOP_UP)
-async def list_entries(
-    api: Context,
-    actor: Caller,
-    window: Paging,
-    format: Literal["json", "csv"] | None = None,
-    accept: Annotated[str, Header(include_in_schema=False)] = "",
-) -> Listing[StatementEntry] | Response:
-    """The statement, newest first. All of a book's charges are one entry, dated by its first job. CSV is not paged."""
-    if format == "csv" or (format is None and accept.startswith("text/csv")):
-        headers = {"Content-Disposition": 'attachment; filename="statement.csv"'}
-        return Response(
-            await api.run(_as_csv, actor.workspace_id), headers=headers, media_type="text/csv; charset=utf-8"
-        )
-    return await api.run(window.by_time, _STATEMENT, _entry, id=actor.workspace_id)
-
-
-@requires(Permission.TOP_UP)
-async def get_payment_methods(actor: Caller) -> PaymentMethods:
-    """The ways to top up that the operator has set up, and the range of amounts."""
+async def get_payment_methods(api: Context, actor: Caller) -> PaymentMethods:
+    """The ways to top up that the operator has set up, the range of amounts, and the tax."""
     providers = from_environment()
     least, most = providers.settings.top_up_min, providers.settings.top_up_max
-    return PaymentMethods(methods=providers.methods, minimum=micros(least), maximum=micros(most))
+    query, shop = "SELECT details FROM billing_details WHERE workspace_id = %(id)s", api.shop.settings
+    row = shop.tax_rates and await api.look_up(query, id=actor.workspace_id)
+    rate = tax.for_buyer(shop, *((row.details["country"], row.details["tax_id"]) if row else (None, None)))
+    return PaymentMethods(
+        methods=providers.methods,
+        minimum=micros(least),
+        maximum=micros(most),
+        tax_percent=f"{rate.percent.normalize():f}" if rate and shop.tax_rates else None,
+        needs_billing_details=rate is None,
+        stripe_tax=shop.stripe_tax,
+    )
 
 
 def read_cards(tx: Transaction, workspace_id: str) -> list[Card]:

@@ -19,6 +19,8 @@ from octavo_api.web.rate_limits import RateLimits
 from octavo_api.web.turns import HeavyTurns, Turns
 from octavo_database import Row, Transaction, transient
 from octavo_messaging.node import Node
+from octavo_payments import shop
+from octavo_payments.settings import FreeWorkSettings
 from octavo_translation import catalogue
 
 P = ParamSpec("P")
@@ -29,6 +31,7 @@ class Api:
     def __init__(self, node: Node) -> None:
         self.node = node
         self.settings = ApiSettings.load()
+        self.shop, self.free_work = shop.load(), FreeWorkSettings.load()
         self.catalogue = catalogue.load()
         self.language_pairs = self.catalogue.pairs()
         self.default_tier = self.catalogue.offers[0].name

@@ -20,7 +20,7 @@ from octavo_api.web.problems import Problem
 HEADER = "Octavo-Ignored"
 # These routes give access or move money. With a field ignored they would give more of it than was asked for.
 _STRICT = re.compile(
-    r"/(keys|members|sign-in-links|sign-in-address|workspaces|webhook-endpoints|notification-settings"
+    r"/(keys|members|sign-in-links|sign-in-address|workspaces?|auto-top-up|webhook-endpoints|notification-settings"
     r"|top-ups|process|retry|redo)(/|$)"
 )
 _NAMES_SHOWN, _NAME_CHARACTERS = 20, 40

@@ -91,7 +91,7 @@ class Window:
     def by_time(
         self,
         tx: Transaction,
-        query: str,
+        query: str | Sequence[str],
         show: Callable[[Row], T],
         /,
         *,
@@ -99,13 +99,17 @@ class Window:
         oldest_first: bool = False,
         **values: object,
     ) -> Listing[T]:
-        """This page of the query's rows, which have an `id` and their time in `column`."""
+        """This page of the query's rows, which have an `id` and their time in `column`. Several queries are merged."""
         time, last = self.after(TIME_AND_ID, (None, None))
         beyond, order = (">", "ASC") if oldest_first else ("<", "DESC")
+        first = f"ORDER BY {column} {order}, id {order} LIMIT %(limit)s"
+        pages = [
+            f"""(SELECT * FROM ({it}) listed
+                 WHERE %(time)s::timestamptz IS NULL OR ({column}, id) {beyond} (%(time)s, %(last)s::uuid) {first})"""
+            for it in ([query] if isinstance(query, str) else query)
+        ]
         rows = tx.all(
-            f"""SELECT * FROM ({query}) listed
-                WHERE %(time)s::timestamptz IS NULL OR ({column}, id) {beyond} (%(time)s, %(last)s::uuid)
-                ORDER BY {column} {order}, id {order} LIMIT %(limit)s""",
+            pages[0] if len(pages) == 1 else f"{' UNION ALL '.join(pages)} {first}",
             time=time,
             last=last,
             limit=self.limit + 1,

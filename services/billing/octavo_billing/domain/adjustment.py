@@ -10,7 +10,7 @@ from octavo_billing.domain.wallet import Wallet
 from octavo_messaging.envelope import Refusal, derived_id
 from octavo_messaging.messages.wallet_events import PaymentRestored, PaymentReversed, RefundFailed, RefundSucceeded
 from octavo_payments.model import Reversal
-from octavo_payments.money import CENT, usd
+from octavo_payments.money import CENT, share, usd
 
 State = Literal["requested", "processing", "succeeded", "failed"]
 _STATES: dict[str, State] = {"pending": "processing", "taken": "succeeded", "returned": "failed"}
@@ -30,6 +30,12 @@ class Adjustment:
     reference: str | None = None
     debited_micros: int = 0
     moves: int = 0
+    tax_micros: int = 0
+    """Goes back to the payer with the amount, and never touches the wallet."""
+
+    @property
+    def total_micros(self) -> int:
+        return self.amount_micros + self.tax_micros
 
 
 def request_refund(
@@ -51,7 +57,16 @@ def request_refund(
             f"At most {usd(most)} of this top-up can be refunded, in whole cents. Credit that is spent, "
             "granted or already refunded cannot be; pause a book to free what it holds.",
         )
-    return _move(wallet, Adjustment(refund_id, top_up.id, "refund", "requested", amount, now))
+    so_far = share(top_up.all_tax_micros, top_up.amount_micros - left + amount, top_up.amount_micros)
+    tax = max(0, so_far - sum(it.tax_micros for it in earlier if it.debited_micros))
+    return _move(wallet, Adjustment(refund_id, top_up.id, "refund", "requested", amount, now, tax_micros=tax))
+
+
+def pay_back(wallet: Wallet, paid: list[tuple[TopUp, list[Adjustment]]], now: datetime) -> list[Adjustment]:
+    """Empties a closed wallet: all that can be is refunded, to the payments in the order given, and grants lapse."""
+    tried = [request_refund(wallet, it, earlier, derived_id(it.id, "closing"), None, now) for it, earlier in paid]
+    wallet.lapse()
+    return [refund for refund in tried if isinstance(refund, Adjustment)]
 
 
 def follow(
@@ -66,11 +81,9 @@ def follow(
         before = Adjustment(adjustment_id, top_up.id, kind, state, 0, asked_at)
     elif (before.state != "requested" and asked_at < before.seen_at) or _overtaken(before, reversal, state):
         return None
-    # A dispute can be for more than the payment, and takes no more credit than that bought.
-    amount = min(reversal.amount_micros, top_up.amount_micros)
-    after = _move(
-        wallet, replace(before, state=state, amount_micros=amount, seen_at=asked_at, reference=reversal.reference)
-    )
+    amount, tax = _credit_and_tax(top_up, known, before, reversal)
+    after = replace(before, state=state, seen_at=asked_at, reference=reversal.reference)
+    after = _move(wallet, replace(after, amount_micros=amount, tax_micros=tax))
     facts = (after.id, after.top_up_id)
     if after.kind != "refund":
         if change := after.debited_micros - before.debited_micros:
@@ -80,6 +93,18 @@ def follow(
     elif state == "failed" != before.state:
         wallet.events.append(RefundFailed(*facts, amount, after_success=before.state == "succeeded"))
     return after
+
+
+def _credit_and_tax(top_up: TopUp, known: list[Adjustment], before: Adjustment, reversal: Reversal) -> tuple[int, int]:
+    """The tax is rounded over all that has gone back, so that the parts of a payment add up to the whole."""
+    paid = top_up.amount_micros + top_up.all_tax_micros
+    total = min(reversal.amount_micros, paid)  # a dispute can be for more than the payment
+    if total == before.total_micros:
+        return before.amount_micros, before.tax_micros
+    others = [it for it in known if it.id != before.id and it.debited_micros]
+    so_far = share(top_up.all_tax_micros, total + sum(it.total_micros for it in others), paid)
+    tax = min(max(0, so_far - sum(it.tax_micros for it in others)), total - CENT) if total else 0
+    return total - tax, tax
 
 
 def _match(known: list[Adjustment], reversal: Reversal) -> Adjustment | None:

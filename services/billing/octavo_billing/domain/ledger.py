@@ -22,6 +22,7 @@ class Kind(StrEnum):
     REFUND_RETURNED = "refund_returned"
     REVERSAL = "reversal"
     REVERSAL_RETURNED = "reversal_returned"
+    LAPSE = "lapse"
 
 
 ROUTES = {
@@ -34,6 +35,7 @@ ROUTES = {
     Kind.REFUND_RETURNED: (Account.PROVIDER, Account.AVAILABLE),
     Kind.REVERSAL: (Account.AVAILABLE, Account.PROVIDER),
     Kind.REVERSAL_RETURNED: (Account.PROVIDER, Account.AVAILABLE),
+    Kind.LAPSE: (Account.AVAILABLE, Account.GRANTS),
 }
 """From which account to which."""
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from decimal import Decimal
+from typing import Any, Literal
 
 from octavo_billing.domain.ledger import Entry, Kind
 from octavo_billing.domain.wallet import Wallet
@@ -10,7 +11,7 @@ from octavo_messaging.messages.wallet_events import TopUpConfirmed, TopUpExpired
 from octavo_payments.model import AUTHENTICATION_REQUIRED, Evidence, Order, Status
 
 State = Literal["pending", "confirmed", "expired", "failed", "needs_review"]
-SECOND_PAYMENT = "second_payment"
+SECOND_PAYMENT, ERASED = "second_payment", "workspace_erased"
 _STRENGTH = {Status.UNREACHABLE: 0, Status.IN_FLIGHT: 2, Status.CLOSED: 3, Status.CONFLICT: 4, Status.PAID: 5}
 
 
@@ -31,6 +32,17 @@ class TopUp(Order):
     checkout_url: str | None = None
     tries: int = 0
     """Calls that billing has begun, counted before they are made."""
+    automatic: bool = False
+    added_tax_micros: int = 0
+    """What the provider added, once it is paid."""
+    tax_percent: Decimal | None = None
+    reverse_charge: bool = False
+    buyer: dict[str, Any] | None = None
+    """The billing details by which the tax was looked up."""
+
+    @property
+    def all_tax_micros(self) -> int:
+        return self.tax_micros + self.added_tax_micros
 
     @property
     def in_review(self) -> bool:
@@ -47,7 +59,7 @@ class TopUp(Order):
         return self.evidence is not None and self.evidence.status in statuses
 
 
-def judge(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: timedelta) -> TopUp:
+def judge(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: timedelta, erased: bool = False) -> TopUp:
     if _concerns_another(top_up, evidence):
         money = evidence.status in (Status.PAID, Status.CONFLICT)
         return _conflict(top_up, evidence, SECOND_PAYMENT) if money else top_up
@@ -61,7 +73,7 @@ def judge(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: time
     if reason := _mismatch(top_up, evidence):
         judged = _conflict(top_up, evidence, reason)
     elif evidence.status is Status.PAID:
-        judged = _paid(top_up, evidence)
+        judged = _conflict(top_up, evidence, ERASED) if erased else _paid(top_up, evidence)
     else:
         judged = _unpaid(_filed(top_up, evidence), evidence, now, in_flight_wait)
     return replace(judged, step_at=_next_step(judged, evidence, now))
@@ -72,7 +84,7 @@ def resolve(top_up: TopUp, *, confirm: bool) -> TopUp:
     state: State = "confirmed" if confirm or top_up.state == "confirmed" else "expired"
     payment = top_up.payment
     if confirm and top_up.evidence and top_up.evidence.reference == top_up.reference:
-        payment = payment or top_up.evidence.payment
+        payment, top_up = payment or top_up.evidence.payment, _with_added_tax(top_up, top_up.evidence)
     step_at = None if state == "confirmed" else top_up.step_at
     return replace(top_up, state=state, reason=None, dismissed=top_up.reason, payment=payment, step_at=step_at)
 
@@ -108,7 +120,7 @@ def _mismatch(top_up: TopUp, evidence: Evidence) -> str | None:
         "top_up_differs": terms.top_up_id != top_up.id,
         "workspace_differs": terms.workspace_id not in (None, top_up.workspace_id),
         "currency_differs": terms.currency != top_up.currency,
-        "amount_differs": terms.amount_micros != top_up.amount_micros,
+        "amount_differs": terms.amount_micros != top_up.due_micros,
         "live_mode_differs": terms.live != top_up.live,
         "customer_differs": top_up.customer not in (None, terms.customer),
         "reversed_before_credit": evidence.reversed_micros > 0,
@@ -123,7 +135,14 @@ def _conflict(top_up: TopUp, evidence: Evidence, reason: str) -> TopUp:
     return replace(top_up, state=state, reason=reason, evidence=replace(evidence, status=Status.CONFLICT))
 
 
+def _with_added_tax(top_up: TopUp, evidence: Evidence) -> TopUp:
+    if evidence.terms is None or top_up.state == "confirmed":
+        return top_up
+    return replace(top_up, added_tax_micros=evidence.terms.added_tax_micros)
+
+
 def _paid(top_up: TopUp, evidence: Evidence) -> TopUp:
+    top_up = _with_added_tax(top_up, evidence)
     if top_up.reason == SECOND_PAYMENT:  # the other payment still needs the operator
         return replace(top_up, state="confirmed", payment=evidence.payment)
     if evidence.from_webhook and top_up.on_file(Status.CONFLICT):  # it may be older, and it shows less than a poll
@@ -167,7 +186,7 @@ def _closed(top_up: TopUp, now: datetime) -> TopUp:
     if top_up.flow == "checkout":
         lost = top_up.checkout_url is None and now < top_up.deadline
         return replace(top_up, state="failed" if lost else "expired", reason="link_lost" if lost else None)
-    if top_up.reason == AUTHENTICATION_REQUIRED and now < top_up.deadline:
+    if top_up.reason == AUTHENTICATION_REQUIRED and now < top_up.deadline and not top_up.automatic:
         return replace(top_up, flow="checkout", reference=None, reason=None, evidence=None, tries=0)
     return replace(top_up, state="failed", reason=(top_up.state == "pending" and top_up.reason) or "card_declined")
 

@@ -30,6 +30,12 @@ class Wallet:
     held_micros: int = 0
     granted_micros: int = 0
     """The part of the balance that the operator gave. It is spent first, and never refunded."""
+    closed: bool = False
+    """Its workspace is erased."""
+    tops_up_below_micros: int | None = None
+    """While automatic top-up is on."""
+    short: bool = False
+    """Whether a book has just left less than that available. A refund or dispute never causes a charge."""
     holds: dict[str, Hold] = field(default_factory=dict)
     """By job, oldest first."""
     entries: list[Entry] = field(default_factory=list)
@@ -60,6 +66,12 @@ class Wallet:
         self.events.append(CreditGranted(amount_micros))
         self.post(Entry(Kind.GRANT, amount_micros, command_id, reason=reason))
 
+    def lapse(self) -> None:
+        """Granted credit ends with its workspace."""
+        if (amount := min(self.granted_micros, self.available_micros)) > 0:
+            self.granted_micros -= amount
+            self.post(Entry(Kind.LAPSE, amount, self.workspace_id))
+
     def post(self, entry: Entry) -> None:
         """Whatever makes credit available wakes the requests that wait for it, oldest first."""
         freed = entry.change(Account.AVAILABLE)
@@ -76,6 +88,7 @@ class Wallet:
         self._fund(hold)
         if hold.state == "waiting":
             self.commands.append((hold.book_id, DeferHold(hold.job_id)))
+            self._note_shortfall()
 
     def _fund(self, hold: Hold) -> None:
         budget = max(0, self.available_micros)  # a wallet in debt still affords what is free
@@ -83,6 +96,11 @@ class Wallet:
             hold.state, hold.remaining_micros, hold.prices_micros = "held", totals[-1], ()
             self.post(Entry(Kind.HOLD, totals[-1], hold.job_id, hold.book_id, hold.job_id))
             self.commands.append((hold.book_id, GrantHold(hold.job_id, pages=len(totals), amount_micros=totals[-1])))
+            if totals[-1]:
+                self._note_shortfall()
+
+    def _note_shortfall(self) -> None:
+        self.short |= self.tops_up_below_micros is not None and self.available_micros < self.tops_up_below_micros
 
     def _capture(self, hold: Hold, page: PageTranslated, event_id: str) -> None:
         # A page that its hold does not cover is the pipeline's fault, and the reconciler's to report. Refusing the event

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     TOP_UP_IN_REVIEW = "top_up_in_review"
     TOP_UP_FAILED = "top_up_failed"
     TOP_UP_NOT_CREDITED = "top_up_not_credited"
+    AUTO_TOP_UP_STOPPED = "auto_top_up_stopped"
     REFUND_SUCCEEDED = "refund_succeeded"
     REFUND_FAILED = "refund_failed"
     PAYMENT_REVERSED = "payment_reversed"
@@ -88,6 +89,11 @@ def _of_book(event: Message[object]) -> Notification | None:
 
 def _of_wallet(event: Message[object]) -> Notification | None:
     match body := event.body:
+        case wallet.AutoTopUpStopped():
+            why = {"amount": dollars(body.amount_micros), "reason": body.reason}
+            return Notification(
+                event.workspace_id, Kind.AUTO_TOP_UP_STOPPED, f"{event.key}/{event.sequence}", None, event.time, why
+            )
         case wallet.TopUpConfirmed():
             kind, subject = Kind.TOP_UP_CONFIRMED, body.top_up_id
         case wallet.TopUpInReview():

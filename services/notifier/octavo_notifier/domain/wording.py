@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from octavo_notifier.domain.notifications import Kind
 from octavo_payments.money import micros, usd
-from octavo_payments.wording import not_credited
+from octavo_payments.wording import auto_top_up_stopped, not_credited
 
 _TITLE_CHARACTERS = 120
 _SUMMARY_LINES = 30
@@ -81,8 +81,8 @@ _WORDING = {
     Kind.TOP_UP_CONFIRMED: Letter(
         "{amount} was added to your wallet",
         "Thank you. Any book that was waiting for this credit goes on by itself.",
-        "See your wallet",
-        _WALLET,
+        "See it, with its invoice",
+        _WALLET + "/top-ups/{top_up_id}",
     ),
     Kind.TOP_UP_IN_REVIEW: Letter(
         "We are checking your top-up of {amount}",
@@ -95,6 +95,9 @@ _WORDING = {
     ),
     Kind.TOP_UP_NOT_CREDITED: Letter(
         "Your top-up of {amount} was not credited", "{not_credited}", "See your wallet", _WALLET
+    ),
+    Kind.AUTO_TOP_UP_STOPPED: Letter(
+        "Your automatic top-up of {amount} has stopped", "{why}", "See your wallet", _WALLET
     ),
     Kind.REFUND_SUCCEEDED: Letter(
         "{amount} is on its way back to you",
@@ -120,9 +123,9 @@ _WORDING = {
         "See your wallet",
         _WALLET,
     ),
-    Kind.TEST: Letter("A test from Octavo", "Notifications reach you here.", "See your inbox", "/notifications"),
+    Kind.TEST: Letter("A test from {shop}", "Notifications reach you here.", "See your inbox", "/notifications"),
     Kind.FINDING: Letter(
-        "Octavo needs you: {check}",
+        "{shop} needs you: {check}",
         "{summary}\n\n{remedy}\n\nSubject: {subject}",
         "See all open findings",
         "/operator",
@@ -144,46 +147,49 @@ def letter(
     title: str | None,
     public_url: str,
     support_email: str | None = None,
+    shop: str = "Octavo",
 ) -> Letter:
     named = one_line(title or "")
-    values = {**data, "book": f"“{named}”" if named else "Your book", "book_id": book_id}
+    values = {**data, "book": f"“{named}”" if named else "Your book", "book_id": book_id, "shop": shop}
     for money in {"amount", "charged"} & data.keys():
         values[money] = usd(micros(Decimal(str(data[money]))))
     if kind is Kind.TOP_UP_NOT_CREDITED:
         values["not_credited"] = not_credited(str(data["top_up_id"]), support_email)
+    if kind is Kind.AUTO_TOP_UP_STOPPED:
+        values["why"] = auto_top_up_stopped(str(data["reason"]))
     it = _WORDING[kind]
     link = public_url.rstrip("/") + it.link.format_map(values)
     return Letter(it.subject.format_map(values), it.body.format_map(values), it.action, link)
 
 
-def summary(letters: Sequence[tuple[Letter, int]], public_url: str) -> Letter:
+def summary(letters: Sequence[tuple[Letter, int]], public_url: str, shop: str = "Octavo") -> Letter:
     """Each letter comes with the number of times that it was told."""
     lines = [it.subject + (f" ({times:,} times)" if times > 1 else "") for it, times in letters[-_SUMMARY_LINES:]]
     earlier = ["These are the latest. Your inbox has them all."] * (len(letters) > _SUMMARY_LINES)
-    subject = f"{sum(times for _, times in letters):,} more notifications from Octavo"
+    subject = f"{sum(times for _, times in letters):,} more notifications from {shop}"
     return Letter(subject, "\n\n".join(lines + earlier), "See your inbox", f"{public_url.rstrip('/')}/notifications")
 
 
 # Anybody can have these sent to anybody, so they hold no word of the sender's.
 _LINKS = {
-    "sign_in": ("Sign in to Octavo", "", "Sign in"),
+    "sign_in": ("Sign in to {shop}", "", "Sign in"),
     "confirm_mail": (
-        "Confirm your address for Octavo",
-        "Somebody asked for Octavo's notifications to be sent to this address. None is sent until you confirm. ",
+        "Confirm your address for {shop}",
+        "Somebody asked for {shop}'s notifications to be sent to this address. None is sent until you confirm. ",
         "Confirm this address",
     ),
     "confirm_sign_in": (
-        "Confirm your new sign-in address for Octavo",
-        "Somebody asked for this address to sign in to their Octavo workspace. ",
+        "Confirm your new sign-in address for {shop}",
+        "Somebody asked for this address to sign in to their {shop} workspace. ",
         "Confirm this address",
     ),
     "invitation": (
-        "You are invited to a workspace on Octavo",
+        "You are invited to a workspace on {shop}",
         "Somebody has invited you to work on their book translations. The link shows who, and in which role. ",
         "See the invitation",
     ),
     "leave_sign_in": (
-        "Confirm that your Octavo sign-in address should change",
+        "Confirm that your {shop} sign-in address should change",
         "Somebody with access to your workspace asked for another address to sign in to it, in place of this one. "
         "Nothing changes unless you confirm. If it was not you, look at your API keys in Settings. ",
         "See the new address",
@@ -191,8 +197,8 @@ _LINKS = {
 }
 
 
-def sign_in(link: str, seconds: float, purpose: str = "sign_in") -> Letter:
-    subject, why, action = _LINKS[purpose]
+def sign_in(link: str, seconds: float, purpose: str = "sign_in", shop: str = "Octavo") -> Letter:
+    subject, why, action = (text.format(shop=shop) for text in _LINKS[purpose])
     lasts = f"{round(seconds / 3600)} hours" if seconds >= 7200 else f"{max(1, round(seconds / 60))} minute(s)"
     lasts = f"{round(seconds / 86_400)} days" if seconds >= 3 * 86_400 else lasts
     return Letter(

@@ -1,9 +1,20 @@
 """Every check, and the duties that look like checks but belong to another service."""
 
-from octavo_reconciler.checks import books, ledger, margins, messages, notifications, payments, system
+from octavo_reconciler.checks import books, ledger, margins, messages, notifications, payments, selling, system
 from octavo_reconciler.registry import CHECKS
 
-__all__ = ["CHECKS", "DUTIES", "books", "ledger", "margins", "messages", "notifications", "payments", "system"]
+__all__ = [
+    "CHECKS",
+    "DUTIES",
+    "books",
+    "ledger",
+    "margins",
+    "messages",
+    "notifications",
+    "payments",
+    "selling",
+    "system",
+]
 
 DUTIES = {
     "expired_leases": ("each service", "Work that a dead process had leased falls due again."),

@@ -25,6 +25,7 @@ OUTCOMES = """(VALUES
     ('TopUpFailed', NULL, 'top_up_failed', 'top_up_id'),
     ('TopUpExpired', 'unpaid_after_review', 'top_up_failed', 'top_up_id'),
     ('TopUpExpired', 'closed_by_operator', 'top_up_not_credited', 'top_up_id'),
+    ('AutoTopUpStopped', NULL, 'auto_top_up_stopped', NULL),
     ('RefundSucceeded', NULL, 'refund_succeeded', 'adjustment_id'),
     ('RefundFailed', NULL, 'refund_failed', 'adjustment_id'),
     ('PaymentReversed', NULL, 'payment_reversed', NULL),

@@ -138,7 +138,9 @@ def provider_drift(page: Page) -> Iterator[Observation]:
     """What a provider says it has kept of a top-up is not what the ledger says."""
     for row in page.rows(f"""
         SELECT t.id, t.workspace_id, t.provider, greatest(p.paid_micros - p.reversed_micros, 0) AS theirs,
-               greatest(l.net, 0) AS ours
+               greatest(l.net + CASE WHEN t.state = 'confirmed' THEN t.tax_micros + t.added_tax_micros ELSE 0 END - (
+                   SELECT coalesce(sum(tax_micros), 0)::bigint FROM billing.adjustments_view
+                   WHERE top_up_id = t.id AND debited_micros > 0), 0) AS ours
         FROM billing.top_ups_view t JOIN polls_view p ON p.top_up_id = t.id, LATERAL (
             SELECT coalesce(sum(amount_micros), 0)::bigint AS net, max(created_at) AS moved_at FROM billing.entries_view
             WHERE top_up_id = t.id AND account = 'available') l

@@ -37,6 +37,10 @@ _REVIEWS = {
         "has a payment for it that belongs to another checkout or charge",
         "Refund the other payment at the provider, or grant it as credit. Then confirm or expire the top-up.",
     ),
+    "workspace_erased": (
+        "has a payment for it, and its workspace was erased first",
+        "Refund it at the provider, and expire it.",
+    ),
     "amount_differs": ("has it for another amount", _COMPARE),
     "currency_differs": ("has it in another currency", _COMPARE),
     "workspace_differs": ("has it for another workspace", _COMPARE),

@@ -5,7 +5,7 @@ import pypdfium2 as pdfium
 from octavo_documents.languages import detect
 from octavo_documents.limits import SPLIT, Limits
 from octavo_documents.model import Unreadable
-from octavo_documents.reading import Reading
+from octavo_documents.reading import OcrNeeded, Reading
 from octavo_documents.sources.pdf.artwork import Artwork, add_bullets, artwork, dots
 from octavo_documents.sources.pdf.clipping import clipped_text
 from octavo_documents.sources.pdf.columns import grid
@@ -49,6 +49,8 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
     if not reading.since(2) and scanned == [0] and len(sheets) > 2 and sheets[0].figures:
         return sheets  # only its cover is a picture
     if missing := [number for number in sorted(scanned + doubtful) if number not in reading.scans]:
+        if reading.most_new_scans is not None and len(missing) > reading.most_new_scans:
+            raise OcrNeeded(len(missing))
         text = [line.text for sheet in sheets for line in sheet.lines]
         try:
             reading.scans |= scanned_pages(

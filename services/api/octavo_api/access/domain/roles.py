@@ -19,7 +19,7 @@ class Permission(Enum):
     ADD_BOOKS = "upload books, or use what all of the workspace's books share"
     TOP_UP = "pay in, or see the statement"
     WITHDRAW = "take money out, or use saved cards"
-    MANAGE = "manage people, keys, mail or webhooks"
+    MANAGE = "manage people, keys, mail, webhooks or the workspace itself"
     OPERATE = "use the operator's routes"
 
 

@@ -10,6 +10,7 @@ from octavo_api.books.tiers import language_choices
 from octavo_api.console.books import add_languages, posted_glossary, posted_languages, titles
 from octavo_api.console.browser import CUSTOMER, Anyone, Customer, signed_in
 from octavo_api.series.service import list_series
+from octavo_api.shop import front, terms
 from octavo_api.web.problems import Problem
 from octavo_api.web.shapes import Window
 
@@ -19,10 +20,12 @@ _SHELF = 30
 
 @router.get("/")
 @public
-async def library(anyone: Anyone, cursor: str | None = None, series: str | None = None) -> Response:
+async def library(anyone: Anyone, cursor: str | None = None, series: str | None = None, words: str = "") -> Response:
     api = anyone.api
     if not (visit := await signed_in(api, anyone.request, CUSTOMER)):
-        return await anyone.sign_in_page()
+        return await anyone.sign_in_page("", "shop/front", **await front.content(api, words))
+    if await terms.are_due(api, visit.actor):
+        return await visit.page("shop/accept")
     sources, targets = await language_choices(api)
     books = await list_books(api, visit.actor, Window(cursor, _SHELF))
     related = await api.run(of_files, visit.actor, [it.file_id for it in books.items], api.default_tier)
@@ -56,6 +59,9 @@ async def delete_rejected(visit: Customer) -> Response:
 async def upload(visit: Customer) -> Response:
     if not (file := visit.file("file")):
         raise Problem(422, "invalid_request", "Choose the book's file first.")
+    await terms.require_accepted(visit.api, visit.actor)
+    if visit.api.shop.terms_version and not visit.field("holds_rights"):
+        raise Problem(422, "invalid_request", "Tick the box to say that you have the right to translate this book.")
     wanted = uploads.Upload(
         file.file,
         file.filename or "",
@@ -65,6 +71,7 @@ async def upload(visit: Customer) -> Response:
         visit.field("previous_book_id") or None,
         visit.field("tier") or None,
         series_id=visit.field("series_id") or None,
+        holds_rights=bool(visit.field("holds_rights")),
     )
     more = posted_languages(visit)
     book, created = await uploads.accept(visit.api, visit.actor, visit.repeats, wanted)

@@ -9,6 +9,7 @@ from octavo_api.members import api_keys, sign_in, sign_in_address
 from octavo_api.members.schemas import Key, NewSignInAddress
 from octavo_api.notifications import channels, deliveries
 from octavo_api.notifications.schemas import KINDS
+from octavo_api.shop import free_work
 from octavo_api.web.shapes import Window, identifier
 
 router = APIRouter()
@@ -27,6 +28,7 @@ async def settings_page(visit: Customer) -> Response:
         **own,
         books=(await actions.list_books(api, visit.actor, Window())).items,
         kinds=KINDS,
+        limits=await free_work.get_limits(api, visit.actor),
         sign_in=await sign_in_address.get_sign_in_address(api, visit.actor),
         mail=await channels.get_notification_settings(api, visit.actor),
         endpoints=(await channels.list_webhook_endpoints(api, visit.actor)).items,

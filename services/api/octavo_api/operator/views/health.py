@@ -1,23 +1,18 @@
 """The operator's pages: how the service is doing, and what needs a person."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Literal
 
 from fastapi import APIRouter, Response
 
 from octavo_api.access.actors import Permission, requires
-from octavo_api.console.amounts import typed_micros
 from octavo_api.console.browser import Operator
-from octavo_api.members import api_keys
-from octavo_api.members.schemas import NewKey
 from octavo_api.operator import dead_letters, findings, payments, workspaces
 from octavo_api.operator.analytics import get_analytics
-from octavo_api.operator.costs import MarginGrouping, get_book_cost, list_margins
-from octavo_api.operator.domain.chart import ceiling
 from octavo_api.operator.engines import list_engines
-from octavo_api.operator.schemas import Credit, NewWorkspace, Remark, Ruling
-from octavo_api.web.shapes import Window, identifier
-from octavo_payments.money import dollars, usd
+from octavo_api.operator.schemas import Remark, Ruling
+from octavo_api.web.shapes import Window
+from octavo_payments.money import usd
 
 router = APIRouter()
 _ROWS, _RECENT = 50, 5
@@ -36,7 +31,7 @@ async def overview(visit: Operator, cursor: str | None = None) -> Response:
     return await visit.page(
         "operator/overview",
         figures=figures,
-        charts=[(name, values, ceiling(max(values.values()))) for name, values in series.items()],
+        series=series,
         findings=open_findings,
         customers=await visit.api.run(workspaces.by_id, [it.workspace_id for it in open_findings.items]),
         refunds=await payments.list_all_refunds(visit.api, visit.actor, Window(limit=_RECENT), figures.since),
@@ -130,64 +125,7 @@ async def discard(visit: Operator, letter_id: str) -> Response:
     return visit.go("/operator/dead-letters", "It is discarded.")
 
 
-@router.get("/operator/workspaces")
-@requires(Permission.OPERATE)
-async def workspaces_page(visit: Operator, cursor: str | None = None, search: str = "") -> Response:
-    found = await workspaces.list_workspaces(
-        visit.api, visit.actor, Window(cursor, _ROWS), search.replace("\0", "").strip()
-    )
-    return await visit.page("operator/workspaces", workspaces=found, search=search)
-
-
-@router.post("/operator/workspaces")
-@requires(Permission.OPERATE)
-async def create_workspace(visit: Operator) -> Response:
-    made = await workspaces.create_workspace(
-        visit.api, visit.actor, NewWorkspace(name=visit.field("name")), visit.repeats
-    )
-    return await visit.page("new_key", name=made.name, key=made.api_key, back="/operator/workspaces")
-
-
-@router.post("/operator/workspaces/{workspace_id}/keys")
-@requires(Permission.OPERATE)
-async def create_key(visit: Operator, workspace_id: str) -> Response:
-    key = await api_keys.create_workspace_key(visit.api, visit.actor, workspace_id, NewKey(name="From the operator"))
-    return await visit.page("new_key", name=key.name, key=key.api_key, back="/operator/workspaces")
-
-
-@router.post("/operator/workspaces/{workspace_id}/credits")
-@requires(Permission.OPERATE)
-async def grant(visit: Operator, workspace_id: str, outcome: Response) -> Response:
-    amount, known = typed_micros(visit.field("amount")), identifier(workspace_id, "workspace")
-    credit = Credit.model_validate({"amount": dollars(amount), "reason": visit.field("reason")})
-    if customer := (await visit.api.run(workspaces.by_id, [known])).get(known):
-        question = f"Give {usd(amount)} to “{customer.workspace_name}”? Credit cannot be taken back."
-        visit.ask(question, "/operator/workspaces")
-    await workspaces.grant_credit(visit.api, visit.actor, known, credit, visit.repeats, outcome)
-    return visit.go_after(outcome, "/operator/workspaces", f"{usd(amount)} is credited.")
-
-
-_MARGIN_ROWS = 50
-Day = date | Literal[""]
-"""A browser sends a field that was left empty."""
-
-
 @router.get("/operator/engines")
 @requires(Permission.OPERATE)
 async def engines_page(visit: Operator) -> Response:
     return await visit.page("operator/engines", engines=(await list_engines(visit.api, visit.actor)).items)
-
-
-@router.get("/operator/margins")
-@requires(Permission.OPERATE)
-async def margins_page(
-    visit: Operator, by: MarginGrouping = "tier", since: Day = "", until: Day = "", cursor: str | None = None
-) -> Response:
-    margins = await list_margins(visit.api, visit.actor, Window(cursor, _MARGIN_ROWS), by, since or None, until or None)
-    return await visit.page("operator/margins", margins=margins, by=by)
-
-
-@router.get("/operator/margins/books/{book_id}")
-@requires(Permission.OPERATE)
-async def book_cost_page(visit: Operator, book_id: str) -> Response:
-    return await visit.page("operator/book_cost", book=await get_book_cost(visit.api, visit.actor, book_id))

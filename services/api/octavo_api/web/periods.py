@@ -1,7 +1,7 @@
-"""The span of days (UTC) that one of the operator's reports covers."""
+"""The span of days (UTC) that a report covers."""
 
 from datetime import date, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 
@@ -10,6 +10,8 @@ from octavo_api.web.problems import Problem
 _USUAL_DAYS = 30
 Since = Annotated[date | None, Query(description=f"The default makes the period {_USUAL_DAYS} days.")]
 Until = Annotated[date | None, Query(description="The last day that is included. The default is today.")]
+Day = date | Literal[""]
+"""In a form: a browser sends a field that was left empty."""
 
 
 def period(since: date | None, until: date | None, today: date) -> tuple[date, date]:

@@ -1,0 +1,1 @@
+"""Billing details, invoices and credit notes."""

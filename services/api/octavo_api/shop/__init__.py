@@ -1,0 +1,1 @@
+"""What a stranger sees, the terms, and what a workspace gets for nothing."""

@@ -1,0 +1,1 @@
+"""Taking all of a workspace away, and erasing it."""
