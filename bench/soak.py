@@ -1,6 +1,7 @@
 """Many seeds of the simulation; then customers buying books on the real stack while its processes and engines fail.
 
-Beside them, people edit one page at once, and a heavy neighbour keeps every shared loop busy.
+Beside them, people edit one page at once, top up automatically and erase their workspaces, and a heavy neighbour keeps
+every shared loop busy.
 """
 
 import argparse
@@ -10,7 +11,6 @@ import sys
 import tempfile
 import threading
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from decimal import Decimal
@@ -19,55 +19,26 @@ from pathlib import Path
 import psutil
 
 from bench.chaos import Chaos
+from bench.chaos_customers import Leavers, Subscriber
 from bench.chaos_shop import Shop
 from bench.editors import Editors
 from bench.neighbour import Neighbour
+from bench.patience import insist, look, start_book
 from tests.plugins.payments import provider_settings
 from tests.simulation.run import run_many
 from tests.standins.coinpayments import CoinPayments
 from tests.standins.stripe import Stripe
 from tests.support import invariants
-from tests.support.customer import Book, prose
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 BOOKS_TO_A_WALLET = 4
-PATIENCE_SECONDS = 900
 QUEUES = ("pipeline.dispatches", *(f"{service}.outbox" for service in ("api", "pipeline", "billing", "reconciler")))
-
-
-def insist(customer, path, **request):
-    """As a careful client does: the same key again until there is an outcome. Any other error is the product's fault."""
-    key = {"Idempotency-Key": str(uuid.uuid4())}
-
-    def ask():
-        time.sleep(0.3)
-        answer = customer.http.post(path, headers=key, **request)
-        return answer.status_code not in (202, 503) and "in_flight" not in answer.text[:300] and answer
-
-    answer = eventually(ask, f"the outcome of {path}", PATIENCE_SECONDS)
-    if not answer.is_success:
-        raise RuntimeError(f"{path}: {answer.status_code} {answer.text}")
-    return answer.json()
-
-
-def look(customer, path, until):
-    def ask():
-        time.sleep(0.5)
-        answer = customer.http.get(path)
-        return answer.status_code != 503 and until(found := answer.raise_for_status().json()) and found
-
-    return eventually(ask, path, PATIENCE_SECONDS)
 
 
 def buy(customer, pages, tier, method, provider):
     """Uploads, starts with whatever the wallet holds, and tops up by the quote, in whole dollars."""
-    mark, paragraphs = prose(pages)
-    file, languages = ("book.txt", "\n\n".join(paragraphs)), {"source_language": "en", "target_language": "de"}
-    book = Book(customer, insist(customer, "/v1/books", files={"file": file}, data=languages | {"tier": tier})["id"])
-    book.mark, book.paragraphs, book.tier = mark, paragraphs, tier
-    book.quote = Decimal(look(customer, book.path, lambda it: it["state"] != "importing")["quote"])
-    insist(customer, f"{book.path}/process")
+    book = start_book(customer, pages, tier)
     book.paid = math.ceil(book.quote)
     link = None
     while not link:  # a coin invoice whose link was lost in a crash is cancelled, and the customer told to start again
@@ -115,20 +86,21 @@ def stays_flat(stack, minutes):
 
 
 @contextmanager
-def others_at_work(stack, neighbour_scale):
+def others_at_work(stack, neighbour_scale, *customers):
     """For as long as the block lasts, which ends with the last fault."""
     editors, heavy, stop = Editors(stack.customer()), stack.customer("10000"), threading.Event()
     neighbour = Neighbour(stack.url, heavy.key, neighbour_scale)
     neighbour.prepare()
-    with ThreadPoolExecutor(2) as threads:
-        running = [threads.submit(it.run, stop) for it in (editors, neighbour)]
+    with ThreadPoolExecutor(2 + len(customers)) as threads:
+        running = [threads.submit(it.run, stop) for it in (editors, neighbour, *customers)]
         try:
             yield
         finally:
             stop.set()
     for it in running:
         it.result()
-    editors.check()
+    for it in (editors, *customers):
+        it.check()
     look(heavy, neighbour.running, lambda it: it["state"] == "complete")
     print(f"The neighbour's book is complete, and it finished {dict(neighbour.done)}")
 
@@ -140,7 +112,8 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart, neighbour_scal
     with Stack(folder, settings, ["--replicas", "2"]) as stack, ThreadPoolExecutor(count + 1) as threads:
         providers["stripe"].webhook_url = f"{stack.url}/v1/webhooks/stripe"
         customers = [stack.customer(credit="0") for _ in range(math.ceil(count / BOOKS_TO_A_WALLET))]
-        with others_at_work(stack, neighbour_scale):
+        stripe = providers["stripe"]
+        with others_at_work(stack, neighbour_scale, Subscriber(stack, stripe, shop), Leavers(stack, stripe, seed)):
             chaos, started, orders = Chaos(stack, shop, seed, seconds_apart), time.monotonic(), []
             storm = threads.submit(chaos.run, faults)
             for number in range(count):  # spread over the faults, so that each finds work under way

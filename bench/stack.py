@@ -1,4 +1,4 @@
-"""How soon the command answers and the local stack is ready, and what the stack takes while idle."""
+"""How soon the command answers and the local stack is ready, and what the stack takes while idle, with an outside engine."""
 
 import statistics
 import subprocess
@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from tests.standins.runpod import KEY, RunPod
 from tests.support.stack import Stack
 
-STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 10, 20
+STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 30, 30
 
 
 def help_seconds():
@@ -25,9 +26,7 @@ def cpu_seconds(processes):
 
 
 def megabytes(processes):
-    """One process's resident size. Several share memory, as PostgreSQL's do, so there each counts its share."""
-    if len(processes) == 1:
-        return processes[0].memory_info().rss / 1e6
+    """The proportional set size: memory that several processes share is divided among them."""
     sizes = [process.memory_full_info() for process in processes if process.is_running()]
     return sum(getattr(size, "pss", size.rss) for size in sizes) / 1e6
 
@@ -62,13 +61,13 @@ def report(stack):
     for name, (cpu, memory, cores) in rows.items():
         at = f"{began[name]:.1f} s" if name in began else ""
         print(f"{name:<12} {at:>8} {cpu:14.1f} s {memory:9.0f} MB {cores:16.1%}")
-    print("Targets when idle: 200 MB for each of our services, 2,000 MB in all, and almost no CPU.")
+    print("Targets when idle: 550 MB and 4% of a core in all.")
 
 
 def main():
     print(f"octavo --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s (target: 0.3)")
-    with TemporaryDirectory() as folder:
-        stack, warm = Stack(Path(folder), {}), []
+    with TemporaryDirectory() as folder, RunPod() as endpoint:
+        stack, warm = Stack(Path(folder), {"OCTAVO_RUNPOD_URL": endpoint.url, "OCTAVO_RUNPOD_API_KEY": KEY}), []
         try:
             print(f"octavo up, in a new home: ready in {start_seconds(stack):.1f} s")
             for _ in range(STARTS):
@@ -76,7 +75,7 @@ def main():
                 warm.append(start_seconds(stack))
             each = ", ".join(f"{seconds:.1f}" for seconds in warm)
             print(
-                f"octavo up, in the same home again: {statistics.median(warm):.1f} s (target: 15), the median of {each}"
+                f"octavo up, in the same home again: {statistics.median(warm):.1f} s (target: 7), the median of {each}"
             )
             report(stack)
         finally:

@@ -30,7 +30,7 @@ from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
         series.series,
         *editions.defaults("/v1", "metadata-defaults"),
         tiers.tiers,
-        *(run.up, run.serve, run.migrate, run.prepare),
+        *(run.up, run.serve, run.migrate, run.prepare, run.backup, run.restore),
         *(tools.doctor, tools.completion, tools.api),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

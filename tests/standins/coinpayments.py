@@ -120,6 +120,7 @@ class CoinPayments(PaymentProvider):
         self.invoices[invoice_id] = {
             "id": invoice_id,
             "invoiceId": asked["invoiceId"],
+            "customData": asked.get("customData"),
             "created": datetime.now(UTC).isoformat(),
             "status": "unpaid",
             "currency": {"id": asked["currency"]},

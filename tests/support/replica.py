@@ -5,7 +5,6 @@ import sys
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx
-import psutil
 
 from octavo.local.ports import Ports
 from tests.support.waiting import eventually
@@ -14,7 +13,7 @@ from tests.support.waiting import eventually
 @contextmanager
 def api_replicas(stack, count=1, **settings):
     """Their URLs. `{url}` in a setting is the first one's."""
-    environment = psutil.Process(stack.info["pids"]["api"]).environ()
+    environment = stack.environment_of("api")
     del environment["OCTAVO_FAULT_FOLDER"]
     with ExitStack() as running, closing(Ports()) as free:
         ports = [free.choose(None) for _ in range(count)]

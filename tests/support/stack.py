@@ -69,6 +69,11 @@ class Stack:
     def url_of(self, child):
         return f"http://127.0.0.1:{self.info['ports'][child]}"
 
+    def environment_of(self, service):
+        """A forked service shows only what `octavo up` was given."""
+        own = self.info.get("settings", {}) | {"OCTAVO_PORT": str(self.info["ports"][service])}
+        return psutil.Process(self.info["pids"][service]).environ() | own
+
     def customer(self, credit="100"):
         return Customer(self, credit)
 
@@ -118,7 +123,7 @@ class Stack:
     @contextmanager
     def replaced(self, service, prelude="", **settings):
         """Inside the block the only replica of the service is one with these settings, which first runs `prelude`."""
-        environment = psutil.Process(self.info["pids"][service]).environ() | settings
+        environment = self.environment_of(service) | settings
         code = f"{prelude}\nfrom octavo_{service}.main import main\nmain()"
         with self.down(service, number=SIGTERM), (self.home / "logs" / f"{service}-replaced.log").open("a") as log:
             process = subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=log, stderr=log)

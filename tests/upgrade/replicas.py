@@ -5,17 +5,12 @@ import subprocess
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx
-import psutil
 
 from octavo.local.ports import LOOPBACK, Ports
 from tests.support.waiting import eventually
 
 # Those of the first release. A service that is added later has no old replica.
 SERVICES = ("api", "pipeline", "billing", "notifier", "reconciler", "analytics")
-
-
-def environment_of(stack, service):
-    return psutil.Process(stack.info["pids"][service]).environ()
 
 
 @contextmanager
@@ -26,7 +21,7 @@ def old_replicas(stack, python, services=SERVICES):
         for service in services:
             port = free.choose()
             log = running.enter_context((stack.home / "logs" / f"{service}-old.log").open("a"))
-            environment = environment_of(stack, service) | {"OCTAVO_PORT": str(port)}
+            environment = stack.environment_of(service) | {"OCTAVO_PORT": str(port)}
             command = [python, "-m", "octavo", "serve", service]
             processes[service] = running.enter_context(
                 subprocess.Popen(command, env=environment, stdout=log, stderr=log)

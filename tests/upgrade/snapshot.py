@@ -69,7 +69,8 @@ def downloads(books):
 
 def _contents(file):
     if file.startswith(b"%PDF"):
-        return _words(" ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(file)))
+        text = _words(" ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(file)))
+        return re.sub(r"( \.)+ (?=\d)", " ", text)  # the dots that lead to a page's number in the contents
     if file.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(file)) as archive:
             parts = {name: archive.read(name) for name in archive.namelist()}

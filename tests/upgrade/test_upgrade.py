@@ -34,6 +34,7 @@ def runpod():
 def stripe():
     with closing(Stripe()) as provider:
         provider.sends_webhooks = False
+        provider.managed_payments = provider.automatic_tax = False  # the first release does not turn them off
         yield provider
 
 
@@ -180,7 +181,7 @@ def assert_migrates(python, environment):
 def roll_back(stack, runpod, old, old_urls, workspace):
     """As Helm does it: the new replicas go, the old ones stay, and the database is left as it is."""
     book, before = half_run_book(stack, runpod), at_rest(stack, workspace)
-    environment = replicas.environment_of(stack, "api")
+    environment = stack.environment_of("api")
     pdf = stack.customer().upload(small_books()["lamp.pdf"], "lamp.pdf")
     pdf.translate()
     with stack.not_restarted(*replicas.SERVICES):
@@ -265,4 +266,4 @@ def test_each_service_of_the_last_release_works_among_todays_and_its_stack_start
         assert replicas.failed_statements(own) == []
         # Today's code will be rolled back to in its turn.
         assert own.sql("UPDATE billing.octavo_billing_revisions SET version_num = version_num || '_next'")
-        assert_migrates(own.python, replicas.environment_of(own, "api"))
+        assert_migrates(own.python, own.environment_of("api"))

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+from pathlib import Path
 
 import click
 
@@ -31,8 +32,15 @@ def serve(name: str) -> None:
     importlib.import_module(f"octavo_{name}.main").main()
 
 
+_AFTER_A_RESTORE = (
+    "UPDATE billing.invoice_counters SET counted_in = NULL",
+    "UPDATE reconciler.listings SET due_at = now()",
+)
+
+
 @click.command()
-def migrate() -> None:
+@click.option("--restored", is_flag=True, help="The database is from a backup: begin a new series of invoice numbers.")
+def migrate(restored: bool) -> None:
     """Bring the database and the topics up to date."""
     from confluent_kafka import KafkaException
     from sqlalchemy.exc import OperationalError
@@ -40,11 +48,31 @@ def migrate() -> None:
     from octavo_messaging import setup
 
     try:
-        setup.migrate(WITH_SCHEMA)
+        setup.migrate(WITH_SCHEMA, _AFTER_A_RESTORE if restored else ())
     except OperationalError as error:
         raise OctavoError(f"PostgreSQL failed: {error.orig}\nCheck the server and OCTAVO_DATABASE_URL.") from None
     except (KafkaException, TimeoutError) as error:
         raise OctavoError(f"Kafka failed: {error}\nCheck the brokers and the OCTAVO_KAFKA* settings.") from None
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Save the local stack's database, files and keys. It may be running."""
+    from octavo.local import backups
+
+    backups.save(file)
+    click.echo(file)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Make the local stack's home from a backup. What the home had is set aside, not deleted."""
+    from octavo.local import backups
+
+    aside = backups.restore(file)
+    click.echo(f"Restored. Start it with `octavo up`.{f' The earlier data is in {aside}.' if aside else ''}")
 
 
 @click.command()

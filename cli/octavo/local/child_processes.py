@@ -7,37 +7,51 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-# The shell becomes the program, leaving a watcher in its process group. The watcher reads a pipe that only our
-# process can write to, so the read ends when we do. Unlike prctl, this works on macOS and across a change of user.
+# A watcher in the program's process group reads a pipe that only our process can write to, so the read ends when we do.
+# Unlike prctl, this works on macOS and across a change of user.
 _WATCHER = """
-stop=$1; shift
-{ (
+{{ (
     trap '' INT TERM
     read -r _ <&9
-    kill -"$stop" $$
-    for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do kill -0 $$ || break; sleep 0.25; done
+    kill -{stop} {pid}
+    for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do kill -0 {pid} || break; sleep 0.25; done
     kill -KILL 0
-) >/dev/null 2>&1 & } 9<&0
-exec "$@" </dev/null
+) >/dev/null 2>&1 & }} 9<&0
 """
 
 
+class Process(Protocol):
+    pid: int
+    returncode: int | Any
+
+    def send_signal(self, number: int, /) -> None: ...
+
+    def wait(self, timeout: float | None = None) -> int: ...
+
+
 @cache
-def _parent_pipe() -> int:
+def parent_pipe() -> int:
     return os.pipe()[0]
+
+
+def watch_parent(pipe: int) -> None:
+    """For a fork, which `spawn` has given no watcher."""
+    subprocess.run(["/bin/sh", "-c", _WATCHER.format(stop="TERM", pid=os.getpid())], stdin=pipe, check=True)
 
 
 def spawn(
     command: Sequence[str | Path], stop: signal.Signals = signal.SIGTERM, **options: Any
 ) -> subprocess.Popen[bytes]:
     """Starts the program in a session of its own, so that Ctrl-C reaches us alone. End it with `reap`."""
-    wrapped = ["/bin/sh", "-c", _WATCHER, "octavo-watcher", stop.name.removeprefix("SIG"), *command]
-    return subprocess.Popen(wrapped, stdin=_parent_pipe(), start_new_session=True, **options)
+    script = _WATCHER.format(stop=stop.name.removeprefix("SIG"), pid="$$") + 'exec "$@" </dev/null'
+    return subprocess.Popen(
+        ["/bin/sh", "-c", script, "octavo-watcher", *command], stdin=parent_pipe(), start_new_session=True, **options
+    )
 
 
-def ended(process: subprocess.Popen[bytes]) -> bool:
+def ended(process: Process) -> bool:
     """Not `poll`: a KeyboardInterrupt inside that can leave its lock taken, and `wait` then hangs for ever."""
     if process.returncode is None:
         with suppress(ChildProcessError):  # an interrupted call has collected it already
@@ -48,7 +62,7 @@ def ended(process: subprocess.Popen[bytes]) -> bool:
     return True
 
 
-def reap(process: subprocess.Popen[bytes], patience_seconds: float = 0) -> int:
+def reap(process: Process, patience_seconds: float = 0) -> int:
     """Waits that long for the program to end, then kills whatever is left of its process group."""
     try:
         with suppress(subprocess.TimeoutExpired):

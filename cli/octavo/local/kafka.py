@@ -21,7 +21,17 @@ _LOGGING = Path(__file__).with_name("log4j2.properties")
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 _CLUSTER_ID = "b2N0YXZvLWxvY2FsLTAwMQ"
 # A quick start and a small footprint matter more here than the last of a warmed-up broker's speed.
-_JVM = ("-Xms64m", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError")
+_JVM = (
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:TrimNativeHeapInterval=20000"),  # from Java 17.0.9
+    *("-Xms32m", "-Xmn8m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+    *(
+        "-XX:MinHeapFreeRatio=10",
+        "-XX:MaxHeapFreeRatio=30",
+        "-XX:CICompilerCount=1",
+        "-XX:-UsePerfData",
+        "-XX:+ExitOnOutOfMemoryError",
+    ),
+)
 _PROPERTIES = {
     "process.roles": "broker,controller",
     "node.id": "1",
@@ -34,10 +44,16 @@ _PROPERTIES = {
     "transaction.state.log.min.isr": "1",
     "group.initial.rebalance.delay.ms": "0",
     "group.min.session.timeout.ms": "1000",
-    "log.cleaner.dedupe.buffer.size": "8388608",
+    "log.cleaner.dedupe.buffer.size": "2097152",
+    "num.io.threads": "2",
+    "num.network.threads": "1",
+    "background.threads": "2",
+    "group.coordinator.threads": "1",
+    "log.cleaner.io.buffer.size": "65536",
+    "metric.reporters": "",
     "metadata.max.idle.interval.ms": "0",
     # After a crash the broker may register again only when its earlier session has run out.
-    "broker.heartbeat.interval.ms": "1000",
+    "broker.heartbeat.interval.ms": "1500",
     "broker.session.timeout.ms": "4000",
 }
 
@@ -125,4 +141,10 @@ def broker(
         on_empty()
 
     command = [*jvm, "kafka.Kafka", "server.properties"]
-    return Child("kafka", command, lambda: listening(port), {"cwd": folder}, before_start=prepare)
+    return Child(
+        "kafka",
+        command,
+        lambda: listening(port),
+        {"cwd": folder, "env": os.environ | {"MALLOC_ARENA_MAX": "1"}},
+        before_start=prepare,
+    )

@@ -66,10 +66,14 @@ def find_programs(major: int | None = None) -> Path:
     return programs
 
 
-def server(folder: Path, port: int, password: str) -> Child:
+def programs_for(folder: Path) -> Path:
+    """Data can be read only by the major version that wrote it."""
     version = folder / "data/PG_VERSION"
-    # Data can be read only by the major version that wrote it.
-    programs = find_programs(int(version.read_text()) if version.exists() else None)
+    return find_programs(int(version.read_text()) if version.exists() else None)
+
+
+def server(folder: Path, port: int, password: str) -> Child:
+    version, programs = folder / "data/PG_VERSION", programs_for(folder)
     folder.mkdir(mode=0o700, exist_ok=True)
     options: dict[str, Any] = _account() | {"env": {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}}
     seen_as = folder

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from octavo.errors import OctavoError
-from octavo.local import child_processes, kafka, postgres
+from octavo.local import child_processes, forks, kafka, postgres
 from octavo.local.home import Home
 from octavo.local.ports import LOOPBACK, Ports
 from octavo.local.supervisor import Child, Supervisor
@@ -27,6 +27,7 @@ _SERVERS = ("kafka", "postgres")
 _NEVER_REPLICATED = ("worker", "analytics")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _USUAL_PORT = 8000
+_OCTAVO = () if forks.AVAILABLE else OCTAVO
 
 
 def up(*, replicas: int, without: Collection[str], quiet: bool) -> None:
@@ -93,10 +94,15 @@ class _Stack:
             self._use_local_worker(download="worker" in services)
         else:
             services = [name for name in services if name != "worker"]
-        self._prepare_servers()
+        if not forks.AVAILABLE:
+            self._prepare_servers()
+        prepared, preparing = os.pipe()  # forks load their code meanwhile
         for service in services:
             for number in range(1, 2 if service in _NEVER_REPLICATED else replicas + 1):
-                self._add_service(service, service if number == 1 else f"{service}-{number}")
+                self._add_service(service, service if number == 1 else f"{service}-{number}", prepared)
+        if forks.AVAILABLE:
+            self._prepare_servers()
+        os.close(preparing)
         self._home.remember(ports=self._home.remembered().get("ports", {}) | self._ports)
         self._supervisor.wait_for_all()
         admin_key = environment["OCTAVO_ADMIN_KEY"]
@@ -111,6 +117,7 @@ class _Stack:
             "database_url": environment["OCTAVO_DATABASE_URL"],
             "ports": self._ports,
             "logs": str(self._home.logs),
+            "settings": {name: value for name, value in environment.items() if value != os.environ.get(name)},
         }
 
     def publish(self, description: dict[str, Any]) -> None:
@@ -155,8 +162,10 @@ class _Stack:
         if database := self._supervisor.children.get("postgres"):
             self._supervisor.wait_until(database.ready, database.name)
         self._migrate()
-        self._supervisor.wait_for_all()
+        for child in [it for name, it in self._supervisor.children.items() if name in (*_SERVERS, "migrate")]:
+            self._supervisor.wait_until(child.ready, child.name)
         self._migrated = True
+        self._home.remember(restored=False)
 
     def _topics_lost(self) -> None:
         if self._migrated:
@@ -166,9 +175,12 @@ class _Stack:
         def done() -> bool:
             return "migrate" not in self._supervisor.children
 
-        self._supervisor.add(Child("migrate", [*OCTAVO, "migrate"], done, {"env": self._environment}, once=True))
+        command = [*_OCTAVO, "migrate", *["--restored"] * bool(self._home.remembered().get("restored"))]
+        self._supervisor.add(
+            Child("migrate", command, done, {"env": self._environment}, once=True, forked=forks.AVAILABLE)
+        )
 
-    def _add_service(self, service: str, name: str) -> None:
+    def _add_service(self, service: str, name: str, prepared: int) -> None:
         def ready() -> bool:
             try:
                 return self._http.get(f"{self._url(name)}/readyz").is_success
@@ -176,7 +188,8 @@ class _Stack:
                 return False
 
         address = {"OCTAVO_HOST": self._host(name), "OCTAVO_PORT": str(self._port(name))}
-        self._supervisor.add(Child(name, [*OCTAVO, "serve", service], ready, {"env": self._environment | address}))
+        options = {"env": self._environment | address} | ({"after": prepared} if forks.AVAILABLE else {})
+        self._supervisor.add(Child(name, [*_OCTAVO, "serve", service], ready, options, forked=forks.AVAILABLE))
 
     def _host(self, name: str) -> str:
         """Only the API follows OCTAVO_HOST: nothing else should be reached from another machine."""

@@ -4,7 +4,6 @@ import os
 import select
 import shutil
 import signal
-import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,13 +11,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from octavo.errors import BAD_SETTING_EXIT_CODE, OctavoError
-from octavo.local import child_processes
+from octavo.local import child_processes, forks
 from octavo.local.home import Home
 from octavo.output import say
 from octavo.settings import CommandSettings
 from octavo_runtime.backoff import backoff
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.05
 _QUIET_TICK_SECONDS = 2
 _STOP_SECONDS = 20
 _HEALTHY_SECONDS = 15
@@ -40,7 +39,9 @@ class Child:
     before_start: Callable[[], None] = lambda: None
     once: bool = False
     """A task: it is run until it succeeds."""
-    process: subprocess.Popen[bytes] | None = None
+    forked: bool = False
+    """Its command is then the arguments of `octavo`."""
+    process: child_processes.Process | None = None
     started_at: float = 0
     due_at: float = 0
     crashes: int = 0
@@ -116,7 +117,10 @@ class Supervisor:
         child.before_start()
         options = child.options | {"pass_fds": (self._lock, *child.options.get("pass_fds", ()))}
         with self.log(child.name).open("ab") as log:
-            child.process = child_processes.spawn(child.command, child.stop, stdout=log, stderr=log, **options)
+            if child.forked:
+                child.process = forks.start(list(map(str, child.command)), stdout=log, **options)
+            else:
+                child.process = child_processes.spawn(child.command, child.stop, stdout=log, stderr=log, **options)
         child.started_at = time.monotonic()
 
     def _exited(self, child: Child, code: int) -> None:

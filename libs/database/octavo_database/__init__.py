@@ -4,7 +4,9 @@ Parameters are written `%(name)s`. UUIDs are strings on both sides. A dict is se
 For many rows, pass `columns(...)` to one statement over `unnest`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -23,6 +25,7 @@ __all__ = ["Database", "Jsonb", "Row", "Transaction", "columns", "records", "tra
 
 Row: TypeAlias = Any
 """Has the columns of its query as attributes."""
+_POOLED_IDLE_SECONDS = 20
 
 
 class Transaction:
@@ -101,13 +104,25 @@ def transient(error: BaseException) -> bool:
     return isinstance(error, sqlalchemy.exc.TimeoutError | psycopg.OperationalError | OSError)
 
 
+def _note_return(_connection: object, entry: sqlalchemy.pool.ConnectionPoolEntry) -> None:
+    entry.info["returned_at"] = time.monotonic()
+
+
+def _refuse_if_ending(_connection: object, entry: sqlalchemy.pool.ConnectionPoolEntry, _proxy: object) -> None:
+    """The server ends a pooled connection that stays unused, since each costs it megabytes. The pool then makes another."""
+    if time.monotonic() - entry.info.pop("returned_at", math.inf) > _POOLED_IDLE_SECONDS:
+        raise sqlalchemy.exc.DisconnectionError
+
+
 class Database:
     def __init__(self, schema: str, settings: DatabaseSettings | None = None) -> None:
         self.schema = schema
         self.settings = settings or DatabaseSettings.load()
+        self.listen: Callable[[str, Callable[[str], None]], None] = lambda _channel, _callback: None
+        """A `Listener` puts its own `on` here."""
         self._engine = sqlalchemy.create_engine(
             "postgresql+psycopg://",
-            creator=self.connect,
+            creator=lambda: self.connect(idle_seconds=_POOLED_IDLE_SECONDS + 5),
             pool_size=self.settings.database_connections,
             max_overflow=0,
             pool_timeout=20,
@@ -115,8 +130,10 @@ class Database:
             hide_parameters=True,
             use_native_hstore=False,
         )
+        sqlalchemy.event.listen(self._engine, "checkin", _note_return)
+        sqlalchemy.event.listen(self._engine, "checkout", _refuse_if_ending)
 
-    def connect(self) -> psycopg.Connection[Any]:
+    def connect(self, idle_seconds: int = 0) -> psycopg.Connection[Any]:
         connection = psycopg.connect(
             self.settings.database_url.get_secret_value(),
             application_name=f"octavo-{self.schema}",
@@ -130,6 +147,7 @@ class Database:
         session = sql.SQL("""
             SET search_path = {schema}; SET timezone = 'UTC'; SET jit = off;
             SET idle_in_transaction_session_timeout = {idle}; SET statement_timeout = {statement};
+            SET idle_session_timeout = {session};
             -- Queues swing between empty and long, and a plan kept from the one is ruinous on the other.
             SET plan_cache_mode = force_custom_plan;
             SELECT set_config('role', rolname, false) FROM pg_roles WHERE rolname = {role} AND pg_has_role(oid, 'MEMBER')
@@ -137,6 +155,7 @@ class Database:
             schema=sql.Identifier(self.schema),
             idle=round(self.settings.transaction_idle_seconds * 1000),
             statement=round(self.settings.statement_seconds * 1000),
+            session=idle_seconds * 1000,
             role=f"octavo_{self.schema}",
         )
         connection.execute(session)

@@ -17,6 +17,7 @@ READERS = {
     "api.pending_commands_view": "billing pipeline reconciler",
     "api.series_guides_view": "pipeline",
     "api.webhook_endpoints_view": "notifier",
+    "api.workspaces_view": "reconciler",
     "billing.adjustments_view": "api reconciler",
     "billing.auto_top_ups_view": "api reconciler",
     "billing.book_charges_view": "api",

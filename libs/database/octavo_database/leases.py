@@ -2,21 +2,37 @@
 
 The table needs `id`, `due_at timestamptz` (indexed; NULL is never) and `lease_id uuid`. Leasing a row moves `due_at` to the
 lease's end, so the work of a dead process simply falls due again. To hurry a row along, set `due_at = now()` where `lease_id`
-is NULL.
+is NULL. A trigger announces every row that becomes free and due, so a process with nothing due need not poll.
 """
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from octavo_database import Database, Row, Transaction, columns
-from octavo_runtime.service import Service
+from octavo_runtime.service import IDLE, Idle, Service
 
 log = logging.getLogger(__name__)
+CHANNEL = "leases"
+_TABLES = """
+    SELECT attrelid::regclass::text FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+    WHERE attname IN ('id', 'due_at', 'lease_id') AND relkind = 'r' AND relnamespace::regnamespace::text = ANY(%(schemas)s)
+      AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND tgname = 'announce_due')
+    GROUP BY attrelid HAVING count(*) = 3"""
+
+
+def announce_due_rows(tx: Transaction, schemas: Sequence[str], shared: str) -> None:
+    """For `octavo migrate`: gives the trigger to each table of leased rows."""
+    tx.execute(f"""
+        CREATE OR REPLACE FUNCTION {shared}.announce_due() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN PERFORM pg_notify('{CHANNEL}', TG_TABLE_SCHEMA || '.' || TG_TABLE_NAME); RETURN NULL; END $$""")
+    for table in tx.values(_TABLES, schemas=list(schemas)):
+        tx.execute(f"""CREATE TRIGGER announce_due AFTER INSERT OR UPDATE OF due_at, lease_id ON {table} FOR EACH ROW
+                       WHEN (NEW.lease_id IS NULL AND NEW.due_at IS NOT NULL) EXECUTE FUNCTION {shared}.announce_due()""")
 
 
 class LeaseLost(Exception):
@@ -54,7 +70,7 @@ class LeasedWork:
     """Runs `work` on due rows, so many at once. If it raises, its lease runs out and the row is tried again.
 
     `candidates` replaces the query that picks due rows, to order or ration them; it selects `id`, takes `%(limit)s` and ends
-    in `FOR UPDATE SKIP LOCKED`. Pass `wake` to a listener to start new rows at once.
+    in `FOR UPDATE SKIP LOCKED`.
     """
 
     def __init__(
@@ -80,14 +96,16 @@ class LeasedWork:
         self._poll_seconds = poll_seconds
         self._loop = service.loop(table, self._step, every=poll_seconds, close=self._threads.shutdown)
         self.wake = self._loop.wake
+        self._idle_seconds, own = service.settings.idle_seconds, (f"{database.schema}.{table}", "")
+        database.listen(CHANNEL, lambda name: self.wake() if name in own else None)
 
-    def _step(self) -> None:
+    def _step(self) -> Idle | None:
         with self._lock:
             held = [lease.row for lease in self._held.values()]
         if time.monotonic() - self._renewed > self._seconds / 4:
             self._renew(held)
         if len(held) >= self._concurrency:
-            return
+            return None
         with self._database.transaction() as tx:
             rows = tx.all(
                 f"""WITH due AS MATERIALIZED ({self._candidates})
@@ -96,12 +114,15 @@ class LeasedWork:
                 limit=self._concurrency - len(held),
                 seconds=self._seconds,
             )
+            soon = f"SELECT true FROM {self._table} WHERE due_at < now() + %(seconds)s * interval '1s' LIMIT 1"
+            idle = not (held or rows or tx.value(soon, seconds=self._idle_seconds))
         for row in rows:
             lease = Lease(self._database, self._table, row)
             with self._lock:
                 self._held[row.lease_id] = lease
             self._threads.submit(self._run, lease)
         self._loop.every = min(self._poll_seconds, self._seconds / 4) if held or rows else self._poll_seconds
+        return IDLE if idle else None
 
     def _renew(self, held: list[Row]) -> None:
         if held:

@@ -1,5 +1,6 @@
 """Wake-ups through LISTEN/NOTIFY. They are lost while the connection is down, so every listener also polls."""
 
+import select
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -17,9 +18,10 @@ class Listener:
         self._callbacks: dict[str, list[Callable[[str], None]]] = defaultdict(list)
         self._connection: psycopg.Connection[Any] | None = None
         service.loop("listener", self._step, every=0)
+        database.listen = self.on
 
     def on(self, channel: str, callback: Callable[[str], None]) -> None:
-        """Before the service starts. The callback gets the payload, and must not block."""
+        """Before the service starts. The callback gets the payload, or nothing after a gap, and must not block."""
         self._callbacks[channel].append(callback)
 
     def _step(self) -> bool:
@@ -29,7 +31,10 @@ class Listener:
             for channel in self._callbacks:
                 connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
             self._connection = connection
-        for notice in self._connection.notifies(timeout=0.5):
+            for callback in (it for callbacks in self._callbacks.values() for it in callbacks):
+                callback("")  # for whatever was missed
+        select.select([self._connection], [], [], 1)  # psycopg's own wait comes round ten times a second
+        for notice in self._connection.notifies(timeout=0):
             for callback in self._callbacks[notice.channel]:
                 callback(notice.payload)
         return True

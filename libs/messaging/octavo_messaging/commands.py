@@ -9,6 +9,7 @@ from octavo_messaging.consumer import BatchConsumer
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.node import Node
 from octavo_messaging.slow_lane import Cost, SlowLane
+from octavo_runtime.service import IDLE, Idle
 
 Handler = Callable[[Transaction, list[Message[Any]]], Mapping[str, Refusal]]
 """Carries out a batch of new commands in order, and returns the refusals by command ID."""
@@ -48,7 +49,7 @@ def consume(
                 **columns("id code detail", ((id, it.code, it.detail) for id, it in refusals.items())),
             )
 
-    def prune() -> bool:
+    def prune() -> bool | Idle:
         with node.database.transaction() as tx:
             tx.execute(
                 """DELETE FROM messaging.dead_letters d
@@ -63,7 +64,7 @@ def consume(
                     hours=node.kafka.inbox_hours,
                 )
                 > 0
-            )
+            ) or IDLE
 
     BatchConsumer(node, topic, SlowLane(node, topic, apply, cost).apply if cost else apply)
     node.service.loop(f"{topic} pruning", prune, every=node.kafka.resend_seconds * 2)

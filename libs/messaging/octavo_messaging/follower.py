@@ -12,6 +12,7 @@ from octavo_messaging.consumer import Apply, BatchConsumer
 from octavo_messaging.envelope import Message, owner
 from octavo_messaging.node import Node
 from octavo_messaging.ordering import in_order
+from octavo_runtime.service import IDLE, Idle
 
 log = logging.getLogger(__name__)
 _BEGINNING = datetime.fromtimestamp(0, UTC)
@@ -21,13 +22,17 @@ def follow(node: Node, topic: str, handle: Apply) -> None:
     """`handle` gets batches of events, each once and in order within its key, in the transaction that moves the cursor."""
     follower = Follower(node, topic, handle)
     BatchConsumer(node, topic, follower.apply)
-    node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds)
+    follower.keep_up()
 
 
 class Follower:
     def __init__(self, node: Node, topic: str, handle: Apply) -> None:
         self._node, self._topic, self._handle, self._owner = node, topic, handle, owner(topic)
         self._checked_until = _BEGINNING
+
+    def keep_up(self) -> None:
+        loop = self._node.service.loop(f"{self._topic} catch-up", self.catch_up, every=self._node.kafka.resend_seconds)
+        self._node.listener.on(f"{self._owner}_outbox", loop.alert)
 
     def apply(self, tx: Transaction, delivered: list[Message[Any]]) -> None:
         # Locks the cursors, in one order everywhere. It reads the heads as well, since Kafka may hold events from a future
@@ -64,20 +69,21 @@ class Follower:
             for r in rows
         ]
 
-    def catch_up(self) -> bool:
+    def catch_up(self) -> bool | Idle:
         """Fetch the tails that stay behind. The first pass looks at every log, later ones at those changed since."""
         settings, database = self._node.kafka, self._node.database
         with database.transaction() as tx:
-            behind = tx.all(
-                f"""SELECT s.key, coalesce(c.sequence, 0) AS cursor, s.changed_at
+            lagging = tx.all(
+                f"""SELECT s.key, coalesce(c.sequence, 0) AS cursor, s.changed_at, (
+                        SELECT time < now() - %(wait)s * interval '1s' FROM {self._owner}.events_view e
+                        WHERE e.key = s.key AND e.sequence = coalesce(c.sequence, 0) + 1) AS overdue
                     FROM {self._owner}.streams_view s LEFT JOIN cursors c ON c.topic = %(topic)s AND c.key = s.key
-                    WHERE s.changed_at >= %(since)s AND s.sequence > coalesce(c.sequence, 0)
-                      AND (SELECT time FROM {self._owner}.events_view e
-                           WHERE e.key = s.key AND e.sequence = coalesce(c.sequence, 0) + 1) < now() - %(wait)s * interval '1s'""",
+                    WHERE s.changed_at >= %(since)s AND s.sequence > coalesce(c.sequence, 0)""",
                 topic=self._topic,
                 since=self._checked_until,
                 wait=settings.resend_seconds,
             )
+            behind = [row for row in lagging if row.overdue]
             tx.execute(
                 """DELETE FROM messaging.dead_letters d USING cursors c
                    WHERE d.service = %(service)s AND d.topic = %(topic)s
@@ -100,4 +106,4 @@ class Follower:
                     raise
                 log.exception("An event cannot be applied", extra={"topic": self._topic, "key": row.key})
         self._checked_until = checked_until
-        return more
+        return more if lagging else IDLE

@@ -53,6 +53,11 @@ def producer(settings: KafkaSettings) -> Producer:
     )
 
 
+def heartbeat_seconds(settings: KafkaSettings) -> float:
+    """A third of the usual session. A short one needs more to spare, as a busy machine delays heartbeats."""
+    return max(settings.kafka_session_seconds / 6, min(3, settings.kafka_session_seconds / 2 - 1))
+
+
 def consumer(settings: KafkaSettings, group: str, **options: object) -> Consumer:
     return Consumer(
         {
@@ -60,11 +65,12 @@ def consumer(settings: KafkaSettings, group: str, **options: object) -> Consumer
             "group.id": f"{settings.topic_prefix}.{group}",
             "auto.offset.reset": "earliest",
             "enable.auto.offset.store": False,
-            "auto.commit.interval.ms": 1000,
+            "auto.commit.interval.ms": 2000,
             "session.timeout.ms": round(settings.kafka_session_seconds * 1000),
-            "heartbeat.interval.ms": round(settings.kafka_session_seconds * 1000 / 6),
+            "heartbeat.interval.ms": round(heartbeat_seconds(settings) * 1000),
             "queued.max.messages.kbytes": 8192,
             "fetch.queue.backoff.ms": 20,
+            "fetch.wait.max.ms": 2000,  # a message ends the wait at once
             **options,
         }
     )

@@ -27,7 +27,8 @@ def join(name: str) -> Node:
     relay = Relay(database, kafka)
     sending = service.loop("relay", relay.step, every=60, may_keep_failing=True)  # while Kafka is down
     node.listener.on(f"{name}_outbox", sending.wake)
-    service.loop("resend", partial(relay.resend, sending.wake), every=min(2, kafka.resend_seconds / 2))
+    resending = service.loop("resend", partial(relay.resend, sending.wake), every=min(2, kafka.resend_seconds / 2))
+    node.listener.on(f"{name}_outbox", resending.alert)
     stalls.report(service, database)
     service.ready_checks.append(database.ping)
     return node

@@ -13,6 +13,7 @@ from octavo_messaging import kafka, registry, spans
 from octavo_messaging.envelope import OWNERS
 from octavo_messaging.settings import KafkaSettings
 from octavo_runtime import faults
+from octavo_runtime.service import IDLE, Idle
 
 OUTBOX_AGE = Gauge("octavo_outbox_age_seconds", "Age of the oldest message that is not sent or not answered")
 
@@ -76,7 +77,7 @@ class Relay:
         with suppress(KafkaException):
             kafka.create_topics(self._settings, timeout=2)
 
-    def resend(self, wake: Callable[[], None]) -> None:
+    def resend(self, wake: Callable[[], None]) -> Idle | None:
         """Forget answered commands, with their attachments, and put the overdue ones back in line.
 
         It wakes the relay whenever the outbox holds anything, which also makes up for a lost notification.
@@ -85,7 +86,7 @@ class Relay:
             age = tx.value("SELECT extract(epoch FROM now() - min(created_at)) FROM outbox")
             OUTBOX_AGE.set(age or 0)
             if age is None:
-                return
+                return IDLE
             if tx.value("SELECT pg_try_advisory_xact_lock(hashtext(%(name)s))", name=f"{self._database.schema} resend"):
                 for receiver in OWNERS.values():
                     tx.execute(
@@ -99,6 +100,7 @@ class Relay:
                     first=self._settings.resend_seconds,
                 )
         wake()
+        return None
 
 
 def _note_delivery(delivered: list[int], position: int, error: KafkaError | None, _message: object) -> None:

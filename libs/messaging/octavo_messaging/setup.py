@@ -5,18 +5,23 @@ from collections.abc import Sequence
 
 from octavo_database import Transaction
 from octavo_database.grants import grant
+from octavo_database.leases import announce_due_rows
 from octavo_database.migrate import migrating, upgrade
 from octavo_messaging import kafka, registry, schemas
 from octavo_messaging.settings import KafkaSettings
 
 
-def migrate(services: Sequence[str]) -> None:
+def migrate(services: Sequence[str], then: Sequence[str] = ()) -> None:
+    """`then` is SQL for the same transaction."""
     settings = KafkaSettings.load()
     with migrating() as connection:
         upgrade(connection, "messaging", __package__, "migrations/shared")
         for service in services:
             upgrade(connection, service, __package__, "migrations/service")
             upgrade(connection, service, f"octavo_{service}")
+        for statement in then:
+            connection.exec_driver_sql(statement)
+        announce_due_rows(Transaction(connection), services, shared="messaging")
         grant(connection, services, shared="messaging")
         # So that replicas of the last release can read what this one writes.
         connection.exec_driver_sql(

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import httpx
 
-from octavo_payments.model import BadWebhook, Evidence, Notice, Order, Status, Terms, webhook_url
+from octavo_payments.model import BadWebhook, Evidence, Notice, Order, Status, Terms, recovered, webhook_url
 from octavo_payments.money import CENT, dollars_and_cents
 from octavo_payments.provider import CLOCK_SKEW, MALFORMED, Provider, ProviderError
 from octavo_payments.settings import PaymentSettings
@@ -65,11 +65,17 @@ class CoinPayments(Provider):
         except MALFORMED:
             raise BadWebhook("This is not a notification of the CoinPayments invoice API.") from None
 
+    def orders_since(self, since: datetime) -> Iterator[Order | None]:
+        for it in self._listing(since, datetime.now(UTC) + CLOCK_SKEW):
+            if it.get("customData"):
+                yield recovered(self.name, it["customData"], datetime.now(UTC), _invoice_evidence(it))
+
     def _create(self, order: Order) -> Evidence:
         total = dollars_and_cents(order.due_micros)
         request = {
             "currency": _USD,
             "invoiceId": order.id,
+            "customData": order.labels,
             "items": [{"name": order.item, "quantity": {"value": 1, "type": "quantity"}, "amount": total}],
             "amount": {"breakdown": {"subtotal": total}, "total": total},
             "webhooks": [{"notificationsUrl": webhook_url(order.public_url, self.name), "notifications": _EVENTS}],
@@ -85,7 +91,8 @@ class CoinPayments(Provider):
 
     def _find(self, order: Order) -> Evidence | None:
         """There are no idempotency keys, so a slow request and its retry can both make an invoice."""
-        found = [_invoice_evidence(invoice) for invoice in self._listing(order) if invoice.get("invoiceId") == order.id]
+        listed = self._listing(order.created_at - CLOCK_SKEW, order.deadline + CLOCK_SKEW)
+        found = [_invoice_evidence(invoice) for invoice in listed if invoice.get("invoiceId") == order.id]
         found.sort(key=lambda it: (it.status in (Status.OPEN, Status.CLOSED), it.status is Status.CLOSED))
         if sum(evidence.status is Status.PAID for evidence in found) > 1:
             return replace(found[0], status=Status.CONFLICT, detail="two paid invoices")
@@ -97,10 +104,10 @@ class CoinPayments(Provider):
     def _cancel(self, order: Order) -> None:
         self._call("POST", f"{_INVOICES}/{quote(order.reference or '', safe='')}/cancel")
 
-    def _listing(self, order: Order) -> Iterator[Json]:
+    def _listing(self, start: datetime, end: datetime) -> Iterator[Json]:
         query = {
-            "from": (order.created_at - CLOCK_SKEW).astimezone(UTC).strftime(_TIME + "Z"),
-            "to": (order.deadline + CLOCK_SKEW).astimezone(UTC).strftime(_TIME + "Z"),
+            "from": start.astimezone(UTC).strftime(_TIME + "Z"),
+            "to": end.astimezone(UTC).strftime(_TIME + "Z"),
             "limit": str(_PAGE),
         }
         while True:

@@ -1,5 +1,6 @@
 """What we ask of a provider and what it says, in terms that belong to none of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import StrEnum
@@ -8,7 +9,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
-from octavo_payments.money import usd
+from octavo_payments.money import CENT, usd
 
 PROVIDER_OF = {"stripe": "stripe", "saved_card": "stripe", "coinpayments": "coinpayments"}
 """By a top-up's method."""
@@ -51,6 +52,12 @@ class Order:
         """As the provider's page names it."""
         taxed = f" of {usd(self.amount_micros)}, and {usd(self.tax_micros)} tax" if self.tax_micros else ""
         return f"Translation credit{taxed}"
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What the provider keeps with it: enough for `recovered` to make it again."""
+        names = {"top_up_id": self.id, "workspace_id": self.workspace_id, "flow": self.flow, "site": self.public_url}
+        return names | {"table_tax_cents": str(self.tax_micros // CENT)}
 
     @property
     def return_url(self) -> str:
@@ -149,6 +156,36 @@ class Evidence:
 
 
 _EVIDENCE = TypeAdapter(Evidence)
+
+
+def recovered(provider: str, labels: Mapping[str, str] | None, created_at: datetime, seen: Evidence) -> Order | None:
+    """The order behind something in a provider's listing. None if it is not labelled as Octavo labels its own."""
+    try:
+        labels, terms = labels or {}, seen.terms
+        ids, tax = (
+            [str(UUID(labels[name])) for name in ("top_up_id", "workspace_id")],
+            int(labels.get("table_tax_cents", 0)),
+        )
+    except (LookupError, TypeError, ValueError):
+        return None
+    if labels.get("flow") != seen.flow or not terms or (terms.amount_micros or 0) <= tax * CENT:
+        return None
+    return Order(
+        id=ids[0],
+        workspace_id=ids[1],
+        provider=provider,
+        flow=seen.flow,
+        amount_micros=(terms.amount_micros or 0) - tax * CENT,
+        tax_micros=tax * CENT,
+        live=terms.live,
+        created_at=created_at,
+        deadline=created_at,
+        public_url=labels.get("site", ""),
+        reference=seen.reference,
+    )
+
+
+ORDER = TypeAdapter(Order)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar, TypeVar
 
 from prometheus_client import Counter
@@ -67,6 +67,10 @@ class Provider(ABC):
     @abstractmethod
     def notice(self, body: bytes, headers: Mapping[str, str], url: str, sender: str | None) -> Notice:
         """Verify a webhook, given its raw body, lower-case headers and URL as registered, or raise `BadWebhook`."""
+
+    @abstractmethod
+    def orders_since(self, since: datetime) -> Iterator[Order | None]:
+        """All that it has made since, by `recovered`. It raises if the listing fails."""
 
     def open(self, order: Order, *, first: bool) -> Evidence:
         """Make the checkout, or charge the card. An earlier try may have done so, and is looked for first."""

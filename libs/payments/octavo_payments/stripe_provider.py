@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from octavo_payments import stripe_objects as objects
-from octavo_payments.model import BadWebhook, Evidence, Notice, Order, Reversal, Status
+from octavo_payments.model import BadWebhook, Evidence, Notice, Order, Reversal, Status, recovered
 from octavo_payments.money import CENT
 from octavo_payments.provider import CLOCK_SKEW, MALFORMED, Provider, ProviderError
 from octavo_payments.settings import PaymentSettings
@@ -94,6 +94,17 @@ class Stripe(Provider):
             if payment := objects.event_notice(event).payment:
                 changes.setdefault(payment, datetime.fromtimestamp(event["created"], UTC))  # newest first
         return changes
+
+    def orders_since(self, since: datetime) -> Iterator[Order | None]:
+        """Charges first, so that the checkout which took the place of one comes after it."""
+        filters = {"created": {"gte": int(since.timestamp())}}
+        for service, read in (
+            (lambda: self._client.v1.payment_intents, objects.intent_evidence),
+            (lambda: self._client.v1.checkout.sessions, objects.session_evidence),
+        ):
+            for it in self._list(service, filters):
+                if objects.metadata(it, "top_up_id"):
+                    yield recovered(self.name, it["metadata"], datetime.fromtimestamp(it["created"], UTC), read(it))
 
     def try_checkout(self, order: Order) -> None:
         """Makes a Session as for a customer, and closes it. Raises if Stripe would refuse theirs."""
@@ -203,10 +214,6 @@ class Stripe(Provider):
         )
 
 
-def _metadata(order: Order) -> dict[str, str]:
-    return {"top_up_id": order.id, "workspace_id": order.workspace_id, "flow": order.flow}
-
-
 def _session_params(order: Order) -> "stripe.params.checkout.SessionCreateParams":
     """From frozen values alone: Stripe refuses a key that comes back with other parameters."""
     params: stripe.params.checkout.SessionCreateParams = {
@@ -231,8 +238,8 @@ def _session_params(order: Order) -> "stripe.params.checkout.SessionCreateParams
         "expires_at": int((order.deadline + _SESSION_MARGIN).timestamp()),
         "success_url": order.return_url,
         "cancel_url": order.return_url,
-        "metadata": _metadata(order),
-        "payment_intent_data": {"metadata": _metadata(order)},
+        "metadata": order.labels,
+        "payment_intent_data": {"metadata": order.labels},
     }
     if order.customer:
         params["customer"] = order.customer
@@ -256,10 +263,10 @@ def _intent_params(order: Order, calculation: Json | None) -> "stripe.params.Pay
         "allowed_payment_method_types": ["card"],
         "off_session": True,
         "confirm": True,
-        "metadata": _metadata(order),
+        "metadata": order.labels,
     }
     if calculation:  # with the hook, Stripe books the tax, and takes it back with a refund
         params["amount"] = calculation["amount_total"]
         params["hooks"] = {"inputs": {"tax": {"calculation": calculation["id"]}}}
-        params["metadata"] = _metadata(order) | {"tax_cents": str(calculation["tax_amount_exclusive"])}
+        params["metadata"] = order.labels | {"tax_cents": str(calculation["tax_amount_exclusive"])}
     return params

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum
 
 from prometheus_client import Counter
 
@@ -20,19 +21,45 @@ log = logging.getLogger(__name__)
 LOOP_FAILURES = Counter("octavo_loop_failures", "Steps of a loop that raised", ["loop"])
 
 
+class Idle(Enum):
+    IDLE = "idle"
+
+
+IDLE = Idle.IDLE
+"""What a step returns when nothing is outstanding, so that it need not come round until it is woken or alerted."""
+
+
 @dataclass
 class Loop:
     name: str
-    step: Callable[[], bool | None]
+    step: Callable[[], bool | Idle | None]
     every: float
     close: Callable[[], None] | None
     may_keep_failing: bool = False
     woken: threading.Event = field(default_factory=threading.Event)
     came_round: float = field(default_factory=time.monotonic)
     """When it last began a step, leaving out the steps that only retry a failure."""
+    pause: float = 0
+    """The longest that it may now be waiting."""
+    alerted: bool = False
+    dozing: bool = False
 
     def wake(self, _reason: object = None) -> None:
         self.woken.set()
+
+    def alert(self, _reason: object = None) -> None:
+        """It is idle no more. Unlike `wake`, this never makes it come round sooner than `every`."""
+        self.alerted = True
+        if self.dozing:
+            self.woken.set()
+
+    def wait(self, idle_seconds: float) -> None:
+        self.pause = max(self.every, idle_seconds)
+        if not self.woken.wait(self.every) and idle_seconds > self.every:
+            self.dozing = True
+            if not self.alerted:
+                self.woken.wait(idle_seconds - self.every)
+            self.dozing = False
 
 
 class Service:
@@ -49,13 +76,13 @@ class Service:
     def loop(
         self,
         name: str,
-        step: Callable[[], bool | None],
+        step: Callable[[], bool | Idle | None],
         *,
         every: float,
         close: Callable[[], None] | None = None,
         may_keep_failing: bool = False,
     ) -> Loop:
-        """Call `step` every so many seconds, when woken, and again at once when it returns True.
+        """Call `step` every so many seconds, when woken, and again at once when it returns True. See also `IDLE`.
 
         The loop is stalled if a step hangs, or if all its steps fail although the service is ready. Pass
         `may_keep_failing` if it also needs a server that readiness does not cover, as a restart would not mend that.
@@ -63,9 +90,22 @@ class Service:
         self._loops.append(Loop(name, step, every, close, may_keep_failing))
         return self._loops[-1]
 
+    def on_demand(self, name: str, step: Callable[[], object], *, every: float = 0) -> Loop:
+        """A loop that is always idle: its step leaves nothing outstanding."""
+
+        def once() -> Idle:
+            step()
+            return IDLE
+
+        return self.loop(name, once, every=every)
+
     def stalled(self) -> list[str]:
         now = time.monotonic()
-        return [loop.name for loop in self._loops if now - loop.came_round > loop.every + self.settings.stall_seconds]
+        return [
+            loop.name
+            for loop in self._loops
+            if now - loop.came_round > max(loop.every, loop.pause) + self.settings.stall_seconds
+        ]
 
     def ready(self) -> bool:
         try:
@@ -117,6 +157,7 @@ class Service:
         failures = 0
         while True:
             loop.woken.clear()
+            loop.alerted = False
             if self.stopping.is_set():
                 break
             if not failures or self._in_outage(loop):
@@ -131,7 +172,7 @@ class Service:
                 self.stopping.wait(backoff(failures, first=0.05, most=2))
             else:
                 failures = 0
-                if not more:
-                    loop.woken.wait(loop.every)
+                if more is not True:
+                    loop.wait(self.settings.idle_seconds if more is IDLE else 0)
         if loop.close:
             loop.close()

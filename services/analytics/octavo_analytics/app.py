@@ -8,6 +8,7 @@ from typing import Any
 import faust
 from faust.app import BootStrategy
 
+from octavo_messaging.kafka import heartbeat_seconds
 from octavo_messaging.settings import KafkaSettings
 
 
@@ -46,7 +47,7 @@ def create_app(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust.A
         broker=[f"kafka://{server.strip()}" for server in kafka.kafka.split(",")],
         broker_credentials=_credentials(kafka),
         broker_session_timeout=kafka.kafka_session_seconds,
-        broker_heartbeat_interval=kafka.kafka_session_seconds / 4,
+        broker_heartbeat_interval=heartbeat_seconds(kafka),
         broker_max_poll_records=kafka.batch_messages,
         consumer_metadata_max_age_ms=30_000,
         key_serializer="raw",

@@ -15,8 +15,8 @@ def main() -> None:
     settings, node = AnalyticsSettings.load(), join("analytics")
     handlers = {"book.events": store.count_book_events, "wallet.events": store.count_wallet_events}
     followers = {topic: Follower(node, topic, handle) for topic, handle in handlers.items()}
-    for topic, follower in followers.items():
-        node.service.loop(f"{topic} catch-up", follower.catch_up, every=node.kafka.resend_seconds)
+    for follower in followers.values():
+        follower.keep_up()
     agents = Agents(node, settings, followers)
     node.service.loop("agents", agents.step, every=0, close=agents.close)
     price = partial(store.record_gpu_price, node.database, micros(settings.gpu_hour_price))

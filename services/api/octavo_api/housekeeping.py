@@ -36,5 +36,6 @@ def install(api: Api) -> None:
         with lease.finish() as tx:
             tx.execute("DELETE FROM stagings WHERE id = %(id)s", id=lease.row.id)
 
-    service.loop("housekeeping", sweep, every=api.node.kafka.resend_seconds)
+    sweeping = service.on_demand("housekeeping", sweep, every=api.node.kafka.resend_seconds)
+    api.node.listener.on("api_outbox", sweeping.alert)  # a book may have been deleted
     LeasedWork(service, database, "stagings", remove_file, concurrency=1, poll_seconds=5)

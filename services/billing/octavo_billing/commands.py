@@ -17,6 +17,7 @@ from octavo_messaging.messages.wallet_commands import (
     EndAutoTopUp,
     GrantCredit,
     OpenTopUp,
+    RecoverTopUp,
     RefundTopUp,
     RemoveCard,
     ReportTopUp,
@@ -25,7 +26,7 @@ from octavo_messaging.messages.wallet_commands import (
     ResumeAdjustment,
     SetAutoTopUp,
 )
-from octavo_payments.model import Evidence
+from octavo_payments.model import ORDER, Evidence
 from octavo_payments.providers import Providers
 
 FORGETTABLE = (ReportTopUp, RequestPoll, ResumeAdjustment)
@@ -61,6 +62,11 @@ class Commands:
                 auto_rules.remove(tx, wallet)
             case CloseWallet():
                 _close(tx, wallet)
+            case RecoverTopUp():
+                if attached := outbox.attachment(tx, "reconciler", command):
+                    if not body.workspace_known:
+                        _close(tx, wallet)
+                    self.orders.recover(tx, ORDER.validate_python(attached))
             case ResumeAdjustment():
                 _resume(tx, wallet, body.adjustment_id)
             case _:
@@ -106,7 +112,6 @@ def _remove_cards(tx: Transaction, wallet: Wallet, card_id: str | None = None) -
         id=card_id,
         workspace=wallet.workspace_id,
     )
-    tx.notify("cards")
 
 
 def _set_rule(tx: Transaction, wallet: Wallet, wanted: SetAutoTopUp) -> Refusal | None:
@@ -137,7 +142,6 @@ def _close(tx: Transaction, wallet: Wallet) -> None:
            WHERE workspace_id = %(id)s AND state = 'pending' AND step_at IS NOT NULL""",
     ):
         tx.execute(statement, id=wallet.workspace_id)
-    tx.notify("top_ups")
     tx.notify(wallets.UPKEEP)
 
 

@@ -31,6 +31,11 @@ def seller(shop: ShopSettings, support_email: str | None) -> Party:
 def issue(tx: Transaction, seller: Party) -> bool:
     """Says whether more may be waiting."""
     tx.execute("SELECT FROM invoice_counters ORDER BY kind FOR UPDATE")
+    # After a restore nobody knows which numbers were given since the backup, so none of that series is given again.
+    tx.execute("""
+        UPDATE invoice_counters SET counted_in = 'invoices'::regclass, last = 0,
+            series = split_part(series, '-', 1) || to_char(clock_timestamp(), '-YYMMDDHH24MISS-')
+        WHERE counted_in IS DISTINCT FROM 'invoices'::regclass::oid""")
     entries = tx.all(_UNISSUED, limit=_BATCH)
     for entry in entries:
         _issue(tx, entry, seller)

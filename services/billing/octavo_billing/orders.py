@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 from octavo_billing import top_ups
 from octavo_billing.domain.top_up import TopUp
@@ -10,7 +11,7 @@ from octavo_database import Row, Transaction
 from octavo_messaging.envelope import Refusal
 from octavo_messaging.messages.wallet_commands import OpenTopUp
 from octavo_payments import tax
-from octavo_payments.model import PROVIDER_OF
+from octavo_payments.model import PROVIDER_OF, Order
 from octavo_payments.providers import Providers
 from octavo_payments.settings import ShopSettings
 
@@ -46,8 +47,7 @@ class Orders:
         provider, settings = self.providers.by_name[PROVIDER_OF[request.method]], self.providers.settings
         by_stripe = tax.by_stripe(self.shop, provider.name)
         by_table = bool(self.shop.tax_rates) and not by_stripe
-        query = "SELECT details FROM api.billing_details_view WHERE workspace_id = %(id)s"
-        buyer = (by_table and tx.value(query, id=wallet.workspace_id)) or {}
+        buyer = self._buyer(tx, wallet.workspace_id) if by_table else {}
         rate = tax.Tax() if by_stripe else tax.for_buyer(self.shop, buyer.get("country"), buyer.get("tax_id"))
         if rate is None:
             return Refusal("billing_details_needed", tax.NO_COUNTRY)
@@ -77,6 +77,30 @@ class Orders:
         )
         top_ups.add(tx, top_up)
         return None
+
+    def recover(self, tx: Transaction, order: Order) -> None:
+        """It is pending again, and is then polled, judged and closed like any other."""
+        if tx.value("SELECT true FROM top_ups WHERE id = %(id)s", id=order.id):
+            return
+        settings, buyer = self.providers.settings, self._buyer(tx, order.workspace_id)
+        rate = tax.for_buyer(self.shop, buyer.get("country"), buyer.get("tax_id"))
+        same = rate and self.shop.tax_rates and rate.on(order.amount_micros) == order.tax_micros
+        deadline = max(tx.now, order.created_at + timedelta(seconds=settings.top_up_seconds))
+        top_up = TopUp(
+            **vars(order) | {"deadline": deadline},
+            method="saved_card" if order.flow == "card" else order.provider,
+            review_at=deadline + timedelta(seconds=settings.top_up_grace_seconds),
+            step_at=deadline,
+            tax_percent=rate.percent if rate and same else None,
+            reverse_charge=bool(rate and same and rate.reverse_charge),
+        )
+        top_ups.add(tx, top_up)
+        top_ups.request_poll(tx, top_up.id)
+
+    @staticmethod
+    def _buyer(tx: Transaction, workspace_id: str) -> dict[str, Any]:
+        query = "SELECT details FROM api.billing_details_view WHERE workspace_id = %(id)s"
+        return tx.value(query, id=workspace_id) or {}
 
     def _refusal(self, tx: Transaction, wallet: Wallet, request: OpenTopUp) -> Refusal | None:
         if wallet.closed:

@@ -30,12 +30,9 @@ class ProviderCalls:
             # A customer is waiting for the ones that have no checkout yet.
             due = f"""SELECT id FROM top_ups WHERE due_at <= now() AND provider = '{name}'
                       ORDER BY deadline < now(), due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED"""
-            work = LeasedWork(service, node.database, "top_ups", self._step, concurrency=concurrency, candidates=due)
-            node.listener.on("top_ups", work.wake)
-        refunds = LeasedWork(service, node.database, "adjustments", self._refund, concurrency=concurrency)
-        node.listener.on("adjustments", refunds.wake)
-        cards = LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2, poll_seconds=3)
-        node.listener.on("cards", cards.wake)
+            LeasedWork(service, node.database, "top_ups", self._step, concurrency=concurrency, candidates=due)
+        LeasedWork(service, node.database, "adjustments", self._refund, concurrency=concurrency)
+        LeasedWork(service, node.database, "cards", self._remove_card, concurrency=2, poll_seconds=3)
 
     def _step(self, lease: Lease) -> None:
         with lease.fenced() as tx:

@@ -15,6 +15,7 @@ from octavo_payments.model import Evidence, Reversal
 from octavo_payments.settings import PaymentSettings
 from octavo_runtime import faults
 
+_POLL_REQUESTS = "poll_requests"
 _FIELDS = [field.name for field in fields(TopUp)]
 _ADJUSTMENT_FIELDS = [field.name for field in fields(Adjustment)]
 
@@ -38,7 +39,6 @@ def add(tx: Transaction, top_up: TopUp) -> None:
             VALUES ({", ".join(f"%({name})s" for name in _FIELDS)}, now())""",
         **asdict(top_up),
     )
-    tx.notify("top_ups")
 
 
 def weigh(
@@ -89,12 +89,14 @@ def store(
         )
         tx.notify("changes", after.workspace_id)
         tx.notify(UPKEEP)
+        tx.notify(_POLL_REQUESTS)
     if after.state == "confirmed" != before.state:
         faults.point("billing.top_up.credited")
 
 
 def request_poll(tx: Transaction, top_up_id: str) -> None:
     tx.execute("UPDATE top_ups SET poll_asked_at = clock_timestamp() WHERE id = %(id)s", id=top_up_id)
+    tx.notify(_POLL_REQUESTS)
 
 
 def adjustments_of(tx: Transaction, top_up: TopUp) -> list[Adjustment]:
@@ -121,7 +123,6 @@ def store_adjustment(tx: Transaction, wallet: Wallet, adjustment: Adjustment) ->
         workspace=wallet.workspace_id,
         **asdict(adjustment),
     )
-    tx.notify("adjustments")
 
 
 def _status(top_up: TopUp) -> str | None:

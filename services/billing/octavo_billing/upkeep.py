@@ -11,6 +11,7 @@ from octavo_database import Database, Transaction
 from octavo_messaging.envelope import new_id
 from octavo_messaging.messages.wallet_commands import OpenTopUp
 from octavo_runtime import faults
+from octavo_runtime.service import IDLE, Idle
 
 _DUE = """
     SELECT NULL::uuid, 'invoices' WHERE EXISTS (SELECT FROM uninvoiced)
@@ -27,7 +28,7 @@ class Upkeep:
         self._database, self._orders = database, orders
         self._seller = invoices.seller(orders.shop, orders.providers.settings.support_email)
 
-    def step(self) -> bool:
+    def step(self) -> bool | Idle:
         with self._database.transaction() as tx:
             due = tx.all(_DUE)
         more = False
@@ -38,7 +39,7 @@ class Upkeep:
                     continue
                 with wallets.locked(tx, [workspace_id]) as locked:
                     (self._top_up if what == "top_up" else self._empty)(tx, locked[workspace_id])
-        return more
+        return more or IDLE
 
     def _top_up(self, tx: Transaction, wallet: Wallet) -> None:
         if not (rule := auto_rules.load(tx, wallet)):

@@ -10,7 +10,7 @@ from prometheus_client import Counter
 from octavo_database import Jsonb, Row
 from octavo_database.leases import Lease, LeasedWork
 from octavo_messaging.node import Node
-from octavo_notifier import inbox, mail, webhooks
+from octavo_notifier import mail, webhooks
 from octavo_notifier.domain import addresses, wording
 from octavo_notifier.domain.attempts import Outcome, next_step
 from octavo_notifier.domain.notifications import Kind
@@ -54,10 +54,9 @@ class Deliveries:
         self._database, self._settings, self._public_url = node.database, settings, node.service.settings.public_url
         self._shop = shop.load()
         for concurrency, candidates in ((settings.mail_concurrency, _MAIL), (settings.webhook_concurrency, _WEBHOOKS)):
-            work = LeasedWork(
+            LeasedWork(
                 node.service, node.database, "deliveries", self._attempt, concurrency=concurrency, candidates=candidates
             )
-            node.listener.on(inbox.DELIVERIES, work.wake)
         node.service.loop("housekeeping", self._prune, every=3600)
 
     def _attempt(self, lease: Lease) -> None:

@@ -41,5 +41,4 @@ def tell_operator(database: Database, settings: NotifierSettings) -> bool:
             mail=settings.operator_email is not None,
             most=settings.finding_mails_per_hour,
         )
-        tx.notify(inbox.DELIVERIES)
     return len(rows) == _BATCH

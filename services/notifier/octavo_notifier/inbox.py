@@ -12,14 +12,13 @@ from octavo_notifier import mail_queue
 from octavo_notifier.domain.notifications import Notification, notification_for
 from octavo_notifier.settings import NotifierSettings
 
-DELIVERIES = "notifier_deliveries"
 NOTIFICATIONS = Counter("octavo_notifications", "Notifications made", ["kind"])
 
 
 def follow(settings: NotifierSettings, tx: Transaction, events: list[Message[Any]]) -> None:
     told = [(it, event.trace) for event in events if (it := notification_for(event))]
     if told and (new := store(tx, [it for it, _ in told], {it.id: trace for it, trace in told})):
-        queued = tx.execute(
+        tx.execute(
             """INSERT INTO deliveries (notification_id, workspace_id, channel, endpoint_id)
                SELECT n.id, workspace_id, 'webhook', e.id
                FROM notifications n JOIN api.webhook_endpoints_view e USING (workspace_id)
@@ -27,9 +26,7 @@ def follow(settings: NotifierSettings, tx: Transaction, events: list[Message[Any
             new=new,
         )
         if settings.smtp_url:
-            queued += mail_queue.add(tx, settings, new)
-        if queued:
-            tx.notify(DELIVERIES)
+            mail_queue.add(tx, settings, new)
 
 
 def store(tx: Transaction, told: Sequence[Notification], traces: Mapping[str, str | None]) -> list[str]:

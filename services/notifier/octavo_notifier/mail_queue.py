@@ -9,7 +9,7 @@ from octavo_notifier.domain.folding import Mail, goes_alone
 from octavo_notifier.settings import NotifierSettings
 
 
-def add(tx: Transaction, settings: NotifierSettings, notification_ids: list[str]) -> int:
+def add(tx: Transaction, settings: NotifierSettings, notification_ids: list[str]) -> None:
     wanted = tx.all(
         """SELECT n.id, workspace_id, kind, book_id FROM notifications n JOIN api.mail_settings_view USING (workspace_id)
            WHERE n.id = ANY(%(ids)s::uuid[]) AND (kinds IS NULL OR kind = ANY(kinds)) ORDER BY workspace_id, time, n.id""",
@@ -17,7 +17,6 @@ def add(tx: Transaction, settings: NotifierSettings, notification_ids: list[str]
     )
     for workspace_id, notifications in groupby(wanted, lambda it: it.workspace_id):
         tx.upsert("deliveries", "id", _deliveries(tx, settings, workspace_id, list(notifications)))
-    return len(wanted)
 
 
 def _deliveries(

@@ -15,10 +15,8 @@ def main() -> None:
     for topic in ("book.events", "wallet.events"):
         follow(node, topic, partial(inbox.follow, settings))
     Deliveries(node, settings)
+    node.listener.on("notifier_errands", service.on_demand("errands", partial(tasks.make_deliveries, database)).wake)
     node.listener.on(
-        "notifier_errands", service.loop("errands", partial(tasks.make_deliveries, database), every=5).wake
-    )
-    node.listener.on(
-        "findings", service.loop("findings", partial(findings.tell_operator, database, settings), every=10).wake
+        "findings", service.on_demand("findings", partial(findings.tell_operator, database, settings)).wake
     )
     service.run()

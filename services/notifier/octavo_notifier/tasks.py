@@ -29,5 +29,3 @@ def make_deliveries(database: Database) -> None:
                 **target,
             )
             tx.notify("changes", task.id)
-        if requested:
-            tx.notify(inbox.DELIVERIES)

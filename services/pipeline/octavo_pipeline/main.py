@@ -34,6 +34,7 @@ def main() -> None:
     node.listener.on(texts.PURGES, purges.wake)
 
     ticks = service.loop("timers", partial(timers.tick, database, settings), every=1)
+    node.listener.on("pipeline_outbox", ticks.alert)
     notes = service.loop("notes", partial(reading.tick, database, catalogue, dispatching), every=2)
     node.listener.on(queue.NOTES_CHANNEL, notes.wake)
     Dispatcher(node, catalogue, dispatching, on_drained=ticks.wake)

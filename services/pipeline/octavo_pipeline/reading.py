@@ -16,6 +16,7 @@ from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.domain.stretches import Stretch
 from octavo_pipeline.settings import DispatchSettings
 from octavo_runtime import faults
+from octavo_runtime.service import IDLE, Idle
 from octavo_translation.catalogue import Catalogue
 from octavo_translation.notes import NOTES
 
@@ -31,7 +32,7 @@ _BOOKS = """
       AND EXISTS (SELECT FROM dispatches WHERE book_id = b.id AND step IN ('notes', 'read') AND NOT withdrawn)"""
 
 
-def tick(database: Database, catalogue: Catalogue, settings: DispatchSettings) -> None:
+def tick(database: Database, catalogue: Catalogue, settings: DispatchSettings) -> Idle | None:
     with database.transaction() as tx:
         tx.keep_to_indexes()
         books = tx.all(_BOOKS)
@@ -45,6 +46,7 @@ def tick(database: Database, catalogue: Catalogue, settings: DispatchSettings) -
                 if transient(error):
                     raise
                 log.exception("A book could not move past its reading", extra={"book_id": book.id})
+    return None if books else IDLE
 
 
 def _attend_to(database: Database, book: Row) -> None:

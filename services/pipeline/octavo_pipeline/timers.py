@@ -10,6 +10,7 @@ from octavo_messaging.envelope import Message, derived_id
 from octavo_messaging.messages.book_commands import CheckRetention, FinishCancel, ReportCapacity
 from octavo_pipeline.settings import BookSettings
 from octavo_runtime import faults
+from octavo_runtime.service import IDLE, Idle
 
 PAGES_WAITING = Gauge("octavo_pages_waiting", "Funded pages not yet translated, in the whole system")
 
@@ -42,11 +43,13 @@ _DUE = """
 """
 
 
-def tick(database: Database, settings: BookSettings) -> None:
+def tick(database: Database, settings: BookSettings) -> Idle | None:
     with database.transaction() as tx:
         query = f"SELECT *, (SELECT sequence FROM streams WHERE key = due.id) FROM ({_DUE}) due"
-        outbox.send(tx, *(_command(tx, *row) for row in tx.all(query, warning=settings.retention_warning_days)))
+        due = tx.all(query, warning=settings.retention_warning_days)
+        outbox.send(tx, *(_command(tx, *row) for row in due))
         PAGES_WAITING.set(tx.value(_WAITING))
+        return None if due or tx.value("SELECT true FROM dispatches LIMIT 1") else IDLE
 
 
 def _command(

@@ -2,8 +2,6 @@
 
 from octavo_database import Transaction
 
-TICK_SECONDS = 5
-
 
 def tick(tx: Transaction, catch_up_seconds: float) -> None:
     tx.execute(

@@ -12,6 +12,8 @@ from octavo_payments.model import Order, Status
 from octavo_payments.provider import CLOCK_SKEW, MALFORMED, ProviderError
 from octavo_payments.providers import Providers, from_environment
 from octavo_payments.settings import PaymentSettings
+from octavo_reconciler import recovery
+from octavo_runtime import logs
 from octavo_runtime.backoff import backoff
 from octavo_runtime.service import Service
 
@@ -33,13 +35,14 @@ def poll_now(tx: Transaction) -> None:
             SELECT p.id FROM polls p JOIN billing.top_ups_view t USING (id)
             WHERE t.state IN ('pending', 'needs_review') OR p.due_at IS NOT NULL AND t.changed_at > now() - interval '1 day'
             ORDER BY p.id FOR UPDATE OF p)""")
-    tx.execute(f"UPDATE feeds SET {hurried}")
+    for table in ("feeds", "listings"):
+        tx.execute(f"UPDATE {table} SET {hurried}")
 
 
 def hurried(tx: Transaction, since: datetime) -> bool:
     """Whether everything that was hurried by then has been asked about."""
-    waiting = (
-        "SELECT FROM polls WHERE hurried_at <= %(since)s UNION ALL SELECT FROM feeds WHERE hurried_at <= %(since)s"
+    waiting = " UNION ALL ".join(
+        f"SELECT FROM {it} WHERE hurried_at <= %(since)s" for it in ("polls", "feeds", "listings")
     )
     return not tx.value(f"SELECT EXISTS ({waiting})", since=since)
 
@@ -78,8 +81,8 @@ def _schedule_requested(tx: Transaction, since: datetime) -> int:
 class _Polling:
     def __init__(self, service: Service, database: Database, providers: Providers) -> None:
         self._database, self._providers, self._settings = database, providers, providers.settings
-        self._enrolled_until = datetime.fromtimestamp(0, UTC)
-        self._wakers = [  # one for each provider, so that one that hangs does not hold up the other
+        self._enrolled_until, self._public_url = datetime.fromtimestamp(0, UTC), service.settings.public_url
+        for name in providers.by_name:  # apart, so that one that hangs does not hold up the other
             LeasedWork(
                 service,
                 database,
@@ -88,20 +91,20 @@ class _Polling:
                 concurrency=self._settings.provider_concurrency,
                 candidates=f"""SELECT id FROM polls WHERE provider = '{name}' AND due_at <= now()
                                ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED""",
-            ).wake
-            for name in providers.by_name
-        ]
+            )
         LeasedWork(service, database, "feeds", self._read_feed, concurrency=1)
-        service.loop("poll requests", self._take_requests, every=min(1, self._settings.poll_seconds))
+        LeasedWork(service, database, "listings", self._read_listing, concurrency=2)
+        self._requests = service.on_demand(
+            "poll requests", self._take_requests, every=min(1, self._settings.poll_seconds)
+        )
+        database.listen("poll_requests", self._requests.alert)
 
     def _take_requests(self) -> None:
         with self._database.transaction() as tx:
-            enrolled = _schedule_requested(tx, self._enrolled_until)
+            _schedule_requested(tx, self._enrolled_until)
             # A request is stamped before it can be seen, and may then have to wait for a poll that is under way.
             until = tx.now - CLOCK_SKEW - timedelta(seconds=self._database.settings.statement_seconds)
         self._enrolled_until = until
-        if enrolled:
-            self._wake()
 
     def _poll(self, lease: Lease) -> None:
         with self._database.transaction() as tx:
@@ -131,6 +134,7 @@ class _Polling:
                 reversed=evidence.reversed_micros,
             )
             _unhurry(tx, lease, asked_at)
+        self._requests.alert()  # a request that came meanwhile was left
 
     def _read_feed(self, lease: Lease) -> None:
         """Stripe's list of events says which payments to ask about, at one request for all of them."""
@@ -155,11 +159,22 @@ class _Polling:
             )
             tx.execute("UPDATE feeds SET read_until = %(until)s WHERE id = %(id)s", until=read_until, id=lease.row.id)
             _unhurry(tx, lease, asked_at)
-        self._wake()
 
-    def _wake(self) -> None:
-        for wake in self._wakers:
-            wake()
+    def _read_listing(self, lease: Lease) -> None:
+        with self._database.transaction() as tx:
+            asked_at = tx.now
+        provider, orders = self._providers.by_name[lease.row.id], None
+        try:
+            orders = None if provider.missing else recovery.listed(provider, lease.row.read_until)
+        except (ProviderError, *MALFORMED) as error:
+            log.warning("Payments cannot be listed", extra={"provider": lease.row.id, "answer": logs.cause(error)})
+        with lease.finish(recovery.EVERY_SECONDS) as tx:
+            if orders is not None:
+                recovery.report_lost(tx, orders, self._public_url)
+                tx.execute(
+                    "UPDATE listings SET read_until = %(until)s WHERE id = %(id)s", until=asked_at, id=provider.name
+                )
+            _unhurry(tx, lease, asked_at)
 
 
 def _unhurry(tx: Transaction, lease: Lease, asked_at: datetime) -> None:

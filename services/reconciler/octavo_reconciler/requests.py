@@ -24,18 +24,16 @@ class _Stopping(Exception):
 class Requests:
     def __init__(self, node: Node, scheduler: Scheduler, settings: ReconcilerSettings) -> None:
         self._node, self._scheduler, self._settings = node, scheduler, settings
-        self._wake = LeasedWork(node.service, node.database, "requests", self._serve, concurrency=4).wake
-        node.listener.on("reconciler_errands", node.service.loop("errands", self._lease_new, every=2).wake)
+        LeasedWork(node.service, node.database, "requests", self._serve, concurrency=4)
+        node.listener.on("reconciler_errands", node.service.on_demand("errands", self._lease_new).wake)
 
     def _lease_new(self) -> None:
         with self._node.database.transaction() as tx:
-            new = tx.execute("""
+            tx.execute("""
                 WITH forgotten AS (DELETE FROM requests WHERE id NOT IN (SELECT id FROM api.errands_view))
                 INSERT INTO requests (id, kind, data) SELECT id, kind, data FROM api.errands_view e
                 WHERE service = 'reconciler' AND NOT EXISTS (SELECT FROM requests r WHERE r.id = e.id)
                 ORDER BY id ON CONFLICT DO NOTHING""")
-        if new:
-            self._wake()
 
     def _serve(self, lease: Lease) -> None:
         request, result = lease.row, {}

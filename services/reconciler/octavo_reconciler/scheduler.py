@@ -120,7 +120,7 @@ def register_checks(tx: Transaction) -> None:
 class Scheduler:
     def __init__(self, service: Service, database: Database, settings: ReconcilerSettings) -> None:
         self._database, self._settings = database, settings
-        self._wake = LeasedWork(
+        LeasedWork(
             service,
             database,
             "checks",
@@ -129,9 +129,9 @@ class Scheduler:
             # During an upgrade the table may hold checks that only the other release knows.
             candidates=f"""SELECT id FROM checks WHERE due_at <= now() AND id = ANY('{{{",".join(CHECKS)}}}')
                            ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED""",
-        ).wake
+        )
         service.loop("housekeeping", self._prune, every=Cadence.HOUR)
-        service.loop("clock", self._tick, every=clock.TICK_SECONDS)
+        service.on_demand("clock", self._tick)
 
     def run_since(self, tx: Transaction, since: datetime) -> bool:
         """Whether every check has had a run that began after then. Those that have not are made due."""
@@ -143,7 +143,6 @@ class Scheduler:
         )
         query = "SELECT count(*) FROM checks WHERE id = ANY(%(names)s) AND last_run_at >= %(since)s"
         done: bool = tx.value(query, names=list(CHECKS), since=since) == len(CHECKS)
-        self._wake()
         return done
 
     def _tick(self) -> None:
@@ -153,7 +152,6 @@ class Scheduler:
     def _prune(self) -> None:
         with self._database.transaction() as tx:
             register_checks(tx)
-        self._wake()
         with self._database.transaction() as tx:
             tx.execute(
                 "DELETE FROM checks WHERE id <> ALL(%(known)s) AND due_at < now() - interval '2 days'",

@@ -34,6 +34,15 @@ class OpenTopUp:
 
 
 @dataclass(frozen=True, slots=True)
+class RecoverTopUp:
+    """A provider has a top-up that a restored database lacks. Its order is attached."""
+
+    top_up_id: str
+    workspace_known: bool
+    """If it is not, a payment goes to review."""
+
+
+@dataclass(frozen=True, slots=True)
 class RefundTopUp:
     """Pay unspent credit back. The command's ID becomes the adjustment's."""
 
@@ -97,6 +106,7 @@ WalletCommand = (
     | EndAutoTopUp
     | GrantCredit
     | OpenTopUp
+    | RecoverTopUp
     | RefundTopUp
     | RemoveCard
     | ReportTopUp

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter, ValidationError
 
-from octavo_api.access import actors, keys, oidc
+from octavo_api.access import actors, keys
 from octavo_api.access.actors import Actor, Permission
 from octavo_api.access.domain.roles import Grant, Role
 from octavo_api.web import shapes
@@ -32,6 +32,8 @@ def unauthorized(whose: str) -> Problem:
 
 
 async def _of_token(api: Api, token: str) -> Actor:
+    from octavo_api.access import oidc  # only now: it is large, and most installations have no issuer
+
     claims, settings = await oidc.issuer(api).claims(token), api.gateway
     try:
         role, books = _GRANT.validate_python(

@@ -36,7 +36,7 @@ _DUE = """
 def install(api: Api) -> None:
     node, places = api.node, api.settings.export_concurrency
     due = _DUE.format(share=max(1, places - 1))
-    work = LeasedWork(
+    LeasedWork(
         node.service,
         node.database,
         "renderings",
@@ -45,7 +45,6 @@ def install(api: Api) -> None:
         poll_seconds=2,
         candidates=due,
     )
-    node.listener.on("renderings", lambda _: work.wake())
 
 
 def _work(api: Api, lease: Lease) -> None:

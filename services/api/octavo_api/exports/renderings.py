@@ -75,7 +75,6 @@ def _add(tx: Transaction, book: Book, key: str, request: Mapping[str, Any]) -> N
         blob=_blob(book, key),
         request=dict(request),
     )
-    tx.notify("renderings")
 
 
 def _blob(book: Book, key: str) -> str:

@@ -11,7 +11,6 @@ from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.book_commands import DeleteBook
 from octavo_runtime import faults
 
-CHANNEL = "erasures"
 _BOOKS_AT_ONCE = 200
 _UNFINISHED = """
     SELECT EXISTS (SELECT FROM pending_commands_view c JOIN pipeline.books_view b ON b.id::text = c.key
@@ -23,10 +22,7 @@ _UNFINISHED = """
 
 
 def install(api: Api) -> None:
-    work = LeasedWork(
-        api.node.service, api.node.database, "erasures", partial(_pass, api), concurrency=1, poll_seconds=5
-    )
-    api.node.listener.on(CHANNEL, work.wake)
+    LeasedWork(api.node.service, api.node.database, "erasures", partial(_pass, api), concurrency=1, poll_seconds=1)
 
 
 def forget_people(tx: Transaction, workspace_id: str) -> None:

@@ -74,7 +74,6 @@ async def erase_workspace(api: Context, actor: Caller, confirmation: Confirmatio
         )
         commands.send(tx, CloseWallet(), workspace_id, workspace_id, derived_id(workspace_id, "close"))
         eraser.forget_people(tx, workspace_id)
-        tx.notify(eraser.CHANNEL)
         return erasure
 
     return await api.run(begin)

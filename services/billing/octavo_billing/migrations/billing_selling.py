@@ -26,8 +26,6 @@ def upgrade() -> None:
             stopped text
         );
 
-        CREATE TABLE invoice_counters (kind text PRIMARY KEY, series text NOT NULL, last int NOT NULL DEFAULT 0);
-        INSERT INTO invoice_counters VALUES ('invoice', 'INV-'), ('credit_note', 'CN-');
         CREATE TABLE invoices (
             id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
             entry_id bigint NOT NULL UNIQUE,
@@ -50,6 +48,10 @@ def upgrade() -> None:
         CREATE INDEX ON invoices (workspace_id, paid_at, id);
         CREATE INDEX ON invoices (paid_at, id);
         CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON invoices EXECUTE FUNCTION refuse_change();
+
+        -- `counted_in` is the table that the numbers went into. A dump is restored into another, which begins a new series.
+        CREATE TABLE invoice_counters (kind text PRIMARY KEY, series text NOT NULL, counted_in oid, last int NOT NULL DEFAULT 0);
+        INSERT INTO invoice_counters VALUES ('invoice', 'INV-', 'invoices'::regclass), ('credit_note', 'CN-', 'invoices'::regclass);
 
         -- Filled by a trigger, so that what a replica of an earlier release books is invoiced too.
         CREATE TABLE uninvoiced (entry_id bigint PRIMARY KEY);

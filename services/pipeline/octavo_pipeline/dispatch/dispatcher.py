@@ -46,6 +46,7 @@ class _Round:
     withdrawn: set[Claim] = field(default_factory=set)
     leased: list[Task] = field(default_factory=list)
     idle_engines: list[str] = field(default_factory=list)
+    idle: bool = False
 
 
 class Dispatcher:
@@ -69,6 +70,8 @@ class Dispatcher:
         self._background: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
         self._heartbeat_at = 0.0
+        self._idle = False
+        """No replica has work, and every engine is up. New work is announced, so rounds may then be rare."""
         self._closing = False
         self._loop = uvloop.new_event_loop()
         for name, monitor in self._monitors.items():
@@ -97,7 +100,13 @@ class Dispatcher:
     async def _step(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._woken.wait(), min(1, self._lease_seconds / 4))
-        await self._round()
+        rested = time.monotonic() - self._heartbeat_at > self._node.service.settings.idle_seconds
+        if rested or self._woken.is_set() or self._used or not (self._idle and self._all_up()):
+            await self._round()
+
+    def _all_up(self) -> bool:
+        statuses = (*(it.status for it in self._monitors.values()), *self._by_others.statuses.values())
+        return all(it.state == "up" for it in statuses)
 
     async def _round(self) -> None:
         own = Engines(
@@ -106,6 +115,7 @@ class Dispatcher:
         )
         self._fail_over(own.joined(self._by_others))
         self._woken.clear()
+        self._idle = False
         heartbeat = self._closing or time.monotonic() - self._heartbeat_at > self._lease_seconds / 4
         changed, self._changed = self._changed, set()
         unfinished = (self._tasks if heartbeat else changed & self._tasks) - self._finished.keys()
@@ -118,6 +128,7 @@ class Dispatcher:
             self._changed |= changed
             raise
         del self._used[: len(this.used)]
+        self._idle = this.idle
         for result in this.results:
             self._forget(result.task)
         for task, stored in this.progress.items():
@@ -151,7 +162,9 @@ class Dispatcher:
             waiting = leasing.survey(tx)
             this.withdrawn = waiting.withdrawn
             if this.heartbeat:
-                self._publish_status(tx, this, {*waiting.routes, *this.open_routes}, seconds)
+                this.idle = not (waiting.routes or waiting.open or self._closing) and self._all_up()
+                rest = self._node.service.settings.idle_seconds * this.idle
+                self._publish_status(tx, this, {*waiting.routes, *this.open_routes}, seconds + rest)
             if self._closing:
                 tx.notify(queue.CHANNEL)
             else:

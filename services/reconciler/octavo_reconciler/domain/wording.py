@@ -38,7 +38,7 @@ _REVIEWS = {
         "Refund the other payment at the provider, or grant it as credit. Then confirm or expire the top-up.",
     ),
     "workspace_erased": (
-        "has a payment for it, and its workspace was erased first",
+        "has a payment for it, and its workspace was erased, or is newer than the restored backup",
         "Refund it at the provider, and expire it.",
     ),
     "amount_differs": ("has it for another amount", _COMPARE),
