@@ -57,7 +57,7 @@ def differences(earlier, later, path=""):
             yield from differences(*pair, f"{path}[{index}]")
     elif earlier != later and (earlier, later) not in (("pending", "processing"), ("processing", "pending")):
         earlier, later = repr(earlier), repr(later)
-        start = max(0, len(os.path.commonprefix([earlier, later])) - 100)
+        start = max(0, len(os.path.commonprefix([earlier, later])) - 100)  # noqa: RUF071 (text, not paths)
         yield f"{path} was {earlier[start:]:.300} and is {later[start:]:.300}"
 
 

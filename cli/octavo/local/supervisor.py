@@ -115,7 +115,7 @@ class Supervisor:
 
     def _start(self, child: Child) -> None:
         child.before_start()
-        options = child.options | {"pass_fds": (self._lock, *child.options.get("pass_fds", ()))}
+        options: dict[str, Any] = child.options | {"pass_fds": (self._lock, *child.options.get("pass_fds", ()))}
         with self.log(child.name).open("ab") as log:
             if child.forked:
                 child.process = forks.start(list(map(str, child.command)), stdout=log, **options)

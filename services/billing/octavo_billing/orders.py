@@ -1,6 +1,6 @@
 """Opens a top-up: freezes what is bought, with which card and at what tax, before any provider is called."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -87,7 +87,7 @@ class Orders:
         same = rate and self.shop.tax_rates and rate.on(order.amount_micros) == order.tax_micros
         deadline = max(tx.now, order.created_at + timedelta(seconds=settings.top_up_seconds))
         top_up = TopUp(
-            **vars(order) | {"deadline": deadline},
+            **vars(replace(order, deadline=deadline)),
             method="saved_card" if order.flow == "card" else order.provider,
             review_at=deadline + timedelta(seconds=settings.top_up_grace_seconds),
             step_at=deadline,
