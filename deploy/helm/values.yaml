@@ -128,7 +128,7 @@ networkPolicy:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
   # Where every service but the worker may connect. Add any S3, SMTP, registry or trace collector that has a private address.
   egress:
-    - ports: [{port: 5432}, {port: 9092, endPort: 9098}]
+    - ports: [{port: 5432}, {port: 9092, endPort: 9098}, {port: 9194, endPort: 9198}]  # the last: Amazon MSK's public ports
 
 # Each pod's /tmp, which holds uploads and downloads in passing.
 scratchSize: 8Gi

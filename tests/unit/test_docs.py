@@ -23,11 +23,18 @@ def test_every_test_that_the_docs_name_exists():
 
 
 @each_page
-def test_every_link_leads_to_a_file(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+def test_every_link_leads_to_a_file_and_its_heading(page):
+    def exists(file, anchor):
+        path = page.parent / (file or page.name)
+        if not anchor:
+            return path.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+        return anchor in {re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings}
 
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose)
+
+    assert [target for target in targets if not exists(*target)] == []
 
 
 @each_page
