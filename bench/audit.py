@@ -22,11 +22,12 @@ _SECONDS_TO_INBOX = """SELECT extract(epoch FROM created_at - time)::float FROM 
 _LARGE_TABLES = "SELECT schemaname || '.' || relname, seq_tup_read FROM pg_stat_user_tables WHERE n_live_tup >= %s"
 
 
-def copy(stack, book, count):
+def copy(stack, book, count, *, same_workspace=False):
     def own(column):
         return f"md5({column} || '/' || n)::uuid"
 
     wallet, old = f"md5('wallet' || n / {BOOKS_TO_A_WALLET})::uuid", "now() - interval '1 day'"
+    wallet = "workspace_id" if same_workspace else wallet
     job = own("(data ->> 'job_id')")
     tables = {  # the column that names the book, and what each copy has of its own
         "pipeline.books": ("id", {"workspace_id": wallet}),
@@ -52,6 +53,10 @@ def copy(stack, book, count):
             {"id": own("id"), "workspace_id": wallet, "subject": f"{own('book_id')} || right(subject, -36)"},
         ),
     }
+    if same_workspace:
+        earlier = {"created_at": f"created_at - ({count} - n) * interval '1 minute'"}
+        tables["api.uploads"] = ("id", {"fingerprint": "NULL"} | earlier)
+        tables["billing.holds"][1].update(earlier)
     with stack.connect() as connection:
         connection.execute("SET session_replication_role = replica")  # no announcements
         for table, (key, changes) in tables.items():

@@ -1,56 +1,69 @@
-"""The small model's speed on a book's first pages, and the gate's.
+"""The small model through the whole product, beside bare CTranslate2 with the same model, beam, batch size and threads.
 
 python -m bench.small_model [BOOK]     default: Jekyll and Hyde from OCTAVO_CORPUS, else the sample book
+
+The peer is given all the sentences in one call. It keeps no markup, checks nothing and tries nothing again.
 """
 
-import asyncio
 import os
+import statistics
 import sys
+import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
+import ctranslate2
+from sentencepiece import SentencePieceProcessor
+
 import octavo_documents
-from octavo_segments import plain
-from octavo_translation import gate
-from octavo_translation.page import PageInput
+from bench.quality import engine_settings
+from octavo_worker.domain.paragraphs import Source
+from octavo_worker.prepare import model_folder
 from octavo_worker.settings import SmallModelSettings
-from octavo_worker.small_model.engine import SmallModel
+from octavo_worker.small_model import model
+from octavo_worker.tokenizer_files import TOKENIZER
+from tests.support.stack import Stack
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "the-last-ferry.epub"
-PAGES = 40
+PAGES, ROUNDS = 48, 2
 
 
-async def translate(engine: SmallModel, pages: list[PageInput]) -> list[list[str]]:
-    slots = asyncio.Semaphore(engine.concurrency)
+def bare(settings, sentences):
+    folder, threads = model_folder(settings.model), settings.model_threads or len(os.sched_getaffinity(0))
+    translator = ctranslate2.Translator(str(folder), inter_threads=threads, intra_threads=1)
+    tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
+    prefix = settings.model_prefix.format(source="English", target="German", tag="de")
+    started = time.monotonic()
+    inputs = [[*tokenizer.encode(f"{prefix} {it}", out_type=str), "</s>"] for it in sentences]
+    results = translator.translate_batch(inputs, max_batch_size=model.BATCH, beam_size=settings.model_beam)
+    tokenizer.decode([it.hypotheses[0] for it in results])
+    return time.monotonic() - started
 
-    async def one(page: PageInput) -> list[str]:
-        async with slots:
-            return await engine.translate(page)
 
-    return await asyncio.gather(*map(one, pages))
+def product(stack, path, pages):
+    book = stack.customer().upload(path.read_bytes(), path.name)
+    book.select(f"1-{pages}")
+    started = time.monotonic()
+    book.do("process")
+    while (state := book.state) == "processing":
+        time.sleep(0.2)
+    assert state == "complete"
+    return time.monotonic() - started
 
 
-def main() -> None:
+def main():
     corpus = os.environ.get("OCTAVO_CORPUS")
-    book = Path(sys.argv[1]) if sys.argv[1:] else Path(corpus, "jekyll-hyde.epub") if corpus else SAMPLE
-    pages = [PageInput("en", "de", page.segments) for page in octavo_documents.read(book, name=book.name).pages][:PAGES]
-    words = sum(len(plain(segment).split()) for page in pages for segment in page.segments)
-    settings = SmallModelSettings.load()
-    engine = SmallModel(settings)
-
-    started, used = time.monotonic(), time.process_time()
-    translations = asyncio.run(translate(engine, pages))
-    seconds, cpu_seconds = time.monotonic() - started, time.process_time() - used
-    print(f"{settings.model}, beam {settings.model_beam}, on {book.name}: {len(pages)} pages, {words:,} words")
-    print(f"{words / seconds:.0f} words/s (target on two cores: 600), {words / cpu_seconds:.0f} words per CPU second")
-
-    used = time.process_time()
-    verdicts = list(map(gate.check, pages, translations))
-    milliseconds = 1000 * (time.process_time() - used) / len(pages)
-    refused = Counter(verdict.code for verdict in verdicts if isinstance(verdict, gate.Refused))
-    flags = Counter(flag for verdict in verdicts if isinstance(verdict, gate.Accepted) for flag in verdict.flags)
-    print(f"gate: refused {refused.total()} {dict(refused)}, flagged {dict(flags)}, {milliseconds:.2f} ms a page")
+    path = Path(sys.argv[1]) if sys.argv[1:] else Path(corpus, "jekyll-hyde.epub") if corpus else SAMPLE
+    pages = octavo_documents.read(path, name=path.name).pages[:PAGES]
+    paragraphs = [Source(segment) for page in pages for segment in page.segments]
+    sentences = [it.text[start:end] for it in paragraphs for start, end in it.sentences]
+    words, settings = sum(len(it.split()) for it in sentences), SmallModelSettings.load()
+    print(f"{settings.model}, beam {settings.model_beam}, on {path.name}: {len(pages)} pages, {words:,} words")
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), engine_settings()) as stack:
+        product(stack, path, 1)  # loads the model
+        rounds = [(product(stack, path, len(pages)), bare(settings, sentences)) for _ in range(ROUNDS)]
+    ours, theirs = (words / statistics.mean(seconds) for seconds in zip(*rounds, strict=True))
+    print(f"Through the product {ours:.0f} words/s, bare {theirs:.0f}: {ours / theirs:.2f} times (target: 0.9)")
 
 
 if __name__ == "__main__":

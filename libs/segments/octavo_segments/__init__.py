@@ -20,7 +20,7 @@ def unescape(text: str) -> str:
 
 def plain(segment: str) -> str:
     """What a reader sees. Its length is what a segment is priced by."""
-    return unescape(TAG.sub("", segment))
+    return unescape(TAG.sub("", segment)) if "<" in segment or "&" in segment else segment
 
 
 def tags(segment: str) -> list[str]:
@@ -34,6 +34,8 @@ def fault(source: str, translation: str) -> str | None:
     text = TAG.sub("\n", translation)
     if "<" in text or ">" in text or _BARE_AMPERSAND.search(text):
         return "it holds a bare &, < or >; write them as &amp;, &lt; and &gt;"
+    if "<" not in source and "<" not in translation:
+        return None
     wanted, found = Counter(tags(source)), Counter(tags(translation))
     if missing := wanted - found:
         return f"it lacks {' '.join(missing)}"

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from babel.core import get_global
@@ -87,12 +86,12 @@ def unchanged_page(sources: list[str], source_language: str, target_language: st
 def seems_another_language(text: str, target_language: str) -> bool:
     letters = [letter for letter in text[:: len(text) // 40 + 1] if letter.isalpha()]
     script = _script(target_language) if len(letters) >= 16 else None
-    if script and 3 * sum(unicodedata.name(letter, "").startswith(script) for letter in letters) < len(letters):
+    if script and 3 * sum(_name(letter).startswith(script) for letter in letters) < len(letters):
         return True
     if base(target_language) not in _COMMON_WORDS:
         return False
     words = set(text[:800].split())
-    hits = Counter({language: len(common & words) for language, common in _COMMON_WORDS.items()})
+    hits = {language: len(common & words) for language, common in _COMMON_WORDS.items()}
     return max(hits.values()) >= 2 * hits[base(target_language)] + 5
 
 
@@ -116,6 +115,11 @@ def _detect(text: str) -> str:
     import py3langid  # slow to load, and needed only once an engine has left prose unchanged
 
     return str(py3langid.classify(text[:1000].lower())[0])
+
+
+@lru_cache(maxsize=4096)
+def _name(letter: str) -> str:
+    return unicodedata.name(letter, "")
 
 
 @cache

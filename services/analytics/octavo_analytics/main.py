@@ -1,7 +1,9 @@
 """Analytics: daily figures from the public events. Nothing else depends on it."""
 
 import os
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from octavo_analytics import store
 from octavo_analytics.agents import Agents
@@ -9,6 +11,14 @@ from octavo_analytics.settings import AnalyticsSettings
 from octavo_messaging.follower import Follower
 from octavo_messaging.node import join
 from octavo_payments.money import micros
+
+
+def _lower_priority() -> None:
+    """On a shared machine the figures can wait, and the books should not."""
+    os.nice(10)
+    if os.getsid(0) == os.getpid():  # outside a container, Linux shares the CPU between sessions first
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text("10")
 
 
 def main() -> None:
@@ -21,5 +31,5 @@ def main() -> None:
     node.service.loop("agents", agents.step, every=0, close=agents.close)
     price = partial(store.record_gpu_price, node.database, micros(settings.gpu_hour_price))
     node.service.loop("GPU price", price, every=3600)
-    os.nice(10)  # on a shared machine the figures can wait, and the books should not
+    _lower_priority()
     node.service.run()

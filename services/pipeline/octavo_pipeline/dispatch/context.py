@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
@@ -67,7 +68,8 @@ class Context:
             segments = [segment for page in so_far.stretch for segment in page]
         elif row.kept:
             segments = [segment for segment, kept in zip(segments, row.kept, strict=True) if kept is None]
-        page = PageInput(
+        page_with = partial(
+            PageInput,
             book.source_language,
             book.target_language,
             segments,
@@ -76,10 +78,10 @@ class Context:
             glossary=guide.glossary.on_page(segments),
         )
         if row.step == "read":
-            return Work(replace(page, task="read"), book.steps)
+            return Work(page_with(task="read"), book.steps)
         skipped = row.kept.index(None) if row.kept and segments else 0
         before = plain("\n".join([*(row.before or ()), *row.segments[:skipped]]))[-_CONTEXT_CHARACTERS:] or None
-        page = replace(page, before=before, style=book.style, formality=book.formality, note=row.note)
+        page = page_with(before=before, style=book.style, formality=book.formality, note=row.note)
         work = Work(page, book.steps, row.kept, typography=typography.in_force(book.typography, book.tier))
         if so_far is None:
             return work

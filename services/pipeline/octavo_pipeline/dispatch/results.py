@@ -47,7 +47,9 @@ def of(task: Task, catalogue: Catalogue) -> Result:
     if isinstance(after, Refused):
         return failure(task, after.code)
     return _with_draft(
-        task, work, replace(after, flags=sorted({*after.flags, *work.flags})) if not work.draft else after
+        task,
+        work,
+        replace(after, flags=sorted({*after.flags, *work.flags})) if work.flags and not work.draft else after,
     )
 
 

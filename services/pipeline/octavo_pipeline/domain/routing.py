@@ -39,7 +39,7 @@ class Route:
         return cls(step, None if tier == _NO_TIER else tier, source, target, tuple(declined))
 
     def at(self, step: Step) -> Self:
-        return replace(self, step=step, declined=())
+        return replace(self, step=step, declined=()) if self.declined or step != self.step else self
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sentencepiece import SentencePieceProcessor
 
 from octavo_worker.tokenizer_files import TOKENIZER
 
-_BATCH = 32
+BATCH = 32
 _CONTROL = re.compile(r"<(?:pad|unk|/?s|extra_id_\d+)>")
 
 
@@ -46,7 +46,7 @@ class Model:
         inputs = [self._tokenizer.encode(text, out_type=str) for _, text in asked]
         results = self._translator.translate_batch(
             [[*lead, *pieces, "</s>"] for lead, pieces in zip(leads, inputs, strict=True)],
-            max_batch_size=_BATCH,
+            max_batch_size=BATCH,
             beam_size=self._beam,
             max_decoding_length=2 * max(map(len, inputs)) + 16,
             no_repeat_ngram_size=3 if wary else 0,
