@@ -64,7 +64,7 @@ def test_every_address_that_is_handed_out_has_the_prefix(stack, urls, customer):
     assert f"Path={PREFIX};" in visitor.signing_in.headers["Set-Cookie"]
     for path in ("/", book, f"{book}/pages", f"{book}/glossary", "/wallet", "/notifications", "/settings", "/docs"):
         addresses = visitor.page(path).xpath("//@href | //@src | //@action | //@formaction | //@data-events")
-        assert [it for it in addresses if not it.startswith((f"{PREFIX}/", "#", "?"))] == []
+        assert [it for it in addresses if not it.startswith((f"{PREFIX}/", "#", "?", "mailto:"))] == []
 
 
 def test_a_proxy_is_believed_only_if_it_is_trusted(stack, urls, customer):

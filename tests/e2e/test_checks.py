@@ -35,6 +35,10 @@ def wallet(name, change):
     return f"UPDATE billing.wallets SET {change} WHERE workspace_id = %({name})s"
 
 
+def auto_top_up(name):
+    return f"INSERT INTO billing.auto_top_ups VALUES (%({name})s, 1, 1, 1, gen_random_uuid(), {LONG_AGO})"
+
+
 def waits_at(step):
     return f"""INSERT INTO pipeline.dispatches (book_id, page, turn, workspace_id, rank, due_at, step, route)
                VALUES (%(waiting)s, 1, 1, %(poor)s, 1, {LONG_AGO}, '{step}', 'publish en de')"""
@@ -192,6 +196,45 @@ FAULTS = [
     ("reversal_not_in_ledger", "refund", "no money in the end, but 1.00 USD", refund("state = 'failed'")),
     ("provider_drift", "paid", "kept 0.00 USD of this top-up, but the ledger has 9.00", poll("paid", 10**7, 10**7)),
     ("provider_drift", "open", "kept 10.0", top_up("open", "state = 'expired'") + ";" + poll("open", 10**7, 0)),
+    (
+        "invoice_missing",
+        "rich",
+        "missing or wrong for 1 payment",
+        "UPDATE billing.invoices SET amount_micros = 1 WHERE top_up_id = %(paid)s AND kind = 'invoice'",
+    ),
+    (
+        "invoice_missing",
+        "rich",
+        "for 2 payments",
+        f"""DELETE FROM billing.invoices WHERE top_up_id = %(paid)s;
+            UPDATE billing.entries SET created_at = {LONG_AGO} WHERE top_up_id = %(paid)s""",
+    ),
+    (
+        "invoice_numbers",
+        "credit_note",
+        "Numbers are missing from the series CN-",
+        "UPDATE billing.invoices SET position = position + 100000 WHERE adjustment_id = %(refund)s",
+    ),
+    ("auto_top_up_wrong", "rich", "has had no automatic top-up", auto_top_up("rich")),
+    (
+        "auto_top_up_wrong",
+        "poor",
+        "2 automatic top-ups are open",
+        f"""{auto_top_up("poor")}; {top_up("open", "automatic = true")};
+            {top_up("paid", "automatic = true, state = 'pending', workspace_id = %(poor)s")}""",
+    ),
+    (
+        "checkout_refused",
+        "stripe",
+        "Stripe refuses to make a checkout: No such account",
+        top_up(
+            "open",
+            """reason = 'refused_by_provider', evidence = '{"message": "No such account"}', poll_asked_at = now(),
+               created_at = now() + interval '1h'""",
+        ),
+    ),
+    ("erased_with_credit", "rich", "that it paid for", wallet("rich", "closed_at = now(), emptied_at = now()")),
+    ("erasure_overdue", "rich", "has not finished", f"INSERT INTO api.erasures VALUES (%(rich)s, {LONG_AGO})"),
     ("service_behind", "billing/book.events", "Billing is", _LAG),
     (
         "event_not_applicable",
@@ -265,6 +308,7 @@ def ids(shared_stack, shared_stripe):
     done.translate()
     waiting.wait_for("paused_needs_credit")
     eventually(lambda: "refund_succeeded" in rich.get("/v1/notifications").text)
+    eventually(lambda: len(rich.items("/v1/invoices")) == 2)
     eventually(lambda: paid.file["last_attempt_at"] and unpaid.file["last_attempt_at"])
     invariants.hold(shared_stack)
     named = {"rich": rich, "poor": poor, "paid": paid, "open": unpaid, "done": done, "ready": ready, "waiting": waiting}

@@ -27,7 +27,7 @@ _MONEY = """
 async def get_workspace(api: Context, actor: Caller) -> Workspace:
     """The one that the key belongs to."""
     row = await api.look_up("SELECT * FROM workspaces WHERE id = %(id)s", id=actor.workspace_id)
-    return Workspace(**row._mapping)
+    return Workspace(**row._asdict())
 
 
 def _foresee(tx: Transaction, api: Api, workspace_id: str) -> Erasure:
