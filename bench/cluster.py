@@ -95,7 +95,7 @@ def spread(bench):
 
 
 def lose_a_broker(bench, cluster):
-    stack, endpoint, books = bench.stack, bench.endpoint, bench.books(16, 100)
+    stack, endpoint, books = bench.stack, bench.endpoint, bench.books(8, 200)
     endpoint.jobs.clear()
     endpoint.workers, endpoint.latency = 32, 0.5
     with ThreadPoolExecutor(4) as threads:
@@ -116,10 +116,10 @@ def lose_a_broker(bench, cluster):
     invariants.hold(stack)
     for book in books:
         status = book.status
-        assert book.delivered() == list(range(1, 101)) and Decimal(status["charged"]) == sum(book.prices), status
+        assert book.delivered() == list(range(1, 201)) and Decimal(status["charged"]) == sum(book.prices), status
     assert stack.admin.get("/v1/admin/dead-letters").json()["items"] == []
     print(
-        f"  The leader of {led} partitions killed in mid-book: no book stood still for over {slowest:.1f} s. All 16 are "
+        f"  The leader of {led} partitions killed in mid-book: no book stood still for over {slowest:.1f} s. All 8 are "
         f"whole and charged their quote without it; {len(endpoint.jobs) - 1600} of 1,600 pages went to the engine again"
     )
     endpoint.reset()

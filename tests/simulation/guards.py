@@ -76,7 +76,7 @@ GUARDS = {
     "no charge without a shortfall": (auto_top_up.decide, "wallet.available_micros >= rule.below_micros", "False"),
     "a shortfall is answered once": (auto_top_up.decide, "replace(rule, due_at=None), True", "rule, True"),
     "the monthly limit": (auto_top_up.decide, " > rule.monthly_limit_micros", " > 10**9"),
-    "a late payment is not credited": (top_up.judge, " if erased else", " if False else"),
+    "a late payment is not credited": (top_up.judge, " if erased and", " if False and"),
     "a closed wallet is paid back": (adjustment.pay_back, "in paid]", "in paid[:0]]"),
     "a grant lapses with its workspace": (adjustment.pay_back, "wallet.lapse()", "pass"),
     "each turn of a dispute is told": (

@@ -88,3 +88,5 @@ def test_a_closed_wallet_pays_back_what_was_paid_and_credits_nothing_more():
     assert (refund.total_micros, wallet.balance_micros) == (11_900_000, 0)
     late = judge(OPEN, says("paid"), START, IN_FLIGHT_WAIT, erased=True)
     assert (late.state, late.reason) == ("needs_review", "workspace_erased")
+    disputed = says("paid", reversals=(Reversal("dispute", "taken", DOLLAR, "dp"),))
+    assert judge(late, disputed, START, IN_FLIGHT_WAIT, erased=True).reason == "workspace_erased"

@@ -99,3 +99,11 @@ def test_an_engine_that_declined_a_stretch_is_not_waited_for():
     catalogue, route = Catalogue(engines=CATALOGUE.engines, tiers={"t": tier}), Route("read", "t", "en", "de", ("a",))
     assert stretches.overdue(catalogue, route, given(spare=DOWN), 180)
     assert not stretches.overdue(catalogue, route.at("read"), given(spare=DOWN), 180)
+
+
+@pytest.mark.parametrize(
+    ("by_all", "by_us", "replicas", "room"),
+    [(0, 0, 1, 16), (0, 0, 3, 6), (15, 15, 2, 0), (15, 0, 2, 1), (12, 4, 3, 2), (20, 0, 3, 0)],
+)
+def test_a_replica_keeps_to_its_share_of_a_window_and_all_to_the_window(by_all, by_us, replicas, room):
+    assert routing.room({"a": 16}, Counter(a=by_all), Counter(a=by_us), replicas) == {"a": room}

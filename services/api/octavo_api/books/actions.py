@@ -124,7 +124,7 @@ async def retry_book(
 
 
 _REJECTED = """SELECT id FROM uploads u JOIN pipeline.books_view b USING (id)
-               WHERE u.workspace_id = %(workspace)s AND b.state = 'rejected'"""
+               WHERE b.workspace_id = %(workspace)s AND b.state = 'rejected'"""
 
 
 def count_rejected(tx: Transaction, workspace_id: str) -> int:

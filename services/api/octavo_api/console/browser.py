@@ -150,7 +150,8 @@ class Visit:
             "both": OPERATOR in self.request.cookies,
             "workspace": self.session.name if len(workspaces_of(tx, self.actor)) > 1 else None,
             "wallet": self.actor.may(Permission.SPEND) and read_wallet(tx, self.actor.workspace_id),
-            "unread": self.actor.may(Permission.ADD_BOOKS) and count_unread(tx, self.actor.workspace_id),
+            "unread": self.actor.may(Permission.ADD_BOOKS)
+            and count_unread(tx, self.actor.workspace_id, among_newest=100),
         }
 
 

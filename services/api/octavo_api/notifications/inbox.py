@@ -29,8 +29,10 @@ async def list_notifications(
     )
 
 
-def count_unread(tx: Transaction, workspace_id: str) -> int:
-    return int(tx.value(f"SELECT count(*) {_INBOX} AND r.notification_id IS NULL", workspace=workspace_id))
+def count_unread(tx: Transaction, workspace_id: str, among_newest: int | None = None) -> int:
+    query = f"""SELECT count(*) FROM (SELECT r.notification_id {_INBOX} ORDER BY n.time DESC LIMIT %(most)s) newest
+                WHERE notification_id IS NULL"""
+    return int(tx.value(query, workspace=workspace_id, most=among_newest))
 
 
 @requires(Permission.ADD_BOOKS)

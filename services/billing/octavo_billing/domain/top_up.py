@@ -70,10 +70,11 @@ def judge(top_up: TopUp, evidence: Evidence, now: datetime, in_flight_wait: time
     )
     if top_up.state == "confirmed":
         return replace(top_up, payment=top_up.payment or evidence.payment) if evidence.status is Status.PAID else top_up
-    if reason := _mismatch(top_up, evidence):
+    # Erasure comes first, so that a review's reason never suggests crediting a wallet that is gone.
+    if reason := ERASED if erased and evidence.status is Status.PAID else _mismatch(top_up, evidence):
         judged = _conflict(top_up, evidence, reason)
     elif evidence.status is Status.PAID:
-        judged = _conflict(top_up, evidence, ERASED) if erased else _paid(top_up, evidence)
+        judged = _paid(top_up, evidence)
     else:
         judged = _unpaid(_filed(top_up, evidence), evidence, now, in_flight_wait)
     return replace(judged, step_at=_next_step(judged, evidence, now))

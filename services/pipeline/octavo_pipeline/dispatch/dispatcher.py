@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ class _Round:
     engines: Engines
     heartbeat: bool
     open_routes: set[Route]
+    open_here: Counter[str]
+    """For each engine, by this replica, once the results are stored."""
     still_ours: set[Claim] = field(default_factory=set)
     withdrawn: set[Claim] = field(default_factory=set)
     leased: list[Task] = field(default_factory=list)
@@ -63,6 +66,7 @@ class Dispatcher:
             name: Monitor(catalogue, name, settings, partial(self._record, Purpose(name))) for name in catalogue.engines
         }
         self._by_others = Engines({}, {})
+        self._replicas = 1
         self._tasks: set[Task] = set()
         self._changed: set[Task] = set()
         self._finished: dict[Task, Result] = {}
@@ -121,7 +125,8 @@ class Dispatcher:
         unfinished = (self._tasks if heartbeat else changed & self._tasks) - self._finished.keys()
         progress = {task: Progress.of(task) for task in unfinished}
         routes = {task.route for task in unfinished} if heartbeat else set()
-        this = _Round(progress, list(self._finished.values()), list(self._used), own, heartbeat, routes)
+        here = Counter(task.engine or "" for task in self._tasks if task not in self._finished)
+        this = _Round(progress, list(self._finished.values()), list(self._used), own, heartbeat, routes, here)
         try:
             await asyncio.to_thread(self._transact, this)
         except BaseException:
@@ -169,7 +174,8 @@ class Dispatcher:
                 tx.notify(queue.CHANNEL)
             else:
                 engines = this.engines.joined(self._by_others)
-                rows = leasing.lease(tx, waiting, self._catalogue, engines.statuses, engines.windows, seconds)
+                room = routing.room(engines.windows, waiting.open, this.open_here, self._replicas)
+                rows = leasing.lease(tx, waiting, self._catalogue, engines.statuses, room, seconds)
                 this.leased = self._context.tasks(tx, rows)
             if this.results:
                 faults.point("pipeline.dispatch.before_stage")
@@ -186,6 +192,7 @@ class Dispatcher:
 
     def _publish_status(self, tx: Transaction, this: _Round, routes: set[Route], seconds: float) -> None:
         self._by_others = status.publish(tx, self._id, self._catalogue, this.engines, routes, seconds)
+        self._replicas = status.count_working(tx, self._lease_seconds)
         used = {}
         for name, monitor in self._monitors.items():
             if self._catalogue.engines[name].kind.startswith("runpod"):

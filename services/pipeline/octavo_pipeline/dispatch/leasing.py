@@ -85,11 +85,10 @@ def lease(
     queue: QueueSummary,
     catalogue: Catalogue,
     statuses: Statuses,
-    windows: Mapping[str, int],
+    room: Mapping[str, int],
     seconds: float,
 ) -> Sequence[Row]:
-    """Takes over what a dead dispatcher left, and fills the windows in order of rank."""
-    room = {name: max(0, window - queue.open[name]) for name, window in windows.items()}
+    """Takes over what a dead dispatcher left, and fills the room at the engines in order of rank."""
     engines = {route: routing.in_use(catalogue, route, statuses) for route in queue.routes}
     wanted = [(route.step, route.key, sum(room[name] for name in names)) for route, names in engines.items()]
     waiting = ((row.place, engines[Route.of(row.step, row.route)]) for row in _heads(tx, wanted))

@@ -73,6 +73,13 @@ def read(tx: Transaction, but: str | None = None) -> Engines:
     return Engines(statuses, windows)
 
 
+def count_working(tx: Transaction, seconds: float) -> int:
+    """The dispatchers that reported lately, as each does while there is work. A dead one drops out with its leases."""
+    query = """SELECT count(*) FROM engine_reports
+               WHERE alive_until > now() AND reported_at > now() - %(seconds)s * interval '1s'"""
+    return max(1, int(tx.value(query, seconds=seconds)))
+
+
 def idle_engines(tx: Transaction, used: Mapping[str, bool], hours: float) -> list[str]:
     """Those that have had no work for so long. Just one replica is told, and sends them the canary."""
     touched = tx.values(

@@ -1,5 +1,6 @@
 """Which engine gets which work."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -78,6 +79,17 @@ def in_use(catalogue: Catalogue, route: Route, statuses: Statuses) -> list[str]:
     ]
     pool = catalogue.engines[usable[0]].pool if usable else None
     return [name for name in usable if catalogue.engines[name].pool == pool] if pool else usable[:1]
+
+
+def room(windows: Mapping[str, int], by_all: Counter[str], by_us: Counter[str], replicas: int) -> dict[str, int]:
+    """How much more one replica may open at each engine.
+
+    It keeps to its share. Refilling each place that it frees, it would otherwise leave none to a replica that joins.
+    """
+    return {
+        name: max(0, min(window - by_all[name], math.ceil(window / replicas) - by_us[name]))
+        for name, window in windows.items()
+    }
 
 
 def assign(waiting: Iterable[tuple[T, list[str]]], room: Mapping[str, int]) -> list[tuple[T, str]]:
