@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
@@ -37,7 +38,10 @@ class Bench:
         seconds = {"stand-in and driver": time.process_time()}
         for name, pid in self.stack.info["pids"].items():
             process = psutil.Process(pid)
-            seconds[name] = sum(process.cpu_times()[:4]) + sum(sum(it.cpu_times()[:2]) for it in process.children())
+            seconds[name] = sum(process.cpu_times()[:4])
+            for child in process.children():
+                with suppress(psutil.NoSuchProcess):  # an idle connection may close meanwhile
+                    seconds[name] += sum(child.cpu_times()[:2])
         return seconds
 
     def translate(self, books):
