@@ -1,9 +1,12 @@
 """How the time and memory of an import grow with the book, in each format that Octavo reads itself.
 
-python -m bench.readers [BLOCKS]     default 6,000 paragraphs, lists and tables, and ten times that
+python -m bench.readers [BLOCKS [FORMAT...]]     default 6,000 paragraphs, lists and tables, and ten times that
+
+The small book is read twice before and twice after the large one, since a machine's speed drifts.
 """
 
 import random
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -18,15 +21,16 @@ TARGET = 12
 def main() -> None:
     blocks = int(sys.argv[1]) if sys.argv[1:] else 6000
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "book")
-        for format in (format for format in SYNTAX if format != "pdf"):  # bench.documents has the PDF
-            costs = []
-            for size in (blocks, 10 * blocks):
+        small, large = Path(folder, "small"), Path(folder, "large")
+        for format in sys.argv[2:] or (it for it in SYNTAX if it != "pdf"):  # bench.documents has the PDF
+            for path, size in ((small, blocks), (large, 10 * blocks)):
                 data, words = book(format, random.Random(0), size)
                 path.write_bytes(data)
-                costs.append(measure(octavo_documents.read, path, name="book", language="en")[1])
-            one, ten = costs
-            time, memory = ten.cpu_seconds / one.cpu_seconds, ten.megabytes / one.megabytes
+            order = (small, small, large, small, small)
+            costs = [measure(octavo_documents.read, path, name="book", language="en")[1] for path in order]
+            ten = costs.pop(2)
+            time = ten.cpu_seconds / statistics.mean(it.cpu_seconds for it in costs)
+            memory = ten.megabytes / costs[0].megabytes
             print(
                 f"{format}, {len(words):,} words: {ten}; against a tenth of it, {time:.1f} times the CPU time", end=" "
             )

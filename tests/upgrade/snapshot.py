@@ -4,6 +4,7 @@ import io
 import os
 import re
 import zipfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import lxml.html
@@ -12,6 +13,7 @@ from lxml import etree
 
 from octavo_documents.package_document import unique_identifier
 from octavo_documents.publishing import obfuscation
+from tests.upgrade.workspace import CORRECTION
 
 _LISTS = (
     "books",
@@ -70,7 +72,9 @@ def downloads(books):
 def _contents(file):
     if file.startswith(b"%PDF"):
         text = _words(" ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(file)))
-        return re.sub(r"( \.)+ (?=\d)", " ", text)  # the dots that lead to a page's number in the contents
+        # Footnotes may move to the foot of their pages, and page numbers with them, so the letters are counted.
+        letters = sorted(Counter(filter(str.isalpha, text)).items())
+        return {"letters": str(letters), "correction": CORRECTION * text.count(CORRECTION)}
     if file.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(file)) as archive:
             parts = {name: archive.read(name) for name in archive.namelist()}
