@@ -46,7 +46,7 @@ def own(tmp_path, runpod, stripe, mail):
         settings |= {"OCTAVO_RUNPOD_URL": runpod.url, "OCTAVO_RUNPOD_API_KEY": KEY, "OCTAVO_SMTP_URL": mail.url}
         settings |= {"OCTAVO_WEBHOOK_ALLOWED_NETWORKS": "127.0.0.1", "OCTAVO_POLL_SECONDS": "0.5"}
         settings |= {"OCTAVO_OUTCOME_SECONDS": "1", "OCTAVO_STRIPE_REQUESTS_PER_SECOND": "200"}
-        yield Stack(tmp_path, settings)
+        yield Stack(tmp_path, settings | {"OCTAVO_MAILS_PER_HOUR": "1000"})  # a letter for each book, at once
 
 
 @pytest.fixture
