@@ -1,9 +1,11 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
 
 from docs import generate
+from octavo.main import octavo
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -43,3 +45,19 @@ def test_every_setting_that_the_docs_name_exists(page):
     known = "".join(generate.settings()) + "".join(f"`{it}`" for it in re.findall(r'environ\.get\("(\w+)', of_tests))
 
     assert [name for name in re.findall(r"OCTAVO_\w*[A-Z0-9]\b", page.read_text()) if f"`{name}`" not in known] == []
+
+
+@each_page
+def test_every_command_and_option_that_the_docs_show_exists(page):
+    def exists(line):
+        command, words = octavo, line.partition(" #")[0].split()
+        while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
+            if (command := command.get_command(click.Context(command), words.pop(0))) is None:
+                return False
+        command = getattr(command, "default", None) or command
+        options = {"--help", *(name for it in command.params for name in (*it.opts, *it.secondary_opts))}
+        return all(word in options for word in words if re.fullmatch(r"--[a-z-]+", word))
+
+    lines = re.findall(r"(?m)(?:^ *|`|\$\(|\$ )octavo ([^`\n|>&)]*)", page.read_text())
+
+    assert [line for line in lines if not exists(line)] == []
