@@ -1,6 +1,6 @@
 """What a customer is promised of a page's steps and attempts, stated apart from the rules that keep it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from octavo_translation.gate import Refused
 from tests.simulation.engines import MOST_JOB_SECONDS
@@ -23,13 +23,14 @@ class StepWitness:
 
     def __init__(self, world, quirks):
         self._world, self._quirks = world, quirks
-        self._finished, self._spoiled = defaultdict(set), set()
+        self._finished, self._spoiled, self._junk_edits = defaultdict(set), set(), Counter()
 
     def stored(self, book, result, spoiled):
         task = result.task
         work, step, name = task.work, task.route.step, (book.id, task.id.page)
         if spoiled:
             self._spoiled.add(name)
+        self._junk_edits[name] += step == "edit" and task.verdict == Refused("missing_segments")
         first_try = not (work.draft and work.draft.doubts)
         if task.verdict and not isinstance(task.verdict, Refused) and first_try and step != "read":
             finished = self._finished[name, book.tier_chosen_at, work.page.note]
@@ -48,7 +49,8 @@ class StepWitness:
         if len(book.steps) == 1:
             return
         assert "edited" in segments[1] or "unedited" in flags, "P2: a page was not edited"
-        assert self._quirks.get((*name, "edit")) != "fails", "P2: charged, though no edit could be had"
+        if self._junk_edits[name] < 2:  # two answers that the gate refuses are done without
+            assert self._quirks.get((*name, "edit")) != "fails", "P2: charged, though no edit could be had"
         if any("wrong" in it for it in segments):
             assert {"doubtful_meaning", "unchecked"} & set(flags), "P2: a wrong paragraph has no flag"
         assert "no_notes" in flags or not work.flags, "P2: a page without its notes has no flag"

@@ -28,7 +28,7 @@ Kind = Literal["openai", "runpod", "runpod-vllm", "local"]
 
 DEFAULT_ENGINE = "default"
 DEFAULT_TIER = "standard"
-_WINDOWS: dict[Kind, int] = {"openai": 4, "runpod": 64, "runpod-vllm": 64, "local": 8}
+_WINDOWS: dict[Kind, int] = {"openai": 4, "runpod": 64, "runpod-vllm": 64, "local": 32}
 _CHAT_FIELDS = {"model", "options", "characters", "template"}
 _FIELDS_OF: dict[Kind, set[str]] = {
     "openai": {*_CHAT_FIELDS, "timeout_seconds", "chat"},

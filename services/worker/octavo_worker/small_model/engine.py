@@ -18,8 +18,9 @@ from octavo_worker.small_model.model import Model
 
 Order = tuple[PageInput, Future[list[str]]]
 
-# Sentences of like length finish together, and four pages have enough of them to save about a quarter of the time.
-_PAGES_PER_BATCH = 4
+# Sentences of like length finish together, and eight pages have enough of them to fill the model's batches.
+_PAGES_PER_BATCH = 8
+_LINGER_SECONDS = 0.03  # pages come in one by one, and the first must not start a batch alone
 _MOST_THREADS = 8
 
 
@@ -46,14 +47,14 @@ class SmallModel:
             raise EngineError("misconfigured", refusal)
         answer: Future[list[str]] = Future()
         self._waiting.put((page, answer))
-        asyncio.get_running_loop().call_soon(self._threads.submit, self._take_batch)
+        self._threads.submit(self._take_batch)
         return await asyncio.wrap_future(answer)
 
     def _take_batch(self) -> None:
         batch: list[Order] = []
         with suppress(Empty):
             while len(batch) < _PAGES_PER_BATCH:
-                page, answer = self._waiting.get_nowait()
+                page, answer = self._waiting.get(bool(batch), _LINGER_SECONDS)
                 if answer.set_running_or_notify_cancel():
                     batch.append((page, answer))
         self._fill(batch)
