@@ -106,7 +106,7 @@ def test_with_no_catalogue_the_settings_describe_one_engine(load):
         (engine,) = made.engines.values()
         return engine.kind, engine.window, [(it.name, it.price, len(it.steps)) for it in made.offers]
 
-    assert described(load()) == ("local", 8, [("standard", 10, 1)])
+    assert described(load()) == ("local", 32, [("standard", 10, 1)])
     assert load().pairs() == [("en", "de"), ("en", "fr"), ("en", "ro")]
     llm = load(llm_url="http://llm/v1", price_per_million_characters=7)
     assert (described(llm), llm.pairs()) == (("openai", 4, [("standard", 7, 1), ("publish", 21, 4)]), None)
