@@ -10,6 +10,7 @@ from octavo_api.access import keys
 from octavo_api.web import rate_limits, tasks
 from octavo_api.web.context import Api
 from octavo_api.web.domain.buckets import Allowance
+from octavo_api.web.problems import not_found
 from octavo_database import Row, Transaction
 
 Purpose = Literal["mail", "sign_in"]
@@ -25,6 +26,13 @@ def mailbox(address: str) -> str:
 def lock(tx: Transaction, workspace_id: str) -> None:
     """Every change of a workspace's people or addresses takes this first."""
     tx.execute("SELECT FROM workspaces WHERE id = %(id)s FOR NO KEY UPDATE", id=workspace_id)
+
+
+def lock_unless_erased(tx: Transaction, workspace_id: str) -> None:
+    """The same lock, for whatever adds to a workspace."""
+    query = "SELECT true FROM workspaces WHERE id = %(id)s AND erased_at IS NULL FOR NO KEY UPDATE"
+    if not tx.value(query, id=workspace_id):
+        raise not_found("workspace")
 
 
 def pending(tx: Transaction, workspace_id: str, purpose: Purpose) -> Sequence[Row]:

@@ -53,10 +53,7 @@ async def list_keys(api: Context, actor: Caller) -> Listing[Key]:
 
 def _check_room(tx: Transaction, workspace_id: str, most: int, *, retiring: bool = False) -> None:
     """Keys in their grace period are counted apart, so that a workspace at its limit can still rotate them all."""
-    if not tx.value(
-        "SELECT true FROM workspaces WHERE id = %(id)s AND erased_at IS NULL FOR NO KEY UPDATE", id=workspace_id
-    ):
-        raise not_found("workspace")
+    confirmations.lock_unless_erased(tx, workspace_id)
     which, words = ("expires_at > now()", "keys in their grace period") if retiring else ("expires_at IS NULL", "keys")
     count = tx.value(f"SELECT count(*) FROM api_keys WHERE workspace_id = %(id)s AND {which}", id=workspace_id)
     if count >= most:

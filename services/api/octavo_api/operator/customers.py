@@ -15,14 +15,19 @@ from octavo_api.wallet.schemas import StatementEntry
 from octavo_api.web.context import Api, Context
 from octavo_api.web.problems import not_found
 from octavo_api.web.shapes import Listing, Paging, identifier
-from octavo_database import Transaction
+from octavo_database import Row, Transaction
 from octavo_messaging.envelope import new_id
 from octavo_messaging.messages.book_commands import PauseBook
 
 
-def _file(tx: Transaction, api: Api, workspace_id: str) -> WorkspaceFile:
+def _find(tx: Transaction, workspace_id: str) -> Row:
     if not (row := tx.first(f"{SUMMARIES} WHERE id = %(id)s", id=identifier(workspace_id, "workspace"))):
         raise not_found("workspace")
+    return row
+
+
+def _file(tx: Transaction, api: Api, workspace_id: str) -> WorkspaceFile:
+    row = _find(tx, workspace_id)
     return WorkspaceFile(
         **dict(summary(row)),
         people=list(tx.values("SELECT email FROM members WHERE workspace_id = %(id)s ORDER BY created_at", id=row.id)),
@@ -41,7 +46,7 @@ async def get_workspace_file(api: Context, actor: OperatorCaller, workspace_id: 
 @requires(Permission.OPERATE)
 async def list_workspace_books(api: Context, actor: OperatorCaller, workspace_id: str, window: Paging) -> Listing[Book]:
     """Newest first."""
-    owner = actor.acting_for((await get_workspace_file(api, actor, workspace_id)).id)
+    owner = actor.acting_for((await api.run(_find, workspace_id)).id)
     return await api.run(books.newest_first, owner, window, api.default_tier)
 
 
@@ -50,11 +55,11 @@ async def list_workspace_entries(
     api: Context, actor: OperatorCaller, workspace_id: str, window: Paging
 ) -> Listing[StatementEntry]:
     """Its statement, newest first."""
-    return await api.run(statement.read, (await get_workspace_file(api, actor, workspace_id)).id, window)
+    return await api.run(statement.read, (await api.run(_find, workspace_id)).id, window)
 
 
 def _suspend(tx: Transaction, api: Api, workspace_id: str, reason: str | None) -> WorkspaceFile:
-    own = _file(tx, api, workspace_id).id
+    own = _find(tx, workspace_id).id
     if tx.execute(
         """UPDATE workspaces SET suspension = %(reason)s
            WHERE id = %(id)s AND erased_at IS NULL AND suspension IS DISTINCT FROM %(reason)s""",

@@ -10,7 +10,7 @@ from octavo_api.shop.schemas import Limits
 from octavo_api.web import rate_limits
 from octavo_api.web.context import Api, Context
 from octavo_api.web.domain.buckets import Allowance
-from octavo_api.web.problems import Problem, not_found
+from octavo_api.web.problems import Problem
 from octavo_database import Transaction
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages.wallet_commands import GrantCredit
@@ -61,9 +61,7 @@ async def get_limits(api: Context, actor: Caller) -> Limits:
 
 def admit_import(tx: Transaction, api: Api, workspace_id: str, new_bytes: int) -> None:
     """In the transaction that makes the book. The lock makes uploads that race, and an erasure, take turns."""
-    query = "SELECT true FROM workspaces WHERE id = %(id)s AND erased_at IS NULL FOR NO KEY UPDATE"
-    if not tx.value(query, id=workspace_id):
-        raise not_found("workspace")
+    confirmations.lock_unless_erased(tx, workspace_id)
     limits, paying = read_limits(tx, api, workspace_id), api.free_work
     if new_bytes and limits.stored_bytes + new_bytes > limits.most_bytes:
         higher = "" if limits.has_paid else f", or top up, which raises it to {paying.paid_megabytes:,} MB"
