@@ -7,6 +7,9 @@ from typing import Any
 
 from octavo_documents.inline import Mark, Node, Role, tidy
 
+INWARDS = "octavo:"
+"""With an anchor's name, the address of a link within a PDF, until its parts are bound and it is known where that leads."""
+
 
 class Kind(Enum):
     PARAGRAPH = auto()

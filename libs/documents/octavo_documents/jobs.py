@@ -11,7 +11,7 @@ from octavo_documents.book import Book
 from octavo_documents.inspection import inspect
 from octavo_documents.languages import Languages, detect
 from octavo_documents.limits import Limits
-from octavo_documents.model import Report, Unreadable
+from octavo_documents.model import MEDIA_TYPES, Report, Unreadable, Written
 from octavo_documents.omissions import count_words, first_lines, summarised
 from octavo_documents.pages import paginate, sheets_of, short_title
 from octavo_documents.placement import Placement, StoredPages, assign
@@ -20,10 +20,11 @@ from octavo_documents.publishing.front import Front
 from octavo_documents.reading import NEWEST, OcrNeeded, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_documents.text_encoding import known_to_say
-from octavo_documents.writing import Writing
+from octavo_documents.writing import Writing, published_pdf
 from octavo_segments import plain
 
 if TYPE_CHECKING:
+    from octavo_documents.layout.parts import Parts
     from octavo_documents.pictures import Raster
 
 
@@ -42,7 +43,9 @@ def read(
     include: Sequence[str] = (),
     most_new_scans: int | None = None,
 ) -> dict[str, Any]:
-    reading = replace(Reading.load(notes), version=NEWEST, imported=False, encoding=encoding, include=list(include))
+    reading = replace(
+        Reading.load(notes), version=NEWEST, imported=False, survey={}, encoding=encoding, include=list(include)
+    )
     reading.most_new_scans = most_new_scans
     try:
         book = open_book(path, limits, language, reading)
@@ -121,12 +124,39 @@ def write(
     trim: str | None = None,
 ) -> dict[str, Any]:
     languages = _languages(source_language, target_language)
-    book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual and layout != "original")
     own = Publication(**publication) if publication else None
-    writing = Writing(book, limits, Front(own, own.over(details), languages) if own else None, cover)
     if layout == "original":
-        return asdict(writing.in_own_pages(path, out, format, bilingual=bilingual))
+        return asdict(_in_own_pages(_parts(limits, path, languages, pages, notes), name, own, out, format, bilingual))
+    book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual)
+    writing = Writing(book, limits, Front(own, own.over(details), languages) if own else None, cover)
     return asdict(writing.for_print(trim, out) if trim else writing.as_format(format, out))
+
+
+def _parts(limits: Limits, path: Path, languages: Languages, pages: StoredPages, notes: Path | None) -> "Parts":
+    from octavo_documents.layout.parts import Parts
+
+    def whole() -> Book:
+        book, placement = _reopen(path, limits, languages.source, reading, pages)
+        placement.require_whole()
+        return book
+
+    return Parts(path, limits, reading := Reading.load(notes), pages, languages, whole)
+
+
+def _in_own_pages(
+    parts: "Parts", name: str, own: Publication | None, out: Path, format: str | None, bilingual: bool
+) -> Written:
+    from octavo_documents.layout import writer
+    from octavo_documents.layout.parts import no_layout
+
+    if format not in (None, "pdf"):
+        raise no_layout()
+    original = _title(parts.first, name)
+    title = short_title(parts.translate(original) or "") or original
+    details = replace(parts.first.details(), title=title, original_title=original)
+    with published_pdf(out, Front(own, own.over(details), parts.languages) if own else None) as draft:
+        fit = writer.write(parts, title, draft, bilingual=bilingual)
+    return Written("pdf", MEDIA_TYPES["pdf"], fit=fit)
 
 
 def describe(
@@ -197,13 +227,8 @@ def picture(
 ) -> dict[str, Any]:
     from octavo_documents.layout import pictures
 
-    def whole() -> Book:
-        return _reopen(path, limits, source_language, reading, pages)[0]
-
-    reading, languages = Reading.load(notes), _languages(source_language, target_language)
-    return {
-        "page": pictures.save(path, out, limits, reading, pages, number, languages, whole, translated=translated) + 1
-    }
+    parts = _parts(limits, path, _languages(source_language, target_language), pages, notes)
+    return {"page": pictures.save(parts, out, number, translated=translated) + 1}
 
 
 def _languages(source: str, target: str) -> Languages:

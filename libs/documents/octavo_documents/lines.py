@@ -16,6 +16,7 @@ CHAPTER = re.compile(
     re.I,
 )
 LONGEST_HEADING = 80
+HYPHENS = ("-", "\u2010", "\u00ad")
 _UNSPACED = re.compile(f"[{UNSPACED}\u0e00-\u0eff]")
 _CUT_ADDRESS = re.compile(r"(?:https?://\S*(?:www\.|[_=?&])|\bwww\.|\bhttps?:)$")
 _ENOUGH_TO_TELL = 20_000
@@ -53,7 +54,7 @@ class Joiner:
 
     def joint(self, line: str, following: str) -> tuple[int, str]:
         """How many characters to take off the end of `line`, and what to put between the two."""
-        cut = _CUT_WORD.search(line[-40:]) if line.endswith(("-", "\u2010", "\u00ad")) else None
+        cut = _CUT_WORD.search(line[-40:]) if line.endswith(HYPHENS) else None
         if cut and (rest := _WORD.match(following)):
             head, tail, words = cut[1].lower(), rest[0].lower(), self._words
             if tail in ("and", "or", "und", "oder") and not words[head + tail]:

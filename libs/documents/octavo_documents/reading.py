@@ -5,12 +5,14 @@ earlier version are still read by its rules.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 NEWEST = 2
-_STORED = ("version", "encoding", "include", "converted", "sheets")
+_STORED = ("version", "encoding", "include", "converted", "sheets", "survey")
 _KEY = "-1"
 """Where those are stored. The first release, which may be rolled back to, takes every key for a page's number."""
 
@@ -33,6 +35,8 @@ class Reading:
     """What OCR read, by page."""
     sheets: list[int] = field(default_factory=list)
     """Of a PDF: its page, from 0, on which each of the book's starts."""
+    survey: dict[str, Any] = field(default_factory=dict)
+    """Of a PDF: what was decided from all of its pages, so that a few of them read the same on their own."""
     only: range | None = None
     """The pages of a PDF to read, if not all."""
     most_new_scans: int | None = None
@@ -46,7 +50,14 @@ class Reading:
     def candidates(self) -> list["Reading"]:
         """This one, and then every other version: an import that was taken over may have left the wrong number."""
         versions = sorted(range(1, NEWEST + 1), key=lambda version: version != self.version)
-        return [replace(self, version=version) for version in versions]
+        return [replace(self, version=version, survey={}) for version in versions]
+
+    def surveyed(self, name: str, decide: Callable[[], T]) -> T:
+        """Decides when the whole book is read, and looks that up when only some pages are. The value must be JSON."""
+        if self.only is None or name not in self.survey:
+            self.survey[name] = decide()
+        value: T = self.survey[name]
+        return value
 
     def includes(self, kind: str) -> bool:
         return kind in self.include

@@ -1,4 +1,4 @@
-"""Writes a translated book: in its own format, in another, in its PDF's own pages or for print."""
+"""Writes a translated book: in its own format, in another, or for print."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +18,20 @@ if TYPE_CHECKING:
     from octavo_documents.pictures import Raster
 
 
+@contextmanager
+def published_pdf(out: Path, front: Front | None, *, for_print: bool = False) -> Iterator[Path]:
+    """Where to write a PDF, which then goes to `out` with its metadata."""
+    if not front:
+        yield out
+        return
+    from octavo_documents.publishing import properties
+
+    with TemporaryDirectory() as folder:
+        yield (draft := Path(folder, "draft"))
+        with out.open("wb") as file:
+            properties.publish_pdf(draft, file, front, front.own.print_isbn if for_print else front.own.isbn)
+
+
 @dataclass(frozen=True)
 class Writing:
     book: Book
@@ -34,19 +48,12 @@ class Writing:
                 raise
             return self._written("epub", out)  # what was paid for must be delivered somehow
 
-    def in_own_pages(self, source: Path, out: Path, format: str | None, *, bilingual: bool) -> Written:
-        from octavo_documents.layout import writer
-
-        with self._draft("pdf", out) as draft:
-            fit = writer.write(writer.as_pdf(self.book, format), source, draft, bilingual=bilingual)
-        return Written("pdf", MEDIA_TYPES["pdf"], fit=fit)
-
     def for_print(self, trim: str, out: Path) -> Written:
         from octavo_documents.editions import printing
 
         assert self.front
         edition, lost = self._edition("pdf", {"cover", "half_title", "title", "contents"})
-        with self._draft("pdf", out, for_print=True) as draft, draft.open("wb") as file:
+        with published_pdf(out, self.front, for_print=True) as draft, draft.open("wb") as file:
             printed = printing.write(edition, self.front, trim, file)
         return Written("pdf", MEDIA_TYPES["pdf"], lost, printed=printed)
 
@@ -54,7 +61,8 @@ class Writing:
         lost: list[Omission] = []
         if not self._in_place(format) and format not in FORMATS:
             raise unknown_format()
-        with self._draft(format, out) as draft, draft.open("wb") as file:
+        drafting = published_pdf(out, self.front) if format == "pdf" else self._draft(format, out)
+        with drafting as draft, draft.open("wb") as file:
             if self._in_place(format):
                 self.book.save(file)
             else:
@@ -80,9 +88,9 @@ class Writing:
         return edition, summarised(losses(self.book, edition, format))
 
     @contextmanager
-    def _draft(self, format: str, out: Path, *, for_print: bool = False) -> Iterator[Path]:
+    def _draft(self, format: str, out: Path) -> Iterator[Path]:
         """Where to write the file, which is then published to `out`."""
-        if not (front := self.front) or format not in ("epub", "docx", "pdf"):
+        if not (front := self.front) or format not in ("epub", "docx"):
             yield out
             return
         from octavo_documents.publishing import epub, properties
@@ -93,10 +101,8 @@ class Writing:
                 if format == "epub":
                     roles = self.book.roles if self._in_place(format) else {}
                     epub.publish(draft, file, self.limits, front, self._cover(front), roles)
-                elif format == "docx":
-                    properties.publish_docx(draft, file, self.limits, front)
                 else:
-                    properties.publish_pdf(draft, file, front, front.own.print_isbn if for_print else front.own.isbn)
+                    properties.publish_docx(draft, file, self.limits, front)
 
     def _cover(self, front: Front) -> "Raster | None":
         """None leaves an EPUB's own."""

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageChops
 
 from octavo_documents import Unreadable, jobs
-from octavo_documents.layout import writer
+from octavo_documents.layout import parts
 from octavo_documents.limits import Limits
 from octavo_documents.reading import Reading
 from octavo_documents.sources.recognise import open_book
@@ -66,7 +66,7 @@ def place(page, words):
 
 
 def test_a_longer_translation_keeps_the_pages_and_the_artwork_and_none_of_the_source(desk, monkeypatch):
-    monkeypatch.setattr(writer, "BATCH_PAGES", 1)  # so that paragraphs run on from one batch into the next
+    monkeypatch.setattr(parts, "PART_PAGES", 1)  # so that paragraphs run on from one part into the next
     desk.read(source := books.pdf(PAPER), "en")
     result, fit = laid_out(desk, LONGER)
 

@@ -8,8 +8,7 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.constants import PageLabelStyle
 from pypdf.generic import ArrayObject, Fit, IndirectObject, NameObject
 
-INWARDS = "octavo:"
-"""With an anchor's name, the address of a link within the book. Only the binding knows where that leads."""
+from octavo_documents.flow import INWARDS
 
 
 class Place(NamedTuple):

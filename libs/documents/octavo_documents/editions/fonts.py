@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import typst
@@ -28,6 +29,7 @@ _DEBIAN = {
     "noto-cjk": "opentype/noto/NotoSansCJK-Regular.ttc",
     "noto-emoji": "truetype/noto/NotoColorEmoji.ttf",
 }
+_CACHED_RUNS = 10
 _WESTERN = {"LATIN", "GREEK", "CYRILLIC", "MODIFIER", "MATHEMATICAL", "MICRO", "FEMININE", "MASCULINE"}
 
 
@@ -54,6 +56,17 @@ def typst_language(tag: str) -> dict[str, object]:
     return {"code": primary(tag) if re.fullmatch("[a-z]{2,3}", primary(tag)) else "en", "rtl": right_to_left(tag)}
 
 
+@cache
+def loaded(*folders: str) -> typst.Fonts:
+    return typst.Fonts(False, True, list(folders))
+
+
+def empty_cache(fonts: typst.Fonts) -> None:
+    """Typst keeps a run's layout for so many more runs, and there is no other way to make it let go."""
+    for _ in range(_CACHED_RUNS + 1):
+        typst.compile(b"", font_paths=fonts)
+
+
 def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:
     """The folders to load, and the families to try in order."""
     scripts: Counter[str] = Counter()
@@ -62,7 +75,7 @@ def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:
             scripts[script] += count
     packs = {"CJK": "noto-cjk", "EMOJI": "noto-emoji"}
     folders = [_fetch(pack) for pack in sorted({packs.get(script, "noto") for script in scripts})]
-    known = typst.Fonts(False, False, list(folders)).families() if folders else []
+    known = loaded(*folders).families() if folders else []
     families = []
     for script, count in scripts.most_common():
         name = {"CJK": f"CJK {_region(language)}", "SERIF": ""}.get(script, script.title())
@@ -77,7 +90,7 @@ def fonts_for(text: str, language: str) -> tuple[list[str], list[str]]:
 def sans_for(folders: list[str], serif: list[str]) -> tuple[list[str], list[str]]:
     """What `fonts_for` gave, with a sans face first for each script that has one."""
     folders = sorted({*folders, _fetch("noto")})
-    known = typst.Fonts(False, False, list(folders)).families()
+    known = loaded(*folders).families()
     sans = (re.sub("^Noto (Serif|Naskh)", "Noto Sans", family) for family in serif)
     return folders, ["Noto Sans", *(family for family in sans if family in known and family not in serif), *serif]
 

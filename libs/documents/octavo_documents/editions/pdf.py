@@ -5,9 +5,10 @@ from typing import BinaryIO
 
 import pypdfium2
 
-from octavo_documents.editions.binding import INWARDS, Bookmark, Place, bind
+from octavo_documents.editions.binding import Bookmark, Place, bind
 from octavo_documents.editions.edition import Edition, anchor_of, title_of
 from octavo_documents.editions.typesetting import parts, typesetting
+from octavo_documents.flow import INWARDS
 
 _ROOM_POINTS = 317, 500
 _SHORTEST_CHAPTER = 5000

@@ -11,10 +11,9 @@ from typing import Any
 
 import typst
 
-from octavo_documents.editions.binding import INWARDS
 from octavo_documents.editions.edition import Edition
-from octavo_documents.editions.fonts import BUILT_IN, fonts_for, typst_language
-from octavo_documents.flow import Block, Kind, Picture, Span, every_block
+from octavo_documents.editions.fonts import BUILT_IN, empty_cache, fonts_for, loaded, typst_language
+from octavo_documents.flow import INWARDS, Block, Kind, Picture, Span, every_block
 from octavo_documents.pictures import opaque
 
 _NO_GLYPH = re.compile("[\ue000-\uf8ff]")
@@ -23,13 +22,6 @@ _NUMBER = re.compile(r"\W*\d[\W\d]*")
 PART_CHARACTERS = 150_000
 _PLACES = """query(metadata).filter(it => type(it.value) == str)
     .map(it => (it.value, it.location().page(), it.location().position().y.pt()))"""
-_CACHED_RUNS = 10
-
-
-def empty_cache(fonts: typst.Fonts) -> None:
-    """Typst keeps a run's layout for so many more runs, and there is no other way to make it let go."""
-    for _ in range(_CACHED_RUNS + 1):
-        typst.compile(b"", font_paths=fonts)
 
 
 class Typesetting:
@@ -38,7 +30,7 @@ class Typesetting:
 
     def __init__(self, edition: Edition, template: Path, folders: list[str], families: list[str], for_print: bool):
         self._edition, self._template, self._for_print = edition, template, for_print
-        self._fonts = typst.Fonts(False, True, list(folders))
+        self._fonts = loaded(*folders)
         self._book = {
             "title": edition.title,
             "author": edition.author,

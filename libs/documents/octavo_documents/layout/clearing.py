@@ -2,21 +2,20 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pikepdf
 
-from octavo_documents.languages import right_to_left
 from octavo_documents.layout.drawing import paint
 from octavo_documents.layout.erasing import Eraser, Fonts
 from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
 from octavo_documents.layout.geometry import Box, Matrix, around, inverse, operands, reading_matrix, then
+from octavo_documents.layout.parts import Part
 from octavo_documents.layout.room import make_room
 from octavo_documents.layout.stories import SourceLine, Story
 from octavo_documents.layout.vertical import lay_across
 from octavo_documents.layout.zones import Zones
-from octavo_documents.sources.pdf.book import Pdf
 
 _USUAL_MARGIN = 0.1
 Shape = tuple[int, int]
@@ -43,15 +42,17 @@ def _bottom_margin(ends: Collection[float], height: float) -> float:
 
 
 class Clearer:
-    def __init__(self, pdf: pikepdf.Pdf, book: Pdf, stories: Iterable[Story]) -> None:
-        self._pdf, self._book, self._source = pdf, book, book.document
-        self._from_right = right_to_left(book.languages.source)
-        self._fonts: Fonts = {}
+    def __init__(self, pdf: pikepdf.Pdf, *, from_right: bool) -> None:
+        self._pdf, self._from_right = pdf, from_right
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
         self._lowest: dict[tuple[Shape, int], dict[int, float]] = defaultdict(dict)
         """How far down the body text goes, on each page of a size."""
-        for story in stories:
+
+    def take(self, part: Part) -> None:
+        self._source, self._scans = part.book.document, part.book.reading.scans
+        self._fonts: Fonts = {}
+        for story in part.stories:
             for number in dict.fromkeys(line.page for line in story.lines):
                 self.stories[number].append(story)
                 if story.kind == "body" and not story.lines[0].vertical:
@@ -95,7 +96,7 @@ class Clearer:
         from octavo_documents.layout.covering import Scan
 
         source = self._source[layer.number]
-        scan = Scan(source, way, layer.box.width, straighten=layer.number in self._book.reading.scans)
+        scan = Scan(source, way, layer.box.width, straighten=layer.number in self._scans)
         source.close()
         layer.matrix = then(layer.matrix, scan.matrix)
         patches = (

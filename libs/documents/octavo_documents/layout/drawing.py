@@ -1,6 +1,7 @@
 """Adds to what a page draws. The page's resources must be its own, as they are once it is erased."""
 
 import re
+import zlib
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name
@@ -11,8 +12,13 @@ from octavo_documents.layout.typesetter import Formula
 _NAME = re.compile(rb"/([A-Za-z]+\d+)(?=[ /\n])")
 
 
+def packed(pdf: pikepdf.Pdf, content: bytes, entries: Dictionary | None = None) -> pikepdf.Stream:
+    """Compressed at once, since every new stream stays in memory until the file is saved."""
+    return pdf.make_stream(zlib.compress(content), entries, Filter=Name.FlateDecode)
+
+
 def paint(pdf: pikepdf.Pdf, page: pikepdf.Page, matrix: Matrix, content: bytes) -> None:
-    page.contents_add(pdf.make_stream(b"q %b cm\n%b\nQ\n" % (operands(matrix).encode(), content)))
+    page.contents_add(packed(pdf, b"q %b cm\n%b\nQ\n" % (operands(matrix).encode(), content)))
 
 
 def _merge(pdf: pikepdf.Pdf, page: pikepdf.Page, matrix: Matrix, content: bytes, resources: pikepdf.Object) -> None:
@@ -32,8 +38,7 @@ def _merge(pdf: pikepdf.Pdf, page: pikepdf.Page, matrix: Matrix, content: bytes,
 
 
 def draw_typeset(pdf: pikepdf.Pdf, page: pikepdf.Page, typeset: pikepdf.Page, matrix: Matrix) -> None:
-    form = pdf.copy_foreign(typeset.as_form_xobject())
-    _merge(pdf, page, matrix, form.read_bytes(), form.get(Name.Resources, Dictionary()))
+    _merge(pdf, page, matrix, typeset.obj.Contents.read_bytes(), pdf.copy_foreign(typeset.obj.Resources))
 
 
 def draw_formula(pdf: pikepdf.Pdf, page: pikepdf.Page, formula: Formula, to_page: Matrix) -> None:

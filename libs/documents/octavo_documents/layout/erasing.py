@@ -9,6 +9,7 @@ from typing import Any
 import pikepdf
 from pikepdf import Dictionary, Name, Operator
 
+from octavo_documents.layout.drawing import packed
 from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, then
 from octavo_documents.layout.obstacles import Obstacles
 from octavo_documents.layout.showing import INVISIBLE, Shown, State, lift_rule
@@ -31,7 +32,7 @@ class Eraser:
         """Leaves the graphics state as a page starts with it, for what is drawn next."""
         stream = _Stream(self, page.obj.get("/Resources", Dictionary()), State(box), 0)
         content = stream.rewritten(page)
-        page.obj.Contents = self.pdf.make_stream(b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n")
+        page.obj.Contents = packed(self.pdf, b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n")
         page.obj.Resources = stream.used_resources()
 
     def widths(self, font: pikepdf.Object) -> Widths:
@@ -193,7 +194,7 @@ class _Stream:
         if inner.changed or "/Resources" not in drawn:
             # Other pages may show the same form, with other words erased or none.
             entries = {key: value for key, value in drawn.items() if key not in ("/Length", "/Filter", "/DecodeParms")}
-            drawn = self._eraser.pdf.make_stream(content, Dictionary(entries))
+            drawn = packed(self._eraser.pdf, content, Dictionary(entries))
             drawn.Resources, name = inner.used_resources(), f"/Erased{self._depth}x{len(self._objects)}"
             self._out[-1], self.changed = ([Name(name)], Operator("Do")), True
         self._objects[name] = drawn

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from octavo_documents.editions.binding import INWARDS
+from octavo_documents.flow import INWARDS
 from octavo_documents.layout.frames import Frame
 from octavo_documents.layout.geometry import Box, Matrix
 from octavo_documents.layout.runs import Runs

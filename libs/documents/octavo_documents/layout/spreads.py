@@ -3,6 +3,7 @@
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
+from octavo_documents.layout.drawing import packed
 from octavo_documents.layout.geometry import Box, inverse, operands, reading_matrix
 
 
@@ -10,7 +11,7 @@ def as_form(pdf: pikepdf.Pdf, page: pikepdf.Page, box: Box) -> pikepdf.Object:
     """What the page shows now, in its own coordinates."""
     contents = page.obj.get("/Contents", Array())
     streams = contents.as_list() if isinstance(contents, Array) else [contents]
-    form = pdf.make_stream(b"\n".join(it.read_bytes() for it in streams if isinstance(it, pikepdf.Stream)))
+    form = packed(pdf, b"\n".join(it.read_bytes() for it in streams if isinstance(it, pikepdf.Stream)))
     form.Type, form.Subtype, form.BBox = Name.XObject, Name.Form, Array(box)
     form.Resources = page.obj.get("/Resources", Dictionary())
     if "/Group" in page.obj:

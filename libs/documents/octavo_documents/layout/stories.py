@@ -14,12 +14,10 @@ from octavo_documents.layout.zones import Drawing, Zone
 from octavo_documents.lines import LIST_MARKER
 from octavo_documents.sources.pdf.book import Pdf
 from octavo_documents.sources.pdf.formulas import is_formula
-from octavo_documents.sources.pdf.labels import running_heads
 from octavo_documents.sources.pdf.page import Face, Line, Word
 from octavo_documents.sources.pdf.paragraphs import LEADER
 from octavo_documents.sources.pdf.printed import Printed
 from octavo_documents.sources.pdf.words import VERTICAL
-from octavo_segments import plain
 
 if TYPE_CHECKING:
     from octavo_documents.layout.frames import Frame
@@ -186,24 +184,10 @@ def _reach_hyphens(lines: list[SourceLine]) -> None:
             zone.right = beside.zone.right if 0 < beside.zone.right - zone.right < 6 * zone.size else zone.right
 
 
-def translator(book: Pdf) -> Callable[[str], str | None]:
-    """Gives the translation that the book has of these very words, wherever they stand."""
-    segments = (segment for passage in reversed(book.passages) for segment in passage.segments)
-    exact = {plain(it.source): plain(it.translation) for it in segments if it.translation and len(it.source) < 400}
-    any_case = {source.casefold(): translation for source, translation in exact.items()}
-
-    def translate(text: str) -> str | None:
-        text = tidy(text).strip()
-        similar = any_case.get(text.casefold())
-        return exact.get(text) or (similar and (similar.upper() if text.isupper() else similar))
-
-    return translate
-
-
-def stories(book: Pdf) -> Iterator[Story]:
-    """What is not translated, or is the same in both languages, stays as it was drawn."""
+def stories(book: Pdf, numbers: range, translate: Callable[[str], str | None]) -> Iterator[Story]:
+    """Those that start on these pages. What is not translated, or is the same in both languages, stays as it was drawn."""
     for text in book.texts:
-        if any(segment.translation not in (None, segment.source) for segment in text.segments):
+        if text.page in numbers and any(it.translation not in (None, it.source) for it in text.segments):
             marker = text.shape.marker
             lines = [_source_line(part, book) for line in text.lines for part in _apart(line, marker)]
             _reach_hyphens(lines)
@@ -215,8 +199,7 @@ def stories(book: Pdf) -> Iterator[Story]:
                     marker, spans[0] = found[0].strip(), replace(spans[0], text=spans[0].text[found.end() :])
                 lines[0].zone.bulleted = marker == "•"
                 yield Story(lines, spans, text.kind, text.table, marker)
-    translate = translator(book)
-    for line in running_heads(book.sheets):
-        if (translation := translate(line.text)) and translation != line.text:
+    for line in book.heads:
+        if line.words[0].page in numbers and (translation := translate(line.text)) and translation != line.text:
             styles = frozenset(["italic"] * line.all("italic"))
             yield Story([_source_line(line, book)], [Printed(translation, styles)], "head")

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import typst
 
-from octavo_documents.editions.binding import INWARDS
-from octavo_documents.editions.fonts import BUILT_IN, fonts_for, sans_for
-from octavo_documents.editions.typesetting import empty_cache
+from octavo_documents.editions.fonts import BUILT_IN, empty_cache, fonts_for, loaded, sans_for
+from octavo_documents.flow import INWARDS
 from octavo_documents.inline import UNSPACED
 from octavo_documents.languages import Languages, primary, right_to_left
 from octavo_documents.layout.fitting import Script, Step
@@ -49,14 +48,15 @@ class Formula(NamedTuple):
 
 
 class Typesetter:
-    def __init__(self, text: str, families: set[str], languages: Languages) -> None:
-        """`text` has the characters that are to be set, in their proportions."""
+    def __init__(self, runs: Sequence[Run], languages: Languages) -> None:
+        """`runs` has all that is to be set."""
+        text = "".join(run.text for run in runs if not run.formula and not run.leader)
         folders, serif = fonts_for(text, languages.target)
         self._faces = {"serif": (serif, 100), "mono": ([BUILT_IN[-1], *serif], 100)}
-        if "sans" in families:
+        if any(run.family == "sans" for run in runs):
             folders, sans = sans_for(folders, serif)
             self._faces["sans"] = (sans, _SANS_STRETCH)
-        self._fonts, self._turns = typst.Fonts(False, True, list(folders)), languages.turns
+        self._fonts, self._turns = loaded(*folders), languages.turns
         code = primary(languages.target)
         self._language = {
             "code": code if re.fullmatch("[a-z]{2,3}", code) else "en",

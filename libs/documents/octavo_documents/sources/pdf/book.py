@@ -3,7 +3,7 @@
 import io
 import re
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import BinaryIO
@@ -15,14 +15,14 @@ from octavo_documents.book import Book
 from octavo_documents.flow import Block, Cell, Kind, Picture, Span, blocks_from_nodes
 from octavo_documents.inline import Mark, Node, Role, Segment, text_of
 from octavo_documents.limits import Limits, damaged, locked, protected
-from octavo_documents.lines import CHAPTER, LIST_MARKER, Joiner
+from octavo_documents.lines import CHAPTER, HYPHENS, LIST_MARKER, Joiner
 from octavo_documents.omissions import Finding
 from octavo_documents.passage import Passage
 from octavo_documents.pictures import encoded
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.furniture import strip_furniture
 from octavo_documents.sources.pdf.labels import running_heads, with_labels
-from octavo_documents.sources.pdf.page import Figure, Line, commonest
+from octavo_documents.sources.pdf.page import Face, Figure, Line, commonest
 from octavo_documents.sources.pdf.paragraphs import LEADER, Paragraph, Paragraphs, Piece, ends_sentence
 from octavo_documents.sources.pdf.printed import Printed, spelled_out, standing_out, usual_face
 from octavo_documents.sources.pdf.scans import rendered
@@ -30,6 +30,7 @@ from octavo_documents.sources.pdf.sheets import read_sheets
 
 _FIGURE_DPI, _SKETCH_DPI = 170, 30
 _NOT_A_TITLE = re.compile(r"\.\w{2,4}$|^untitled|^microsoft word|\d{6}|^\W*$|[\\_]", re.I)
+_PLAIN = Printed()
 _NOTE_SIGN = re.compile(r"\d{1,3}|[*†‡§]+")
 
 
@@ -37,6 +38,7 @@ _NOTE_SIGN = re.compile(r"\d{1,3}|[*†‡§]+")
 class Text:
     shape: Block
     nodes: list[Node]
+    page: int
     lines: list[Line]
     kind: str
     """One of body, heading, cell and label."""
@@ -50,6 +52,11 @@ class Text:
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W\d]", "", text).casefold()
+
+
+@lru_cache(256)
+def _look(styles: frozenset[str], link: str | None, face: Face | None) -> Printed:
+    return Printed("", styles, link, face=None if styles or link else face)
 
 
 def _open(path: Path) -> pdfium.PdfDocument:
@@ -70,7 +77,6 @@ class Pdf(Book):
             sheets = read_sheets(self.document, limits, language, reading)
         except pdfium.PdfiumError:
             raise damaged("one of its pages cannot be opened") from None
-        self.sheets = sheets
         for sheet in sheets:
             for word in (word for line in sheet.every_line() for word in line.words):
                 word.page = sheet.number
@@ -78,7 +84,7 @@ class Pdf(Book):
         lines += [
             line for sheet in sheets for grid in sheet.grids for row in grid.table for cell in row for line in cell
         ]
-        self._body_size = commonest((line.size, len(line.text)) for line in lines)
+        self._body_size = reading.surveyed("size", lambda: commonest((line.size, len(line.text)) for line in lines))
         self._joiner = Joiner("\n".join(line.text for line in lines))
         strip_furniture(sheets, self._body_size, reading)
         self.letters = sum(sheet.letters for sheet in sheets)
@@ -95,6 +101,8 @@ class Pdf(Book):
             self.letters -= sum(map(str.isalpha, word.text))
         pieces = Paragraphs(sheets, self._body_size, reading).pieces
         paragraphs = [piece for piece in pieces if isinstance(piece, Paragraph)]
+        marks = reading.surveyed("bookmarks", self._read_bookmarks)
+        self._bookmarks = [(at, title) for at, title in marks if at < 0 or not reading.only or at in reading.only]
         self._levels = self._headings(paragraphs)
         self._notes = self._link_notes(paragraphs)
         self._dpi = _FIGURE_DPI
@@ -106,9 +114,10 @@ class Pdf(Book):
         self._chapter_level = ranked[min(2, len(ranked) - 1)] if ranked else 0
         for piece in pieces:
             self._add(piece)
+        self.heads = list(running_heads(sheets, reading))
         if reading.since(2):
-            heads = [(line.words[0].page, line.text) for line in running_heads(sheets)]
-            self.passages = with_labels(self.passages, heads + self._bookmarks())
+            heads = [(line.words[0].page, line.text) for line in self.heads]
+            self.passages = with_labels(self.passages, heads + self._bookmarks)
         self.title, self.author = self._title(), self._metadata("Author")
 
     def _metadata(self, key: str) -> str:
@@ -124,7 +133,7 @@ class Pdf(Book):
         printed = text_of(self._nodes(largest, 0)) if largest else None
         return printed if _NOT_A_TITLE.search(stated) or _letters(stated) == _letters(printed or "") else stated
 
-    def _bookmarks(self) -> list[tuple[int, str]]:
+    def _read_bookmarks(self) -> list[tuple[int, str]]:
         try:
             marks = [(mark.get_dest(), mark.get_title()) for mark in self.document.get_toc()]
         except UnicodeError:
@@ -137,7 +146,7 @@ class Pdf(Book):
 
     def _headings(self, paragraphs: list[Paragraph]) -> dict[Paragraph, int]:
         """Their levels follow their sizes."""
-        bookmarks, weights = {(page, _letters(title)) for page, title in self._bookmarks()}, {}
+        bookmarks, weights = {(page, _letters(title)) for page, title in self._bookmarks}, {}
         for paragraph in paragraphs:
             if len(paragraph.lines) > 5 or paragraph.is_caption or LEADER.search(text := paragraph.text):
                 continue
@@ -173,28 +182,31 @@ class Pdf(Book):
                         break
         return linked
 
+    def _joint(self, line: str, following: str) -> tuple[int, str]:
+        if not line.endswith(HYPHENS):
+            return self._joiner.joint(line, following)
+        words = f"joint {line.rpartition(' ')[2]} {following.partition(' ')[0]}"
+        return self.reading.surveyed(words, partial(self._joiner.joint, line, following))
+
     def _nodes(self, paragraph: Paragraph, skip: int) -> list[Node]:
         """Leaves out the first `skip` characters."""
         plain = frozenset({"bold"} if paragraph in self._levels else ())
         runs: list[tuple[Printed, str]] = []
         usual = usual_face(word for line in paragraph.lines for word in line.words)
         for above, line in zip([None, *paragraph.lines], paragraph.lines, strict=False):
-            drop, glue = (
-                self._joiner.joint(above.text, line.text) if above and line not in paragraph.breaks else (0, "")
-            )
+            drop, glue = self._joint(above.text, line.text) if above and line not in paragraph.breaks else (0, "")
             if drop:
                 runs[-1] = (runs[-1][0], runs[-1][1][:-drop])
             runs += [(Printed("\n"), "")] * (line in paragraph.breaks)
             for word in line.words:
-                face = standing_out(word, usual) if self.reading.since(2) else None
-                look = Printed(formula=word) if word.parts else Printed("", word.styles - plain, word.link)
-                look = replace(look, face=face) if face and not (look.styles or look.link or word.parts) else look
+                face = standing_out(word, usual) if word.face != usual and self.reading.since(2) else None
+                look = Printed(formula=word) if word.parts else _look(word.styles - plain, word.link, face)
                 space = glue if word is line.words[0] else " " * word.spaced
                 if skip > 0:
                     skip -= len(word.text) + 1
                     continue
                 if space and runs:
-                    runs.append((look if look == runs[-1][0] else Printed(), space))
+                    runs.append((look if look is runs[-1][0] or look == runs[-1][0] else _PLAIN, space))
                 runs.append((look, word.text))
         nodes: list[Node] = []
         for look, run in groupby(runs, key=lambda pair: pair[0]):
@@ -211,7 +223,9 @@ class Pdf(Book):
 
     def _text(self, paragraph: Paragraph, shape: Block, skip: int = 0, kind: str = "body") -> Text:
         heading, table = shape.kind is Kind.HEADING, (len(self._content) + 1) * (kind == "cell")
-        text = Text(shape, self._nodes(paragraph, skip), paragraph.lines, "heading" if heading else kind, table)
+        text = Text(
+            shape, self._nodes(paragraph, skip), paragraph.page, paragraph.lines, "heading" if heading else kind, table
+        )
         if note := self._notes.get(paragraph):
             text.nodes.insert(0, Mark(Role.ANCHOR, Span(anchor=note)))
             shape.footnote = note

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 from octavo_documents.reading import Reading
@@ -83,6 +84,24 @@ def _with_own_numbers(sheets: list[Sheet]) -> set[Line]:
 
 
 def strip_furniture(sheets: list[Sheet], body_size: float, reading: Reading) -> None:
+    found = reading.surveyed("furniture", lambda: list(_furniture(sheets, body_size, reading)))
+    for sheet in sheets:
+        (places, logos), lines = found[sheet.number], [*sheet.lines, *sheet.asides]
+        gone = [line for index, line in enumerate(lines) if index in places]
+        sheet.heads = list(filter(_is_worded, gone))
+        sheet.left_out += [("running_head", line.text) for line in sheet.heads]
+        sheet.letters -= sum(line.letters for line in gone)
+        sheet.lines = [line for line in sheet.lines if line not in gone]
+        sheet.asides = [line for line in sheet.asides if line not in gone]
+        sheet.figures = [figure for index, figure in enumerate(sheet.figures) if index not in logos]
+
+
+def _is_worded(line: Line) -> bool:
+    return bool(_key(line)) and not _PAGE_NUMBER.fullmatch(line.text)
+
+
+def _furniture(sheets: list[Sheet], body_size: float, reading: Reading) -> Iterator[tuple[list[int], list[int]]]:
+    """For each sheet, which of its lines and asides are to go, and which of its figures."""
     margins = {sheet.number: _margins(sheet, body_size) for sheet in sheets}
     repeats: dict[str, dict[int, float]] = defaultdict(dict)
     offsets: dict[tuple[int, int], set[int]] = defaultdict(set)
@@ -129,19 +148,13 @@ def strip_furniture(sheets: list[Sheet], body_size: float, reading: Reading) -> 
                 else not _key(line) or any(_key(line) in key for key in known)
             )
         }
-        worded = [
-            line
-            for line in (*sheet.lines, *sheet.asides)
-            if line in cells and _key(line) and not _PAGE_NUMBER.fullmatch(line.text)
-        ]
-        cells -= set(worded) if reading.includes("running_head") else own
-        sheet.heads = [line for line in worded if line in cells]
-        sheet.left_out += [("running_head", line.text) for line in sheet.heads]
-        sheet.letters -= sum(line.letters for line in cells)
-        sheet.lines = [line for line in sheet.lines if line not in cells]
-        sheet.asides = [line for line in sheet.asides if line not in cells]
-        sheet.figures = [
-            figure
-            for figure in sheet.figures
-            if logos[tuple(map(round, figure.crop))] < max(3, len(sheets) / 2) or figure.crop[3] - figure.crop[1] > 100
-        ]
+        cells -= {line for line in cells if _is_worded(line)} if reading.includes("running_head") else own
+        yield (
+            [index for index, line in enumerate((*sheet.lines, *sheet.asides)) if line in cells],
+            [
+                index
+                for index, figure in enumerate(sheet.figures)
+                if logos[tuple(map(round, figure.crop))] >= max(3, len(sheets) / 2)
+                and figure.crop[3] - figure.crop[1] <= 100
+            ],
+        )

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from octavo_documents.passage import Passage, label
+from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.page import Line, Sheet
 
 _NUMBER = re.compile(r"\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
 _ADDRESS = re.compile(r"(?:https?|file)://\S+|www\.\S+")
 
 
-def running_heads(sheets: list[Sheet]) -> Iterator[Line]:
+def running_heads(sheets: list[Sheet], reading: Reading) -> Iterator[Line]:
     """Without the page's number at either end, which stays as it is. A number that repeats, such as a year, is not that."""
     lines = [line for sheet in sheets for line in sheet.heads if not _ADDRESS.fullmatch(line.text)]
-    repeats = Counter(line.text for line in lines)
+    counts = Counter(line.text for line in lines)
+    repeated = set(reading.surveyed("heads", lambda: [text for text, count in counts.items() if count > 1]))
     for line in lines:
         words = list(line.words)
-        for end in (0, -1) if repeats[line.text] == 1 else ():
+        for end in () if line.text in repeated else (0, -1):
             if words and words[end].spaced and _NUMBER.fullmatch(words[end].text):
                 del words[end]
                 if words and not any(map(str.isalnum, words[end].text)):

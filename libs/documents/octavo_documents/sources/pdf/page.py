@@ -179,5 +179,6 @@ def shifted(word: Word, baseline: float, size: float) -> set[str]:
 
 def _with_shifts(line: Line) -> Line:
     for word in line.words:
-        word.styles |= shifted(word, line.baseline, line.size)
+        if shift := shifted(word, line.baseline, line.size):
+            word.styles |= shift
     return line

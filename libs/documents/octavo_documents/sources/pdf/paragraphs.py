@@ -75,7 +75,8 @@ class Paragraphs:
     def __init__(self, sheets: list[Sheet], body_size: float, reading: Reading) -> None:
         self.pieces: list[Piece] = []
         self._body_size = body_size
-        if runs_right_to_left("".join(line.text for sheet in sheets for line in sheet.lines[:20])):
+        sample = "".join(line.text for sheet in sheets for line in sheet.lines[:20])
+        if reading.surveyed("mirrored", lambda: runs_right_to_left(sample)):
             for sheet in sheets:
                 _mirror(sheet)
         laid_out = [
@@ -89,8 +90,9 @@ class Paragraphs:
                     if isinstance(above, Line) and isinstance(line, Line) and not ends_sentence(above):
                         steps[round(line.size)].append((round(2 * (line.baseline - above.baseline)) / 2, 1))
                         widths.append(above.right - above.left)
-        self._pitches = {size: commonest(found) for size, found in steps.items() if len(found) > 2}
-        self._measure = median(widths or [0])
+        pitches = [(size, commonest(found)) for size, found in steps.items() if len(found) > 2]
+        self._pitches = dict(reading.surveyed("pitches", lambda: pitches))
+        self._measure = reading.surveyed("measure", lambda: median(widths or [0]))
         for sheet, page in laid_out:
             for column in page:
                 self._add_column(sheet, column, alone=len(page) == 1)

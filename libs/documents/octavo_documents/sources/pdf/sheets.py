@@ -29,14 +29,11 @@ _STAMP_CHARACTERS = 120  # a scan may carry a line of real text, such as its lib
 
 
 def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | None, reading: Reading) -> list[Sheet]:
-    sheets, scanned, doubtful = [], [], []
-    for number in range(len(document)):
-        if reading.only and number not in reading.only:
-            sheets.append(Sheet(number, 1, [], []))
-            continue
+    sheets, scanned, doubtful = {}, [], []
+    for number in (number for number in range(len(document)) if not reading.only or number in reading.only):
         page = document[number]
         sheet, wants_ocr, boxes = _from_text_layer(page, number, reading)
-        sheets.append(sheet)
+        sheets[number] = sheet
         if wants_ocr and (number or not reading.since(2) or len(document) <= 2 or not sheet.figures):
             scanned.append(number)
         elif reading.since(2) and (number in reading.scans if reading.imported else shows_more(page, sheet, boxes)):
@@ -47,11 +44,11 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
                 "too_long", f"This scan has more than {limits.max_scanned_pages:,} pages, the limit. {SPLIT}"
             )
     if not reading.since(2) and scanned == [0] and len(sheets) > 2 and sheets[0].figures:
-        return sheets  # only its cover is a picture
+        return list(sheets.values())  # only its cover is a picture
     if missing := [number for number in sorted(scanned + doubtful) if number not in reading.scans]:
         if reading.most_new_scans is not None and len(missing) > reading.most_new_scans:
             raise OcrNeeded(len(missing))
-        text = [line.text for sheet in sheets for line in sheet.lines]
+        text = [line.text for sheet in sheets.values() for line in sheet.lines]
         try:
             reading.scans |= scanned_pages(
                 document, missing, language or (detect(text, None) if len(text) > 50 * len(missing) else None)
@@ -61,14 +58,14 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
                 raise
             for number in doubtful:
                 sheets[number].left_out.append((UNREADABLE, ""))
-            return sheets
+            return list(sheets.values())
     for number in scanned + doubtful:
         typed, scan = sheets[number], reading.scans[number]
         read = from_scan(scan, typed, document.get_page_size(number)[0], document[number].get_rotation())
         sheets[number] = completed(typed, read, scan) if number in doubtful else max(typed, read, key=text_length)
         if scan["confidence"] < LEGIBLE_CONFIDENCE and len(scan["lines"]) > 2 and not sheets[number].figures:
             sheets[number].left_out.append((UNREADABLE, ""))
-    return sheets
+    return list(sheets.values())
 
 
 def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tuple[Sheet, bool, list[Box]]:
