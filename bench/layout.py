@@ -4,24 +4,35 @@ python -m bench.layout [FILE.pdf...] [--to de] [--longer 1.25] [--copies 1 10] [
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
 import resource
 import tempfile
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+import psutil
 import pypdfium2
 
-import octavo_documents
+import octavo_documents.sandbox  # a service has it loaded already
 from tests.support import layouts
 
 
 def timed(folder, language, target, pages):
-    """In a process of its own, so that its only child is the one that writes."""
+    """In a process of its own, so that its only children are the two that read and write."""
+    peak, done = [0], threading.Event()
+
+    def watch():
+        while not done.wait(0.2):
+            with contextlib.suppress(psutil.Error):
+                peak.append(sum(it.memory_full_info().pss for it in psutil.Process().children(recursive=True)))
+
+    threading.Thread(target=watch).start()
     start = time.perf_counter()
     written = octavo_documents.write(
         folder / "source",
@@ -33,8 +44,10 @@ def timed(folder, language, target, pages):
         notes=folder / "notes",
         layout="original",
     )
+    seconds = time.perf_counter() - start
+    done.set()
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return written.fit, time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss
+    return written.fit, seconds, used.ru_utime + used.ru_stime, max(peak)
 
 
 def measure(path, copies, folder, options):
@@ -46,12 +59,12 @@ def measure(path, copies, folder, options):
     translate = layouts.stand_in(options.to, options.longer)
     pages = [(page.segments, list(map(translate, page.segments))) for page in book.pages]
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        fit, seconds, cpu_seconds, kilobytes = pool.submit(timed, folder, book.language, options.to, pages).result()
+        fit, seconds, cpu_seconds, peak = pool.submit(timed, folder, book.language, options.to, pages).result()
     figures = {
         "pages": fit.pages,
         "pages_per_second": round(fit.pages / seconds, 1),
         "pages_per_cpu_second": round(fit.pages / cpu_seconds, 1),
-        "peak_megabytes": kilobytes // 1024,
+        "peak_megabytes": peak >> 20,
     }
     if copies > 1:
         return figures

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from octavo_documents.pictures import Raster
 
 
-def _title(book: Book, name: str) -> str:
-    return short_title(book.title or "") or short_title(PurePosixPath(name.replace("\\", "/")).stem) or "Untitled"
+def _title(stated: str | None, name: str) -> str:
+    return short_title(stated or "") or short_title(PurePosixPath(name.replace("\\", "/")).stem) or "Untitled"
 
 
 def read(
@@ -51,7 +51,7 @@ def read(
         book = open_book(path, limits, language, reading)
     except OcrNeeded as needed:
         return {"ocr_needed": needed.pages}
-    title = book.title = _title(book, name)
+    title = book.title = _title(book.title, name)
     chapters, pages = paginate(book.passages, title)
     body = [plain(segment.source) for p in book.passages if p.drawn or not p.label for segment in p.segments]
     if not body:
@@ -98,7 +98,7 @@ def _translated(
 ) -> tuple[Book, Details]:
     book, placement = _reopen(path, limits, languages.source, Reading.load(notes), pages)
     placement.require_whole()
-    original = book.title = _title(book, name)
+    original = book.title = _title(book.title, name)
     book.set_languages(languages)
     for passage in book.passages:
         passage.write(bilingual=paired, noticed=placement.noticed)
@@ -146,16 +146,21 @@ def _parts(limits: Limits, path: Path, languages: Languages, pages: StoredPages,
 def _in_own_pages(
     parts: "Parts", name: str, own: Publication | None, out: Path, format: str | None, bilingual: bool
 ) -> Written:
-    from octavo_documents.layout import writer
     from octavo_documents.layout.parts import no_layout
+    from octavo_documents.prefetch import prefetched
 
     if format not in (None, "pdf"):
         raise no_layout()
-    original = _title(parts.first, name)
-    title = short_title(parts.translate(original) or "") or original
-    details = replace(parts.first.details(), title=title, original_title=original)
-    with published_pdf(out, Front(own, own.over(details), parts.languages) if own else None) as draft:
-        fit = writer.write(parts, title, draft, bilingual=bilingual)
+    with prefetched(parts) as read:
+        from octavo_documents.layout import writer  # while the first part is read
+
+        first = next(read)
+        original = _title(first.title, name)
+        details = Details(
+            short_title(parts.translate(original) or original), author=first.author, original_title=original
+        )
+        with published_pdf(out, Front(own, own.over(details), parts.languages) if own else None) as draft:
+            fit = writer.write(parts, chain([first], read), details.title, draft, bilingual=bilingual)
     return Written("pdf", MEDIA_TYPES["pdf"], fit=fit)
 
 

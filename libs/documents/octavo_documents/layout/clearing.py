@@ -4,8 +4,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pikepdf
+import pypdfium2 as pdfium
 
 from octavo_documents.layout.drawing import paint
 from octavo_documents.layout.erasing import Eraser, Fonts
@@ -18,7 +20,7 @@ from octavo_documents.layout.vertical import lay_across
 from octavo_documents.layout.zones import Zones
 
 _USUAL_MARGIN = 0.1
-Shape = tuple[int, int]
+Shape = tuple[int, int, int]
 
 
 @dataclass(slots=True)
@@ -42,27 +44,29 @@ def _bottom_margin(ends: Collection[float], height: float) -> float:
 
 
 class Clearer:
-    def __init__(self, pdf: pikepdf.Pdf, *, from_right: bool) -> None:
-        self._pdf, self._from_right = pdf, from_right
+    def __init__(self, pdf: pikepdf.Pdf, path: Path, *, from_right: bool) -> None:
+        self._pdf, self._path, self._from_right = pdf, path, from_right
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
         self._lowest: dict[tuple[Shape, int], dict[int, float]] = defaultdict(dict)
         """How far down the body text goes, on each page of a size."""
 
     def take(self, part: Part) -> None:
-        self._source, self._scans = part.book.document, part.book.reading.scans
+        self._part = part
         self._fonts: Fonts = {}
         for story in part.stories:
             for number in dict.fromkeys(line.page for line in story.lines):
                 self.stories[number].append(story)
+        for number in part.boxes:
+            for story in self.stories.get(number, ()):
                 if story.kind == "body" and not story.lines[0].vertical:
                     last = [line for line in story.lines if line.page == number][-1]
                     lowest = self._lowest[self._shape(number), last.zone.way]
                     lowest[number] = max(lowest.get(number, 0), last.box.bottom)
 
     def _shape(self, number: int) -> Shape:
-        width, height = self._source.get_page_size(number)
-        return round(width / 10), round(height / 10)
+        box, turns = self._part.boxes[number]
+        return round(box.width / 10), round(box.height / 10), turns
 
     def clear(self, page: pikepdf.Page, number: int, box: Box) -> list[Layer]:
         stories = self.stories.pop(number, [])
@@ -95,9 +99,8 @@ class Clearer:
     def _cover(self, page: pikepdf.Page, layer: Layer, way: int, lines: Sequence[SourceLine]) -> list[Box]:
         from octavo_documents.layout.covering import Scan
 
-        source = self._source[layer.number]
-        scan = Scan(source, way, layer.box.width, straighten=layer.number in self._scans)
-        source.close()
+        with pdfium.PdfDocument(self._path) as source:  # which keeps every picture that it has shown
+            scan = Scan(source[layer.number], way, layer.box.width, straighten=layer.number in self._part.recognised)
         layer.matrix = then(layer.matrix, scan.matrix)
         patches = (
             f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"

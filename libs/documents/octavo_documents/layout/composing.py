@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from octavo_documents.layout import fitting
 from octavo_documents.layout.fitting import Step
@@ -52,7 +53,7 @@ class Composer:
         unsettled = set(self._steps)
         while unsettled:
             for index in unsettled:
-                self._steps[index] = fitting.choose(self._pages[index], self._lines, self._script)
+                self._steps[index] = fitting.choose(self._pages[index], cache(self._lines), self._script)
             measured = {setting.frame for setting in self._measure(self._settings())}
             unsettled = {i for i, page in enumerate(self._pages) if any(map(measured.intersection, page))}
 

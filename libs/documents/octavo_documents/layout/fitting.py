@@ -22,6 +22,11 @@ class Step(NamedTuple):
     squeeze: float
     """From 0, for the source's leading, to 1, for the tightest."""
 
+    @property
+    def spacing(self) -> float:
+        """How much is kept of the space between paragraphs."""
+        return self.scale * (1 - self.squeeze / 3)
+
 
 STEPS = [Step(scale, squeeze) for scale in SCALES for squeeze in _SQUEEZES]
 Lines = Callable[[Frame, float], int]
@@ -48,10 +53,8 @@ class Script:
         return (lines - 1) * self.pitch(frame, step) + self.line(frame, step) if lines else 0
 
     def gap(self, upper: Frame, lower: Frame, step: Step) -> float:
-        """The least between two frames: the new leading, and of what the source had beyond its own, up to a line."""
-        extra = min(lower.box.top - upper.box.bottom - (upper.pitch - 1) * upper.size, 1.2 * lower.size)
-        leading = self.pitch(upper, step) - self.line(upper, step)
-        return max(0, leading + extra * step.scale * (1 - step.squeeze / 3))
+        """The least between two frames: the new leading, and some of what the source had beyond its own."""
+        return max(0, self.pitch(upper, step) - self.line(upper, step) + lower.above[upper] * step.spacing)
 
 
 def groups(frames: Sequence[Frame]) -> list[list[Frame]]:
@@ -68,13 +71,21 @@ def groups(frames: Sequence[Frame]) -> list[list[Frame]]:
 
 def shortfall(group: Sequence[Frame], step: Step, lines: Lines, script: Script) -> tuple[float, list[Frame]]:
     """By how much the group is too long, and the frames, one under the other, that make it so."""
-    ends: dict[Frame, tuple[float, list[Frame]]] = {}
+    ends: dict[Frame, float] = {}
+    leadings: dict[Frame, float] = {}
+    pushed_by: dict[Frame, Frame] = {}
+    spacing = step.spacing
     for frame in group:
-        pushes = [(ends[other][0] + script.gap(other, frame, step), ends[other][1]) for other in frame.above]
-        top, chain = max([(frame.ceiling, []), *pushes], key=lambda push: push[0])
-        ends[frame] = top + script.block(frame, step, lines(frame, step.scale)), [*chain, frame]
-    worst = max(group, key=lambda frame: ends[frame][0] - frame.floor)
-    return max(0, ends[worst][0] - worst.floor - 0.05), ends[worst][1]
+        top = frame.ceiling
+        for other, space in frame.above.items():
+            if (push := ends[other] + max(0, leadings[other] + space * spacing)) > top:
+                top, pushed_by[frame] = push, other
+        pitch, line, count = script.pitch(frame, step), script.line(frame, step), lines(frame, step.scale)
+        ends[frame], leadings[frame] = top + ((count - 1) * pitch + line if count else 0), pitch - line
+    chain = [worst := max(group, key=lambda frame: ends[frame] - frame.floor)]
+    while chain[-1] in pushed_by:
+        chain.append(pushed_by[chain[-1]])
+    return max(0, ends[worst] - worst.floor - 0.05), chain[::-1]
 
 
 def tops(group: Sequence[Frame], step: Step, lines: Lines, script: Script) -> dict[Frame, float]:
@@ -131,4 +142,5 @@ def choose(page: Sequence[Sequence[Frame]], lines: Lines, script: Script) -> lis
         while len(alike) > 1 and (spared := spared - alike[-1][1]) > 0 and alike[-1][0].scale < 0.85:
             alike.pop()
         shared[kind] = alike[-1][0]
-    return [first_fit(group, shared[kind]) for group, kind in zip(page, kinds, strict=True)]
+    chosen = zip(page, own, map(shared.__getitem__, kinds), strict=True)
+    return [step if step == least else first_fit(group, least) for group, step, least in chosen]

@@ -33,8 +33,8 @@ class Frame:
     """It may not make way for the text above it."""
     ceiling: float = 0
     floor: float = 0
-    above: list["Frame"] = field(default_factory=list)
-    """The frames that push it down when they grow."""
+    above: dict["Frame", float] = field(default_factory=dict)
+    """The frames that push it down when they grow, and the space that each left beyond its leading, up to a line."""
     apart: bool = False
     """Its paragraph goes on further along the same line, as an entry does with its price."""
     last_words: Run | None = None

@@ -41,7 +41,7 @@ class Box(NamedTuple):
         return Box(max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3]))
 
     def holds(self, other: "Box") -> bool:
-        return self.within(other) == other
+        return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]
 
     def edges(self) -> list["Box"]:
         left, top, right, bottom = self

@@ -1,34 +1,43 @@
 """Reads a translated PDF a few pages at a time, so that memory does not grow with the book."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import pypdfium2 as pdfium
+
 from octavo_documents.book import Book
 from octavo_documents.inline import tidy
 from octavo_documents.languages import Languages
+from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.stories import Story, stories
 from octavo_documents.limits import Limits
 from octavo_documents.model import Unreadable
 from octavo_documents.placement import StoredPages, assign
 from octavo_documents.reading import Reading
-from octavo_documents.sources.pdf.book import Pdf
+from octavo_documents.sources.pdf.book import RUNS_ON, Pdf
 from octavo_segments import plain
 
-PART_PAGES = 16
-_MARGINS = (1, 8, 64)
-"""How many pages to read on either side of a part, until the paragraphs that run on are whole."""
+PART_PAGES = 12
+_MARGINS = (0, 8)
+"""How many more pages to read on either side, until a part reads as it did in the whole book."""
 _LONGEST_LABEL = 400
 
 
 @dataclass(slots=True)
 class Part:
-    numbers: range
-    """Of its pages, from 0."""
-    book: Pdf
+    boxes: dict[int, tuple[Box, int]]
+    """For each of its pages, from 0: what shows of it, and by how many quarters it is turned."""
     stories: list[Story]
     """Those that start on its pages."""
+    recognised: set[int]
+    """The pages that were read by OCR."""
+    book_pages: int
+    title: str | None
+    """The book's, if this is its first part."""
+    author: str
 
 
 def no_layout() -> Unreadable:
@@ -46,11 +55,7 @@ class Parts:
     pages: StoredPages
     languages: Languages
     read_whole: Callable[[], Book]
-    """With its translations assigned. For a book of the first release, which stored no survey, and as a last resort."""
-
-    @property
-    def surveyed(self) -> bool:
-        return bool(self.reading.survey) and len(self.reading.sheets) == len(self.pages)
+    """With its translations assigned: for a book of the first release, which has no survey, and as a last resort."""
 
     @cached_property
     def whole(self) -> Pdf:
@@ -58,43 +63,49 @@ class Parts:
             raise no_layout()
         return book
 
-    @cached_property
-    def first(self) -> Pdf:
-        """As much as says the book's title and its number of pages."""
-        return self._book(range(PART_PAGES))
-
     def __iter__(self) -> Iterator[Part]:
-        count = len(self.first.document)
-        yield self._part(self.first, range(min(PART_PAGES, count)))
-        del self.first
-        for start in range(PART_PAGES, count, PART_PAGES):
-            yield self.part(range(start, min(start + PART_PAGES, count)))
+        start, count = 0, 1
+        while start < count:
+            yield (part := self.part(range(start, start + PART_PAGES)))
+            start, count = start + PART_PAGES, part.book_pages
+            del part
+            gc.collect()  # a reading is full of cycles, and the child seldom collects
 
     def part(self, numbers: range) -> Part:
-        return self._part(self._book(numbers), numbers)
-
-    def _part(self, book: Pdf, numbers: range) -> Part:
+        book = self._book(numbers)
         for passage in book.passages:
             if passage.page in numbers:
                 passage.write(bilingual=False, noticed=set())
-        return Part(numbers, book, list(stories(book, numbers, self.translate)))
+        count = len(book.document)
+        boxes = {number: _box(book.document[number]) for number in numbers if 0 <= number < count}
+        found = list(stories(book, numbers, self.translate))
+        return Part(boxes, found, book.reading.scans.keys() & boxes, count, book.title, book.details().author)
+
+    def reach(self, numbers: range) -> range:
+        """These pages, and the others of the paragraphs that are on them."""
+        spans = (self.reading if self._surveyed else self.whole.reading).survey[RUNS_ON]
+        ends = [end for first, last in spans if first < numbers.stop and last >= numbers.start for end in (first, last)]
+        return range(min([numbers.start, *ends]), max([numbers.stop - 1, *ends]) + 1)
+
+    @property
+    def _surveyed(self) -> bool:
+        return RUNS_ON in self.reading.survey and len(self.reading.sheets) == len(self.pages)
 
     def _book(self, numbers: range) -> Pdf:
         """With every stored translation of these pages in its place."""
         own = [page for page, sheet in zip(self.pages, self.reading.sheets, strict=False) if sheet in numbers]
-        for margin in _MARGINS if self.surveyed and "whole" not in vars(self) else ():
-            only = range(numbers.start - margin, numbers.stop + margin)
-            book = Pdf(self.path, replace(self.limits), self.languages.source, replace(self.reading, only=only))
+        for margin in _MARGINS if self._surveyed and "whole" not in vars(self) else ():
+            reach = self.reach(numbers)
+            reading = replace(self.reading, only=range(reach.start - margin, reach.stop + margin))
+            book = Pdf(self.path, replace(self.limits), self.languages.source, reading)
             if not assign([it for it in book.passages if it.label or it.page in numbers], own).unplaced:
                 return book
         return self.whole
 
     @cached_property
     def _labels(self) -> tuple[dict[str, str], dict[str, str]]:
-        pairs = (
-            pair for sources, done in self.pages[::-1] for pair in zip(sources[::-1], (done or [])[::-1], strict=False)
-        )
-        exact = {plain(source): plain(done) for source, done in pairs if len(source) < _LONGEST_LABEL}
+        pairs = [pair for sources, done in self.pages for pair in zip(sources, done or (), strict=False)]
+        exact = {plain(source): plain(done) for source, done in reversed(pairs) if len(source) < _LONGEST_LABEL}
         return exact, {source.casefold(): done for source, done in exact.items()}
 
     def translate(self, text: str) -> str | None:
@@ -102,3 +113,10 @@ class Parts:
         (exact, any_case), text = self._labels, tidy(text).strip()
         similar = any_case.get(text.casefold())
         return exact.get(text) or (similar and (similar.upper() if text.isupper() else similar))
+
+
+def _box(page: pdfium.PdfPage) -> tuple[Box, int]:
+    try:
+        return Box(*page.get_bbox()), page.get_rotation() // 90
+    finally:
+        page.close()

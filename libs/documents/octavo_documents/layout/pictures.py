@@ -9,22 +9,20 @@ from octavo_documents.layout.parts import Parts
 from octavo_documents.pages import sheets_of
 
 _LONGEST_SIDE_PIXELS = 1600
-_NEIGHBOURS = 3
-"""The pages to read on either side: enough to know the margins, and the paragraphs that run on."""
+_NEIGHBOURS = 2
+"""The pages to read on either side, which show how far down a full page's text goes."""
 
 
-def _preview(parts: Parts, sheets: list[int], sheet: int) -> pdfium.PdfDocument:
+def _preview(parts: Parts, sheet: int) -> pdfium.PdfDocument:
     import pikepdf
 
     from octavo_documents.layout.writer import Writer, opened
 
-    before = max((earlier for earlier in sheets if earlier < sheet), default=sheet)
-    part = parts.part(range(min(before, sheet - _NEIGHBOURS), sheet + _NEIGHBOURS))
     # From where the paragraphs that run on into this page start, so that they are cut as in the whole book.
-    starts = (story.lines[0].page for story in part.stories if story.lines[-1].page >= sheet)
-    part.numbers = range(min([sheet, *starts]), sheet + 1)
+    first = parts.reach(range(sheet, sheet + 1)).start
+    part = parts.part(range(min(first, sheet - _NEIGHBOURS), sheet + _NEIGHBOURS + 1))
     with opened(parts.path) as pdf:
-        Writer(pdf, parts.languages).write(part)
+        Writer(pdf, parts.path, parts.languages).write(part, range(first, sheet + 1))
         alone = pikepdf.Pdf.new()
         alone.pages.append(pdf.pages[sheet])
         alone.save(content := io.BytesIO())
@@ -37,6 +35,6 @@ def save(parts: Parts, out: Path, number: int, *, translated: bool) -> int:
     if len(sheets) != len(parts.pages):  # the first release did not note them
         sheets = sheets_of(parts.whole.passages, [source for source, _ in parts.pages])
     sheet = sheets[number - 1]
-    page = _preview(parts, sheets, sheet)[0] if translated else pdfium.PdfDocument(parts.path)[sheet]
+    page = _preview(parts, sheet)[0] if translated else pdfium.PdfDocument(parts.path)[sheet]
     page.render(scale=_LONGEST_SIDE_PIXELS / max(page.get_size())).to_pil().save(out, "PNG", compress_level=3)
     return sheet

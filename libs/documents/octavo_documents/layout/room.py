@@ -141,9 +141,11 @@ def _bound(frame: Frame, stacked: list[Frame], fixed: list[Box], texts: list[Box
             ceiling = max(
                 ceiling, box.top - min(gap / 2, 0.25 * size) if is_text else other.bottom + min(gap / 3, size)
             )
-    frame.above = [
-        other for other in stacked if other.box.bottom > ceiling - size and other.floor > box.top - 0.3 * size
-    ]
+    frame.above = {
+        other: min(box.top - other.box.bottom - (other.pitch - 1) * other.size, 1.2 * size)
+        for other in stacked
+        if other.box.bottom > ceiling - size and other.floor > box.top - 0.3 * size
+    }
     rises = bool(frame.above) or (frame.story.kind == "cell" and box.top - ceiling < 2 * size)
     frame.ceiling = min(box.top, ceiling if rises else max(ceiling, box.top - 0.25 * size))
     frame.floor = max(box.bottom, floor)

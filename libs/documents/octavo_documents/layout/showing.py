@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import pikepdf
@@ -39,7 +40,7 @@ class Shown:
 
     def __init__(self, items: list[Any], state: State, font: Widths, text_matrix: Matrix) -> None:
         self._state, self._font = state, font
-        self._items = [bytes(item) if isinstance(item, pikepdf.String) else float(item) for item in items]
+        self._items = [float(item) if isinstance(item, int | Decimal) else bytes(item) for item in items]
         self._matrix = then(text_matrix, state.matrix)
         self.advance = sum(map(self._width, self._items))
         self.kept: list[tuple[float, float]] = [(0, self.advance)]
@@ -67,7 +68,9 @@ class Shown:
     def boxes(self) -> list[Box]:
         """Of what is left to see, in the page's own coordinates."""
         state = self._state
-        if state.mode == INVISIBLE or all(isinstance(item, float) or self._font.is_blank(item) for item in self._items):
+        if not self.kept or state.mode == INVISIBLE:
+            return []
+        if all(isinstance(item, float) or self._font.is_blank(item) for item in self._items):
             return []
         low, high = state.rise - 0.15 * state.size, state.rise + 0.7 * state.size
         return [Box(start, low, end, high).through(self._matrix) for start, end in self.kept]

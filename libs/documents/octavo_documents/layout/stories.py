@@ -29,14 +29,13 @@ _APART_EMS = 2.5
 _NO_GLYPH = re.compile(f"[\ue000-\uf8ff{OBJECT}]")
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class SourceLine:
     words: list[Word]
     zone: Zone
     page: int
     scanned: bool
-    formulas: dict[int, Zone] = field(default_factory=dict)
-    """By the `id` of their words."""
+    formulas: dict[Word, Zone] = field(default_factory=dict)
     vertical: bool = False
     erased: list[Zone] = field(default_factory=list)
     printed: Box | None = None
@@ -47,7 +46,7 @@ class SourceLine:
         zone = self.zone
         return Box(zone.left, zone.baseline - ASCENT * zone.size, zone.right, zone.baseline + DESCENT * zone.size)
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "".join(" " * word.spaced + word.text for word in self.words).strip()
 
@@ -74,7 +73,7 @@ def _source_line(line: Line, book: Pdf) -> SourceLine:
                 word.baseline = baseline
     left, right = min(extent(word)[0] for word in line.words), max(extent(word)[1] for word in line.words)
     zone = Zone(way % 4, left, right, baseline, size, 0.7 * size, 0.4 * size)
-    formulas = {id(word): _formula_zone(word, zone.way) for word in line.words if word.parts}
+    formulas = {word: _formula_zone(word, zone.way) for word in line.words if word.parts}
     return SourceLine(line.words, zone, first.page, first.face.scanned, formulas, vertical)
 
 
@@ -139,7 +138,7 @@ class Story:
             known = looks.get(span.face or self._key(span.styles, span.link)) or looks[None]
             look = known.most_common(1)[0][0]
             if span.formula:
-                runs.append(Run(OBJECT, span.formula.face.colour, formula=formulas[id(span.formula)]))
+                runs.append(Run(OBJECT, span.formula.face.colour, formula=formulas[span.formula]))
             else:
                 text = _NO_GLYPH.sub("", span.text)
                 runs.append(replace(look, text=text, styles=span.styles | look.styles, link=span.link))

@@ -27,6 +27,8 @@ _SANS_STRETCH = 88
 """Noto Sans is wider than the sans faces that books use."""
 _TALL = re.compile("[\u0600-\u1cff]")
 _SQUARE = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
+_LETTER = f"[^\\s{UNSPACED}\u0e00-\u0eff\u1780-\u17ff\ufffc]"
+_WORD = re.compile(f"{_LETTER}{{3,}}")
 _MIRRORED = {"left": "right", "right": "left", "center": "center"}
 
 
@@ -116,14 +118,15 @@ class Typesetter:
     def _long_words(self, frame: Frame, scale: float) -> str | None:
         """A pattern for the words that may be wider than the frame, if it has any."""
         letters = max(3, int((frame.box.width - abs(frame.indent)) / (0.7 * frame.size * scale)))
-        pattern = f"[^\\s{UNSPACED}\u0e00-\u0eff\u1780-\u17ff\ufffc]{{{min(letters, 60)},}}"
-        return pattern if re.search(pattern, frame.story.runs.text[frame.start :]) else None
+        longest = max(map(len, _WORD.findall(frame.story.runs.text, frame.start)), default=0)
+        return f"{_LETTER}{{{min(letters, 60)},}}" if longest >= min(letters, 60) else None
 
     def _lines_at(self, marked: Sequence[tuple[Setting, list[dict[str, Any]], bool]]) -> dict[Any, float]:
         """How far into its frame each mark stands, in lines: 2.5 is the middle of the third."""
         frames = [self._frame(it._replace(top=0), runs, runs_on=runs_on) for it, runs, runs_on in marked]
         found = {}
-        for name, _, x, y in json.loads(self._compiler([(Box(0, 0, 1000, 14000), frames)]).eval(_MARKS)):
+        pages = [(Box(0, 0, 1000, 14000), frames[start::2]) for start in (0, 1)]  # Typst sets pages side by side
+        for name, _, x, y in json.loads(self._compiler(pages).eval(_MARKS)):
             if name is not None:
                 frame, step, _ = marked[name[0]][0]
                 line = round((y - ASCENT * self.script.line(frame, step)) / self.script.pitch(frame, step))

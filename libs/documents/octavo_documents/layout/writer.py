@@ -39,27 +39,24 @@ class _Continued:
 
 
 class Writer:
-    def __init__(self, pdf: pikepdf.Pdf, languages: Languages, *, bilingual: bool = False) -> None:
+    def __init__(self, pdf: pikepdf.Pdf, path: Path, languages: Languages, *, bilingual: bool = False) -> None:
         self.pdf, self._languages, self._bilingual = pdf, languages, bilingual
         self._pages, self._links = list(pdf.pages), Links(pdf)
         self._own_pages = len(self._pages)
-        self._clearer = Clearer(pdf, from_right=right_to_left(languages.source))
+        self._clearer = Clearer(pdf, path, from_right=right_to_left(languages.source))
         self._boxes: dict[int, tuple[Box, int]] = {}
-        """What shows of each page, and by how many quarters it is turned."""
         self._continued: list[_Continued] = []
         self._body_letters = [0, 0]
         """Below 85% of their size, and at that or more."""
         self._smallest = 1.0
 
-    def write(self, part: Part) -> None:
-        if self._own_pages != len(part.book.document):
+    def write(self, part: Part, numbers: Iterable[int]) -> None:
+        if self._own_pages != part.book_pages:
             raise damaged("its list of pages is broken")
         self._clearer.take(part)
         layers, sources = [], {}
-        for number in part.numbers:
-            page = part.book.document[number]
-            box, _ = self._boxes[number] = Box(*page.get_bbox()), page.get_rotation() // 90
-            page.close()
+        for number in numbers:
+            box, _ = self._boxes[number] = part.boxes[number]
             if self._bilingual:
                 sources[number] = spreads.as_form(self.pdf, self._pages[number], box)
             if number in self._clearer.stories:
@@ -175,12 +172,12 @@ def opened(path: Path) -> pikepdf.Pdf:
     return pdf
 
 
-def write(parts: Parts, title: str, out: Path, *, bilingual: bool) -> Fit:
+def write(parts: Parts, read: Iterable[Part], title: str, out: Path, *, bilingual: bool) -> Fit:
     with opened(parts.path) as pdf:
-        writer = Writer(pdf, parts.languages, bilingual=bilingual)
-        for part in parts:
-            writer.write(part)
-            del part
+        writer = Writer(pdf, parts.path, parts.languages, bilingual=bilingual)
+        gc.freeze()  # or each collection would go through every module and the whole translation
+        for part in read:
+            writer.write(part, part.boxes)
             gc.collect()  # a part is full of cycles, and the child seldom collects
         writer.add_continuations()
         _describe(pdf, parts, title)

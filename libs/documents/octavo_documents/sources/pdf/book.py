@@ -28,6 +28,8 @@ from octavo_documents.sources.pdf.printed import Printed, spelled_out, standing_
 from octavo_documents.sources.pdf.scans import rendered
 from octavo_documents.sources.pdf.sheets import read_sheets
 
+RUNS_ON = "runs on"
+"""In the survey: the first and last page of each paragraph that has several."""
 _FIGURE_DPI, _SKETCH_DPI = 170, 30
 _NOT_A_TITLE = re.compile(r"\.\w{2,4}$|^untitled|^microsoft word|\d{6}|^\W*$|[\\_]", re.I)
 _PLAIN = Printed()
@@ -101,6 +103,7 @@ class Pdf(Book):
             self.letters -= sum(map(str.isalpha, word.text))
         pieces = Paragraphs(sheets, self._body_size, reading).pieces
         paragraphs = [piece for piece in pieces if isinstance(piece, Paragraph)]
+        reading.surveyed(RUNS_ON, lambda: [(it.page, it.last_page) for it in paragraphs if it.last_page > it.page])
         marks = reading.surveyed("bookmarks", self._read_bookmarks)
         self._bookmarks = [(at, title) for at, title in marks if at < 0 or not reading.only or at in reading.only]
         self._levels = self._headings(paragraphs)

@@ -13,8 +13,8 @@ def once(words: list[Word]) -> list[Word]:
     kept = []
     for word in words:
         row, near = round(word.baseline / 4), 0.1 * word.size
-        same = (other for step in (-1, 0, 1) for other in printed.get((word.text, row + step), ()))
-        if not any(abs(o.left - word.left) <= near and abs(o.baseline - word.baseline) <= near for o in same):
+        same = [other for step in (-1, 0, 1) for other in printed.get((word.text, row + step), ())]
+        if not (same and any(abs(o.left - word.left) <= near >= abs(o.baseline - word.baseline) for o in same)):
             printed[word.text, row].append(word)
             kept.append(word)
     return kept
@@ -31,8 +31,8 @@ def unnumbered(words: list[Word]) -> list[Word]:
     numbers = [word for word in words if word.text.isdecimal() and len(word.text) < 6]
     for margin in ([n for n in numbers if n.right < left - 2], [n for n in numbers if n.left > right + 2]):
         if len(margin) >= 3 and _counts_lines(sorted(margin, key=lambda number: number.baseline), text):
-            gone = set(map(id, margin))
-            return [word for word in words if id(word) not in gone]
+            gone = set(margin)
+            return [word for word in words if word not in gone]
     return words
 
 

@@ -1,10 +1,10 @@
 """What is on a page. Measures are in points, from the top left corner as the text is read."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Face(NamedTuple):
     """Whether what shows of it is part of a picture."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Word:
     text: str
     left: float
@@ -39,6 +39,13 @@ class Word:
     page: int = 0
     parts: "Sequence[Word]" = ()
     """Of an inline formula."""
+
+    def __reduce__(self) -> tuple[type["Word"], tuple[object, ...]]:
+        """Three times as fast as pickle's own way with slots."""
+        return Word, _FIELDS(self)
+
+
+_FIELDS = attrgetter(*Word.__match_args__)
 
 
 class Line:
@@ -111,9 +118,9 @@ class Sheet:
 
 
 def commonest(weighted: Iterable[tuple[float, int]]) -> float:
-    weights: Counter[float] = Counter()
+    weights: dict[float, int] = {}
     for value, weight in weighted:
-        weights[value] += weight
+        weights[value] = weights.get(value, 0) + weight
     return max(weights, key=weights.__getitem__, default=0.0)
 
 

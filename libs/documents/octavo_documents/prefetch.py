@@ -1,0 +1,38 @@
+"""Runs an iterator in a second process, one item ahead of its use."""
+
+import multiprocessing
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextmanager
+def prefetched(items: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Starts at once. The items must pickle, and what they raise is raised here. The process inherits our limits."""
+    receiving, sending = multiprocessing.Pipe(duplex=False)
+
+    def produce() -> None:
+        try:
+            for item in items:
+                sending.send(item)
+            sending.send(StopIteration())
+        except Exception as error:
+            sending.send(error)
+
+    def take() -> T:
+        item: T = receiving.recv()
+        if isinstance(item, Exception):
+            raise item
+        return item
+
+    process = multiprocessing.get_context("fork").Process(target=produce)
+    process.start()
+    sending.close()  # so that its death ends a wait
+    try:
+        yield iter(take, None)
+    finally:
+        process.kill()
+        process.join()
+        receiving.close()
