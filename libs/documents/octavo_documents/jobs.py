@@ -126,18 +126,22 @@ def write(
     languages = _languages(source_language, target_language)
     own = Publication(**publication) if publication else None
     if layout == "original":
-        return asdict(_in_own_pages(_parts(limits, path, languages, pages, notes), name, own, out, format, bilingual))
+        parts = _parts(limits, path, languages, pages, notes, strict=True)
+        return asdict(_in_own_pages(parts, name, own, out, format, bilingual))
     book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual)
     writing = Writing(book, limits, Front(own, own.over(details), languages) if own else None, cover)
     return asdict(writing.for_print(trim, out) if trim else writing.as_format(format, out))
 
 
-def _parts(limits: Limits, path: Path, languages: Languages, pages: StoredPages, notes: Path | None) -> "Parts":
+def _parts(
+    limits: Limits, path: Path, languages: Languages, pages: StoredPages, notes: Path | None, *, strict: bool
+) -> "Parts":
     from octavo_documents.layout.parts import Parts
 
     def whole() -> Book:
         book, placement = _reopen(path, limits, languages.source, reading, pages)
-        placement.require_whole()
+        if strict:
+            placement.require_whole()
         return book
 
     return Parts(path, limits, reading := Reading.load(notes), pages, languages, whole)
@@ -232,7 +236,7 @@ def picture(
 ) -> dict[str, Any]:
     from octavo_documents.layout import pictures
 
-    parts = _parts(limits, path, _languages(source_language, target_language), pages, notes)
+    parts = _parts(limits, path, _languages(source_language, target_language), pages, notes, strict=False)
     return {"page": pictures.save(parts, out, number, translated=translated) + 1}
 
 

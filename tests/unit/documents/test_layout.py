@@ -81,6 +81,38 @@ def test_a_longer_translation_keeps_the_pages_and_the_artwork_and_none_of_the_so
     assert [mark.get_title() for mark in result.get_toc()] == [LONGER("Keeping the light")]
 
 
+def pictures_of(pdf):
+    return [page.render(scale=0.5).to_pil().tobytes() for page in pdf]
+
+
+def test_a_part_is_read_as_the_whole_book_was_without_reading_the_whole(desk, monkeypatch):
+    """On its own, a page would take its running head for text, and its small print for the body."""
+    small = "#text(6pt)[\n\n{}]".format("\n\n".join(prose(9, seed=5)))
+    endless = " ".join(prose(24, seed=4)).lower().replace(".", ",")
+    desk.read(books.pdf(f"{PAPER}\n#set page(columns: 1)\n{endless}\n#pagebreak()\n{small}"), "en")
+    survey = Reading.load(desk.notes).survey
+    assert max(last - first for first, last in survey["runs on"]) >= 2
+    monkeypatch.setattr(parts, "PART_PAGES", 1)
+    monkeypatch.setattr(parts, "_MARGINS", (0,))
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "_reopen", None)
+        result = laid_out(desk, LONGER)[0]
+    check_clean(desk, result, LONGER)
+
+    reading = Reading.load(desk.notes)
+    reading.survey["runs on"] = []  # as if a new PDFium read it otherwise: then the whole book is read
+    reading.save(desk.notes)
+    assert pictures_of(laid_out(desk, LONGER)[0]) == pictures_of(result)
+
+
+def test_a_translation_that_has_no_place_refuses_the_download_but_not_a_picture(desk):
+    desk.read(books.pdf(PAPER), "en")
+    desk.pages[-1].append("Words that the file does not have.")
+    with pytest.raises(Unreadable, match="cannot be put back"):
+        laid_out(desk)
+    assert jobs.picture(Limits(**desk.limits), number=len(desk.pages), translated=True, **given(desk))["page"] > 1
+
+
 def test_size_colour_weight_slant_and_alignment_are_kept(desk):
     source = f"""{PAGE}#align(center, text(20pt, blue)[The lamp]) #v(1em)
 #align(right)[_For the keeper_] #v(1em)

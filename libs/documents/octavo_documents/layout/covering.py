@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageStat
 
 from octavo_documents.layout.geometry import Box, then
 from octavo_documents.layout.stories import SourceLine
@@ -18,12 +18,24 @@ _CONTRAST = 60
 _BOLD = 1.25
 """Times the width of the page's usual stroke."""
 _CELL_PIXELS = 4
+Pixels = NDArray[numpy.int16]
 
 
-def _stroke(pixels: NDArray[numpy.uint8], paper: NDArray[numpy.float64], ink: NDArray[numpy.float64]) -> float:
+def _distance(pixels: Pixels, colour: Pixels) -> Pixels:
+    apart: Pixels = numpy.abs(pixels - colour)
+    return apart[..., 0] + apart[..., 1] + apart[..., 2]  # far faster than a sum along so short an axis
+
+
+def _middle(pixels: Pixels) -> Pixels:
+    """The median of each band."""
+    return numpy.sort(pixels.T)[:, len(pixels) // 2]
+
+
+def _stroke(pixels: Pixels, paper: Pixels, ink: Pixels) -> float:
     """How many pixels wide the letters' strokes are: all the ink, over the number of times that a row enters it."""
-    inked = numpy.clip(numpy.abs(pixels - paper).sum(axis=2) / max(1, numpy.abs(ink - paper).sum()), 0, 1)
-    return float(inked.sum() / max(1, (numpy.diff((inked > 0.35).astype(int), axis=1) > 0).sum()))
+    inked = numpy.minimum(_distance(pixels, paper) / max(1, int(_distance(ink, paper))), 1)
+    dark = inked > 0.35
+    return float(inked.sum() / max(1, numpy.count_nonzero(dark[:, 1:] > dark[:, :-1])))
 
 
 class Scan:
@@ -52,14 +64,15 @@ class Scan:
             baselines = [word.baseline for word in line.words]
             box = Box(zone.left, min(baselines) - 0.85 * zone.size, zone.right, max(baselines) + 0.25 * zone.size)
             box = (line.printed or box).grown(0.12 * zone.size)
-            if not len(pixels := self._area(box).reshape(-1, 3)):
+            area = self._area(box).astype(numpy.int16)
+            if not len(pixels := area.reshape(-1, 3)):
                 continue
-            contrast = numpy.abs(pixels - numpy.median(pixels, axis=0)).sum(axis=1)
-            paper = numpy.median(pixels[contrast <= numpy.percentile(contrast, 50)], axis=0)
-            ink = numpy.median(pixels[contrast >= numpy.percentile(contrast, 98)], axis=0)
+            contrast = _distance(pixels, _middle(pixels))
+            low, high = numpy.sort(contrast)[[len(pixels) // 2, len(pixels) * 98 // 100]]
+            paper, ink = _middle(pixels[contrast <= low]), _middle(pixels[contrast >= high])
             if numpy.ptp(ink) < 40 and ink.sum() < paper.sum():
-                ink = numpy.zeros(3)  # thin black strokes come out grey
-            patches.append((line, box, paper, ink, _stroke(self._area(box), paper, ink) / zone.size))
+                ink = numpy.zeros_like(ink)  # thin black strokes come out grey
+            patches.append((line, box, paper, ink, _stroke(area, paper, ink) / zone.size))
         usual = numpy.median([stroke for *_, stroke in patches] or [0])
         for line, box, paper, ink, stroke in patches:
             for word in line.words:
@@ -71,13 +84,12 @@ class Scan:
 
     def obstacles(self) -> Iterator[Box]:
         """The ink that is left, in strips."""
-        grey = self._pixels.mean(axis=2)
-        rows, columns = (length // _CELL_PIXELS for length in grey.shape)
-        ink = numpy.abs(grey - numpy.median(grey))[: rows * _CELL_PIXELS, : columns * _CELL_PIXELS] > _CONTRAST
-        cells = ink.reshape(rows, _CELL_PIXELS, columns, _CELL_PIXELS).sum(axis=(1, 3)) > 2
+        grey = Image.fromarray(self._pixels).convert("L", (1 / 3, 1 / 3, 1 / 3, 0))
+        paper = ImageStat.Stat(grey).median[0]
+        ink = grey.point([_CELL_PIXELS**2 * (abs(level - paper) > _CONTRAST) for level in range(256)])
+        cells = numpy.asarray(ink.reduce(_CELL_PIXELS)) > 2  # the mean is how many of a cell's pixels have ink
         unit = _CELL_PIXELS / self._scale
-        for row, inked in enumerate(cells):
-            edges = numpy.flatnonzero(numpy.diff(inked, prepend=False, append=False)).tolist()
-            for start, end in zip(edges[::2], edges[1::2], strict=True):
-                if end - start > 1 or cells[max(0, row - 2) : row + 3, start].sum() > 1:  # not a speck
-                    yield Box(start * unit, row * unit, end * unit, (row + 1) * unit)
+        edges = numpy.argwhere(numpy.diff(cells, prepend=False, append=False)).tolist()
+        for (row, start), (_, end) in zip(edges[::2], edges[1::2], strict=True):
+            if end - start > 1 or cells[max(0, row - 2) : row + 3, start].sum() > 1:  # not a speck
+                yield Box(start * unit, row * unit, end * unit, (row + 1) * unit)
