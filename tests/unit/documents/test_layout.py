@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pikepdf
@@ -86,10 +87,11 @@ def pictures_of(pdf):
 
 
 def test_a_part_is_read_as_the_whole_book_was_without_reading_the_whole(desk, monkeypatch):
-    """On its own, a page would take its running head for text, and its small print for the body."""
+    """On its own, a page would take its running head for text, and a title for the body."""
     small = "#text(6pt)[\n\n{}]".format("\n\n".join(prose(9, seed=5)))
+    title = "#pagebreak()\n#text(20pt)[The second part of the story of the lamp]"
     endless = " ".join(prose(24, seed=4)).lower().replace(".", ",")
-    desk.read(books.pdf(f"{PAPER}\n#set page(columns: 1)\n{endless}\n#pagebreak()\n{small}"), "en")
+    desk.read(books.pdf(f"{PAPER}\n#set page(columns: 1)\n{endless}\n#pagebreak()\n{small}\n{title}"), "en")
     survey = Reading.load(desk.notes).survey
     assert max(last - first for first, last in survey["runs on"]) >= 2
     monkeypatch.setattr(parts, "PART_PAGES", 1)
@@ -100,6 +102,8 @@ def test_a_part_is_read_as_the_whole_book_was_without_reading_the_whole(desk, mo
     check_clean(desk, result, LONGER)
 
     reading = Reading.load(desk.notes)
+    last = replace(reading, only=range(len(result) - 1, len(result)))
+    assert [text.kind for text in open_book(desk.path, Limits(**desk.limits), "en", last).texts] == ["heading"]
     reading.survey["runs on"] = []  # as if a new PDFium read it otherwise: then the whole book is read
     reading.save(desk.notes)
     assert pictures_of(laid_out(desk, LONGER)[0]) == pictures_of(result)
@@ -156,6 +160,15 @@ def test_what_does_not_fit_goes_on_in_a_linked_page_at_the_end(desk):
     assert not layouts.missing_words(result, words) and place(result[1], "→A1")[0][2] < 190
     with pikepdf.open(desk.out) as pdf:
         assert [pdf.pages.index(pikepdf.Page(pdf.pages[n].Annots[0].Dest[0])) for n in (1, 3)] == [3, 1]
+
+
+def test_the_far_end_of_an_entry_takes_free_space_and_a_drawn_underscore_goes_with_its_words(desk):
+    underscore = "#box(width: 4pt, height: 0.4pt, fill: black)"
+    desk.read(books.pdf(f"{PAGE}Lighting{underscore}lamps #h(1fr) Evenings\n\n{prose(1)[0]}"), "en")
+    result, fit = laid_out(desk, lambda it: re.sub("Lighting.*", "Lampen anzünden Sommerabends", it))
+
+    assert fit["continued_pages"] == [] and fit["smallest_scale"] == 1
+    assert not list(result[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_PATH]))
 
 
 def test_a_word_wider_than_its_cell_is_broken_inside_it(desk):

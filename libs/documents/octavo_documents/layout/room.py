@@ -32,8 +32,10 @@ def make_room(frames: list[Frame], obstacles: Sequence[Box], margins: Box, page:
 
 
 def _with_share(other: Frame, frame: Frame) -> Box:
-    """Running heads at the two ends of a line share the space between them."""
+    """Running heads at the two ends of a line share the space between them, and so do the ends of one entry."""
     box = other.box
+    if other.before is frame and frame.apart and box.left > frame.box.right:
+        return box._replace(left=max(box.left - box.width, (box.left + frame.box.right) / 2))
     if other.story.kind == frame.story.kind == "head" and not other.align:
         return box._replace(left=min(box.left, (box.left + frame.box.right) / 2)) if box.left > frame.box.right else box
     return box

@@ -69,7 +69,10 @@ class Zones:
         for way in self._by_way:
             box = rule.through(self.matrices[way])
             for zone in self._near(way, box.top, self._reach + 3) if box.height < 1.6 and box.width > 2 else ():
-                highest, lowest = (-zone.above - 0.3 * zone.size, zone.below) if zone.drawing else (0, 0.27 * zone.size)
+                # TeX draws an underscore as a rule, just above the baseline.
+                highest, lowest = (
+                    (-zone.above - 0.3 * zone.size, zone.below) if zone.drawing else (-0.5, 0.27 * zone.size)
+                )
                 inside = zone.left - 2 <= box.left and box.right <= zone.right + 0.35 * zone.size
                 if inside and highest <= (box.top + box.bottom) / 2 - zone.baseline <= lowest:
                     return zone, box
