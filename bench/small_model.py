@@ -25,7 +25,7 @@ from octavo_worker.tokenizer_files import TOKENIZER
 from tests.support.stack import Stack
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "the-last-ferry.epub"
-PAGES, ROUNDS = 48, 2
+PAGES, ROUNDS = 48, 3
 
 
 def bare(settings, sentences):

@@ -12,7 +12,8 @@ import psutil
 from tests.standins.runpod import KEY, RunPod
 from tests.support.stack import Stack
 
-STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 30, 30
+STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 30, 60  # a minute holds one round of the reconciler's checks
+SAMPLES = 6
 
 
 def help_seconds():
@@ -22,7 +23,8 @@ def help_seconds():
 
 
 def cpu_seconds(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes if process.is_running())
+    """With that of children that have ended, as PostgreSQL's idle connections do."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes if process.is_running())
 
 
 def megabytes(processes):
@@ -51,9 +53,17 @@ def report(stack):
     time.sleep(SETTLE_SECONDS)
     groups = groups_of(stack)
     before = {name: cpu_seconds(group) for name, group in groups.items()}
-    time.sleep(IDLE_SECONDS)
+    sizes = []
+    for _ in range(SAMPLES):
+        time.sleep(IDLE_SECONDS / SAMPLES)
+        groups = groups_of(stack)
+        sizes.append({name: megabytes(group) for name, group in groups.items()})
     rows = {
-        name: (starting[name], megabytes(group), (cpu_seconds(group) - before[name]) / IDLE_SECONDS)
+        name: (
+            starting[name],
+            statistics.mean(it[name] for it in sizes),
+            (cpu_seconds(group) - before[name]) / IDLE_SECONDS,
+        )
         for name, group in groups.items()
     }
     rows["in all"] = tuple(map(sum, zip(*rows.values(), strict=True)))

@@ -41,6 +41,7 @@ def octavo() -> None:
 
 
 def main() -> None:
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own command, which loads Rich and Pygments
     try:
         octavo(prog_name="octavo")
     except Exception as error:

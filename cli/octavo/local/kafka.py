@@ -6,6 +6,7 @@ import ssl
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from octavo.errors import OctavoError
@@ -17,13 +18,13 @@ from octavo_programs import DownloadFailed, cache_folder, cached, conda_prefix
 from octavo_programs.java import find_java
 
 _POM = Path(__file__).with_name("pom.xml")
-_LOGGING = Path(__file__).with_name("log4j2.properties")
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 _CLUSTER_ID = "b2N0YXZvLWxvY2FsLTAwMQ"
+_TIMER_SLACK_NANOSECONDS = 50_000_000
 # A quick start and a small footprint matter more here than the last of a warmed-up broker's speed.
 _JVM = (
     *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:TrimNativeHeapInterval=20000"),  # from Java 17.0.9
-    *("-Xms32m", "-Xmn8m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+    *("-Xms16m", "-Xmn6m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
     *(
         "-XX:MinHeapFreeRatio=10",
         "-XX:MaxHeapFreeRatio=30",
@@ -31,6 +32,12 @@ _JVM = (
         "-XX:-UsePerfData",
         "-XX:+ExitOnOutOfMemoryError",
     ),
+)
+# Log4j's plain logger, since its usual one is a thousand classes.
+_LOGGING = (
+    "-Dlog4j.provider=org.apache.logging.log4j.simple.internal.SimpleProvider",
+    "-Dorg.apache.logging.log4j.simplelog.level=INFO",
+    "-Dorg.apache.logging.log4j.simplelog.showdatetime=true",
 )
 _PROPERTIES = {
     "process.roles": "broker,controller",
@@ -107,6 +114,12 @@ def fetch_jars(java: Path) -> Path:
     return cached("kafka", _POM.read_text(), fill) / "jars"
 
 
+def _coalesce_timers() -> None:
+    """Thirty of its threads wake on timers, which costs far less when Linux may let them wake together."""
+    with suppress(OSError):
+        Path("/proc/self/timerslack_ns").write_text(str(_TIMER_SLACK_NANOSECONDS))
+
+
 def broker(
     folder: Path,
     port: int,
@@ -117,7 +130,7 @@ def broker(
 ) -> Child:
     """`on_empty` is called whenever the broker is about to start with no data, and so with no topics."""
     java = find_java()
-    jvm = [str(java), *_JVM, f"-Dlog4j2.configurationFile={_LOGGING.as_uri()}", "-cp", f"{fetch_jars(java)}/*"]
+    jvm = [str(java), *_JVM, *_LOGGING, "-cp", f"{fetch_jars(java)}/*"]
     properties = _PROPERTIES | {
         "controller.quorum.voters": f"1@{LOOPBACK}:{controller_port}",
         "listeners": f"CLIENTS://{LOOPBACK}:{port},CONTROLLER://{LOOPBACK}:{controller_port}",
@@ -145,6 +158,6 @@ def broker(
         "kafka",
         command,
         lambda: listening(port),
-        {"cwd": folder, "env": os.environ | {"MALLOC_ARENA_MAX": "1"}},
+        {"cwd": folder, "env": os.environ | {"MALLOC_ARENA_MAX": "1"}, "preexec_fn": _coalesce_timers},
         before_start=prepare,
     )

@@ -115,6 +115,7 @@ def server(folder: Path, port: int, password: str) -> Child:
         "port": port,
         "unix_socket_directories": "",
         "max_connections": 300,
+        "max_logical_replication_workers": 0,
         "timezone": "UTC",
         # The details of an error quote rows, and rows hold book text.
         "log_error_verbosity": "terse",

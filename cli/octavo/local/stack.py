@@ -86,6 +86,7 @@ class _Stack:
         environment.setdefault("OCTAVO_ADMIN_KEY", self._secret("admin_key"))
         environment.setdefault("OCTAVO_SECRET_KEY", self._secret("secret_key"))
         environment.setdefault("OCTAVO_RETENTION_DAYS", "0")
+        environment.setdefault("OCTAVO_CHECK_CONCURRENCY", "2")  # each takes a database connection
         services = [name for name in SERVICES if name not in without]
         engines = catalogue.load()
         engines.require_keys()

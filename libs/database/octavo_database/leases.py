@@ -114,14 +114,16 @@ class LeasedWork:
                 limit=self._concurrency - len(held),
                 seconds=self._seconds,
             )
-            soon = f"SELECT true FROM {self._table} WHERE due_at < now() + %(seconds)s * interval '1s' LIMIT 1"
-            idle = not (held or rows or tx.value(soon, seconds=self._idle_seconds))
+            soonest = f"SELECT extract(epoch FROM min(due_at) - now())::float FROM {self._table}"
+            due_in = 0 if held or rows else tx.value(soonest)
         for row in rows:
             lease = Lease(self._database, self._table, row)
             with self._lock:
                 self._held[row.lease_id] = lease
             self._threads.submit(self._run, lease)
-        self._loop.every = min(self._poll_seconds, self._seconds / 4) if held or rows else self._poll_seconds
+        idle = due_in is None or due_in > self._idle_seconds
+        wait = self._poll_seconds if idle else max(self._poll_seconds, due_in)
+        self._loop.every = min(wait, self._seconds / 4) if held or rows else wait
         return IDLE if idle else None
 
     def _renew(self, held: list[Row]) -> None:

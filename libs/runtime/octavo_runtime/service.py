@@ -1,13 +1,16 @@
 """A service is a set of loops, each on a thread, that outlive any error and stop together on SIGTERM."""
 
+import ctypes
 import gc
 import logging
 import os
+import random
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -19,6 +22,7 @@ from octavo_runtime.settings import ProcessSettings
 
 log = logging.getLogger(__name__)
 LOOP_FAILURES = Counter("octavo_loop_failures", "Steps of a loop that raised", ["loop"])
+_TRIM_SECONDS = 30
 
 
 class Idle(Enum):
@@ -58,8 +62,15 @@ class Loop:
         if not self.woken.wait(self.every) and idle_seconds > self.every:
             self.dozing = True
             if not self.alerted:
-                self.woken.wait(idle_seconds - self.every)
+                # Loops that woke in step would each keep a database connection open.
+                self.woken.wait((idle_seconds - self.every) * random.uniform(0.9, 1))
             self.dozing = False
+
+
+def _return_memory() -> None:
+    """glibc keeps what was freed, such as a large book's, unless it is asked."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Service:
@@ -130,6 +141,7 @@ class Service:
     def start(self) -> None:
         # What start-up made lives for ever, and a batch makes thousands of objects that are freed without the collector.
         gc.freeze()
+        self.loop("trim", _return_memory, every=_TRIM_SECONDS)
         gc.set_threshold(20_000)
         sys.setswitchinterval(0.001)  # beside a busy thread, a transaction waits this long after each round trip
         self._threads = [

@@ -48,7 +48,7 @@ class ProcessSettings(Settings):
     """The least level that is logged."""
     stall_seconds: float = Field(60, gt=0)
     """`/healthz` fails, and a finding opens, once a loop of the service has made no progress for this long."""
-    idle_seconds: float = Field(15, gt=0)
+    idle_seconds: float = Field(30, gt=0)
     """How often a service with nothing to do looks for work. New work wakes it at once, so this only backs that up."""
     shutdown_seconds: float = Field(10, gt=0)
     """How long work in hand may take to end after SIGTERM."""

@@ -48,6 +48,7 @@ def create_app(kafka: KafkaSettings, loop: asyncio.AbstractEventLoop) -> faust.A
         broker_credentials=_credentials(kafka),
         broker_session_timeout=kafka.kafka_session_seconds,
         broker_heartbeat_interval=heartbeat_seconds(kafka),
+        broker_commit_interval=10,  # a repeat is dropped by its number
         broker_max_poll_records=kafka.batch_messages,
         consumer_metadata_max_age_ms=30_000,
         key_serializer="raw",

@@ -1,4 +1,6 @@
+import asyncio
 import signal
+from contextlib import suppress
 from types import FrameType
 
 import uvicorn
@@ -20,10 +22,19 @@ def main() -> None:
     eraser.install(api)
     service.loop("rate limits", api.limits.share, every=api.settings.rate_share_seconds)
 
+    exiting = asyncio.Event()
+
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             api.changes.close()
             super().handle_exit(sig, frame)
+            asyncio.get_running_loop().call_soon_threadsafe(exiting.set)
+
+        async def main_loop(self) -> None:
+            """Its own comes round ten times a second, though only the Date header needs it, once."""
+            while not await self.on_tick(0):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(exiting.wait(), 1)
 
     config = uvicorn.Config(
         gateway.wrap(create_app(api), api),

@@ -31,6 +31,20 @@ class _Submission(BaseModel):
     policy: _Policy = Field(default_factory=_Policy)
 
 
+def _wait(request: Request, *, default: int, least: int) -> float:
+    """In seconds."""
+    wait = request.query_params.get("wait", str(default))
+    if not (wait.isdecimal() and len(wait) < 7 and least <= int(wait) <= 300_000):
+        raise HTTPException(400, f"wait must be from {least} to 300000 milliseconds.")
+    return int(wait) / 1000
+
+
+async def _report(job: Job, seconds: float) -> Response:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(job.ended.wait(), seconds)
+    return JSONResponse(job.report)
+
+
 def create_app(jobs: Jobs, settings: EndpointSettings) -> Starlette:
     def authorise(request: Request) -> None:
         if key := settings.runpod_api_key:
@@ -63,16 +77,12 @@ def create_app(jobs: Jobs, settings: EndpointSettings) -> Starlette:
         return JSONResponse((await submit(request)).report)
 
     async def runsync(request: Request) -> Response:
-        wait = request.query_params.get("wait", "90000")
-        if not (wait.isdecimal() and len(wait) < 7 and 1000 <= int(wait) <= 300_000):
-            raise HTTPException(400, "wait must be from 1000 to 300000 milliseconds.")
-        job = await submit(request)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(job.ended.wait(), int(wait) / 1000)
-        return JSONResponse(job.report)
+        seconds = _wait(request, default=90_000, least=1000)
+        return await _report(await submit(request), seconds)
 
     async def status(request: Request) -> Response:
-        return JSONResponse(find(request).report)
+        """RunPod's has no `wait`."""
+        return await _report(find(request), _wait(request, default=0, least=0))
 
     async def cancel(request: Request) -> Response:
         jobs.cancel(job := find(request))

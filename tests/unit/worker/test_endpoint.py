@@ -63,6 +63,14 @@ def test_a_model_that_cannot_load_shows_as_unhealthy():
         assert client.get("health").json()["workers"]["initializing"] == 0
 
 
+def test_a_poll_that_waits_is_answered_when_the_job_ends_or_the_wait_does():
+    with serve() as client:
+        hanging = client.post("run", json=job("hang", executionTimeout=500)).json()["id"]
+        assert client.get(f"status/{hanging}?wait=1").json()["status"] in ("IN_QUEUE", "IN_PROGRESS")
+        assert client.get(f"status/{hanging}?wait=60000").json()["status"] == "FAILED"
+        assert client.get(f"status/{hanging}?wait=soon").status_code == 400
+
+
 def test_cancelling_frees_the_worker_and_a_full_queue_refuses():
     with serve(worker_queue=1) as client:
         running = client.post("run", json=job("hang")).json()

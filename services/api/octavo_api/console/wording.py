@@ -4,13 +4,10 @@ import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 import octavo_segments
 from octavo_api.web.shapes import hide_money
-
-_MARKDOWN = MarkdownIt("js-default")  # which, unlike CommonMark, lets no HTML through
 
 
 def money(micros: int) -> Markup:
@@ -74,7 +71,9 @@ def as_json(value: object) -> str:
 
 
 def prose(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.render(markdown))
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("js-default").render(markdown))  # which, unlike CommonMark, lets no HTML through
 
 
 def segment(text: str) -> Markup:

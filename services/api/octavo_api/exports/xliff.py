@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,6 @@ from octavo_api.books import service as books
 from octavo_api.books.schemas import Book
 from octavo_api.books.service import OwnBook
 from octavo_api.comments import xliff_notes
-from octavo_api.exports import xliff_jobs
 from octavo_api.exports.responses import TemporaryFile, file_name
 from octavo_api.exports.schemas import SkippedEdit, XliffReport
 from octavo_api.web.context import Api, Context
@@ -50,15 +49,15 @@ def _page_lines(tx: Transaction, book: Book, after: int) -> str | None:
     return lines
 
 
-async def _in_child(api: Api, book: Book, folder: Path, job: Callable[..., object], **arguments: object) -> Any:
-    """Runs the job on the book's text as it is now. It writes to `out` in the folder."""
+async def _in_child(api: Api, book: Book, folder: Path, job: str, **arguments: object) -> Any:
+    """Runs a function of `xliff_jobs` on the book's text as it is now. It writes to `out` in the folder."""
     async with api.export_turns.of(book.workspace_id), api.exports:
         with (folder / "pages").open("w", encoding="utf-8") as file:
             for after in range(0, book.pages.total, _PAGES_PER_READ):
                 if not (lines := await api.run(_page_lines, book, after)):
                     raise not_found("book")
                 await asyncio.to_thread(file.write, lines)
-        name, files = f"{job.__module__}:{job.__name__}", {"path": folder / "pages", "out": folder / "out"}
+        name, files = f"octavo_api.exports.xliff_jobs:{job}", {"path": folder / "pages", "out": folder / "out"}
         try:
             return await asyncio.to_thread(sandbox.run, name, book_id=book.id, **files, **arguments)
         except Unreadable as problem:
@@ -73,7 +72,7 @@ async def export_xliff(api: Context, actor: Caller, book: OwnBook) -> Response:
         folder = TemporaryDirectory(prefix="octavo-")
         path = Path(stack.enter_context(folder))
         languages = {"source_language": book.source_language, "target_language": book.target_language}
-        await _in_child(api, book, path, xliff_jobs.export, **languages)
+        await _in_child(api, book, path, "export", **languages)
         response = TemporaryFile(path / "out", media_type=XLIFF, filename=file_name(book, "xlf"))
         response.folder = folder
         stack.pop_all()
@@ -101,7 +100,7 @@ async def correct_from_xliff(
                 file.write(chunk)
         async with repeats.identify(book.workspace_id, (digest.hexdigest(), overwrite)) as request_id:
             for rounds_left in reversed(range(_ROUNDS)):
-                plan = await _in_child(api, book, folder, xliff_jobs.plan, file=folder / "file", overwrite=overwrite)
+                plan = await _in_child(api, book, folder, "plan", file=folder / "file", overwrite=overwrite)
                 report.unchanged_segments = max(0, plan["unchanged"] - report.changed_segments)
                 report.skipped_segments = plan["skipped"]
                 report.skipped = [SkippedEdit(**it) for it in plan["listed"]]

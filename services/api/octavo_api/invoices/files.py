@@ -10,7 +10,7 @@ from fastapi import Response
 
 from octavo_api.exports.renderings import is_stored
 from octavo_api.invoices.domain.wording import wording
-from octavo_api.invoices.schemas import COUNTRIES
+from octavo_api.invoices.schemas import countries
 from octavo_api.web.context import Api
 from octavo_database import Row
 from octavo_documents import sandbox
@@ -29,7 +29,7 @@ def _read(api: Api, row: Row) -> bytes:
 
 def _make(api: Api, rows: Sequence[Row]) -> None:
     """Two who make the same one at once write the same bytes."""
-    documents = {row.id: wording(row, COUNTRIES) for row in rows}
+    documents = {row.id: wording(row, countries()) for row in rows}
     with TemporaryDirectory(prefix="octavo-") as folder:
         look = {"logo": api.shop.logo, "colour": api.shop.settings.shop_colour or "#1d5c4d"}
         sandbox.run("octavo_api.invoices.typesetting:write", out=folder, documents=documents, **look)

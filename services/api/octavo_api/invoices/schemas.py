@@ -1,6 +1,7 @@
 """What the routes of invoices take and give."""
 
 from datetime import date, datetime
+from functools import cache
 from typing import Annotated, Literal
 
 from babel import Locale
@@ -9,13 +10,18 @@ from pydantic import AfterValidator, Field, StringConstraints
 from octavo_api.web.shapes import Body, Listing, Money, Resource, Text
 
 _NOT_COUNTRIES = {"EU", "EZ", "QO", "UN", "XA", "XB", "ZZ"}
-COUNTRIES = {
-    code: name for code, name in Locale("en").territories.items() if code.isalpha() and code not in _NOT_COUNTRIES
-}
+
+
+@cache
+def countries() -> dict[str, str]:
+    """On first use, since Babel takes megabytes to load them."""
+    return {
+        code: name for code, name in Locale("en").territories.items() if code.isalpha() and code not in _NOT_COUNTRIES
+    }
 
 
 def _country(code: str) -> str:
-    if code.upper() not in COUNTRIES:
+    if code.upper() not in countries():
         raise ValueError("write its two letters from ISO 3166, such as DE, GB or US")
     return code.upper()
 

@@ -6,7 +6,7 @@ from octavo_api.access.actors import Permission, requires
 from octavo_api.console.browser import Customer, Operator
 from octavo_api.invoices import accounts
 from octavo_api.invoices import service as invoices
-from octavo_api.invoices.schemas import COUNTRIES, NewBillingDetails
+from octavo_api.invoices.schemas import NewBillingDetails, countries
 from octavo_api.web.periods import Day
 from octavo_api.web.shapes import Window
 
@@ -21,7 +21,7 @@ async def invoices_page(visit: Customer, cursor: str | None = None) -> Response:
         "invoices/invoices",
         invoices=await invoices.list_invoices(visit.api, visit.actor, Window(cursor, _ROWS)),
         details=await invoices.get_billing_details(visit.api, visit.actor),
-        countries=COUNTRIES,
+        countries=countries(),
     )
 
 

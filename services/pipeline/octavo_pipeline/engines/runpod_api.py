@@ -24,6 +24,8 @@ class RunPod:
     def __init__(self, engine: Engine, settings: DispatchSettings) -> None:
         self._settings, self._key = settings, engine.api_key()
         self._base = str(URL((engine.url or "").rstrip("/")))
+        self.holds_polls = engine.kind == "local"
+        """Whether it can answer a poll only once the job ends. RunPod cannot."""
         # RunPod limits each operation by itself.
         self._paces: dict[str, Pace] = defaultdict(Pace)
 
@@ -56,7 +58,9 @@ class RunPod:
 
     async def status(self, remote_id: str) -> Answer:
         await self.turn("status")
-        return await self._call("GET", "status", f"/{quote(remote_id, safe='')}")
+        seconds = min(self._settings.runpod_poll_seconds, self._settings.runpod_request_seconds / 2)
+        query = f"?wait={round(1000 * seconds)}" if self.holds_polls else ""
+        return await self._call("GET", "status", f"/{quote(remote_id, safe='')}{query}")
 
     async def cancel(self, remote_id: str) -> Answer:
         await self.turn("cancel")

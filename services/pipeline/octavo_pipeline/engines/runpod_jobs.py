@@ -16,6 +16,7 @@ from octavo_runtime.backoff import backoff
 
 _BLIND_RESENDS = 3
 _BLIND_POLLS = 4
+_BETWEEN_HELD_POLLS = 0.1  # an earlier release's worker answers at once
 
 
 class Jobs:
@@ -86,6 +87,7 @@ class Jobs:
         began, queued, failures = None, False, 0
         while True:
             wait = self.forecast.wait(age=time.monotonic() - attached, ahead=ahead, began=began, seen_queued=queued)
+            wait = _BETWEEN_HELD_POLLS if self._client.holds_polls else wait
             await asyncio.sleep(min(wait, self._settings.runpod_poll_seconds))
             answer = await self._client.status(job.id)
             if answer.status == 404 and (problem := answers.trouble(await self._client.health())):

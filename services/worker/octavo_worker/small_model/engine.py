@@ -18,8 +18,8 @@ from octavo_worker.small_model.model import Model
 
 Order = tuple[PageInput, Future[list[str]]]
 
-# Sentences of like length finish together, and eight pages have enough of them to fill the model's batches.
-_PAGES_PER_BATCH = 8
+# Sentences of like length finish together, and sixteen pages have enough of them to fill the model's batches.
+_PAGES_PER_BATCH = 16
 _LINGER_SECONDS = 0.03  # pages come in one by one, and the first must not start a batch alone
 _MOST_THREADS = 8
 
