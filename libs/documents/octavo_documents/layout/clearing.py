@@ -4,10 +4,9 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pikepdf
-import pypdfium2 as pdfium
 
 from octavo_documents.layout.drawing import paint
 from octavo_documents.layout.erasing import Eraser, Fonts
@@ -18,6 +17,9 @@ from octavo_documents.layout.room import make_room
 from octavo_documents.layout.stories import SourceLine, Story
 from octavo_documents.layout.vertical import lay_across
 from octavo_documents.layout.zones import Zones
+
+if TYPE_CHECKING:
+    from octavo_documents.layout.covering import Scan
 
 _USUAL_MARGIN = 0.1
 Shape = tuple[int, int, int]
@@ -44,15 +46,18 @@ def _bottom_margin(ends: Collection[float], height: float) -> float:
 
 
 class Clearer:
-    def __init__(self, pdf: pikepdf.Pdf, path: Path, *, from_right: bool) -> None:
-        self._pdf, self._path, self._from_right = pdf, path, from_right
+    def __init__(self, pdf: pikepdf.Pdf, *, from_right: bool) -> None:
+        self._pdf, self._from_right = pdf, from_right
+        self._scans: dict[tuple[int, int], Scan] = {}
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
         self._lowest: dict[tuple[Shape, int], dict[int, float]] = defaultdict(dict)
         """How far down the body text goes, on each page of a size."""
 
     def take(self, part: Part) -> None:
-        self._part = part
+        self._boxes = part.boxes
+        self._scans |= part.scans
+        part.scans.clear()  # so that each is freed once it is used
         self._fonts: Fonts = {}
         for story in part.stories:
             for number in dict.fromkeys(line.page for line in story.lines):
@@ -65,7 +70,7 @@ class Clearer:
                     lowest[number] = max(lowest.get(number, 0), last.box.bottom)
 
     def _shape(self, number: int) -> Shape:
-        box, turns = self._part.boxes[number]
+        box, turns = self._boxes[number]
         return round(box.width / 10), round(box.height / 10), turns
 
     def clear(self, page: pikepdf.Page, number: int, box: Box) -> list[Layer]:
@@ -97,10 +102,7 @@ class Clearer:
         return layers
 
     def _cover(self, page: pikepdf.Page, layer: Layer, way: int, lines: Sequence[SourceLine]) -> list[Box]:
-        from octavo_documents.layout.covering import Scan
-
-        with pdfium.PdfDocument(self._path) as source:  # which keeps every picture that it has shown
-            scan = Scan(source[layer.number], way, layer.box.width, straighten=layer.number in self._part.recognised)
+        scan = self._scans.pop((layer.number, way))
         layer.matrix = then(layer.matrix, scan.matrix)
         patches = (
             f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"

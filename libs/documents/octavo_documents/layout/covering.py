@@ -14,6 +14,7 @@ from octavo_documents.sources.pdf.scans import rendered
 from octavo_documents.sources.pdf.skew import NOTICEABLE_DEGREES, slant
 
 _DPI = 100
+_LONGEST_SIDE_PIXELS = 2000
 _CONTRAST = 60
 _BOLD = 1.25
 """Times the width of the page's usual stroke."""
@@ -41,8 +42,13 @@ def _stroke(pixels: Pixels, paper: Pixels, ink: Pixels) -> float:
 class Scan:
     """A page's pixels, as the reader of its text sees them."""
 
-    def __init__(self, page: pdfium.PdfPage, way: int, width: float, *, straighten: bool) -> None:
-        image = rendered(page, _DPI).convert("RGB").rotate(page.get_rotation() - 90 * way, expand=True)
+    def __init__(self, page: pdfium.PdfPage, way: int, *, straighten: bool) -> None:
+        size, turn = page.get_size(), page.get_rotation() - 90 * way
+        image = (
+            rendered(page, min(_DPI, 72 * _LONGEST_SIDE_PIXELS / max(size))).convert("RGB").rotate(turn, expand=True)
+        )
+        width = size[turn // 90 % 2]
+        page.close()
         degrees = slant(image, 1) if straighten else 0
         degrees *= abs(degrees) >= NOTICEABLE_DEGREES
         image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor="white")

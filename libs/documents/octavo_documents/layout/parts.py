@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pypdfium2 as pdfium
 
@@ -20,6 +21,9 @@ from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.book import RUNS_ON, Pdf
 from octavo_segments import plain
 
+if TYPE_CHECKING:
+    from octavo_documents.layout.covering import Scan
+
 PART_PAGES = 12
 _MARGINS = (0, 8)
 """How many more pages to read on either side, until a part reads as it did in the whole book."""
@@ -32,8 +36,8 @@ class Part:
     """For each of its pages, from 0: what shows of it, and by how many quarters it is turned."""
     stories: list[Story]
     """Those that start on its pages."""
-    recognised: set[int]
-    """The pages that were read by OCR."""
+    scans: dict[tuple[int, int], "Scan"]
+    """For each page on which those are part of a picture, and each way that they run there."""
     book_pages: int
     title: str | None
     """The book's, if this is its first part."""
@@ -79,7 +83,7 @@ class Parts:
         count = len(book.document)
         boxes = {number: _box(book.document[number]) for number in numbers if 0 <= number < count}
         found = list(stories(book, numbers, self.translate))
-        return Part(boxes, found, book.reading.scans.keys() & boxes, count, book.title, book.details().author)
+        return Part(boxes, found, _scans(book, found), count, book.title, book.details().author)
 
     def reach(self, numbers: range) -> range:
         """These pages, and the others of the paragraphs that are on them."""
@@ -113,6 +117,15 @@ class Parts:
         (exact, any_case), text = self._labels, tidy(text).strip()
         similar = any_case.get(text.casefold())
         return exact.get(text) or (similar and (similar.upper() if text.isupper() else similar))
+
+
+def _scans(book: Pdf, found: list[Story]) -> dict[tuple[int, int], "Scan"]:
+    ways = {(it.page, 0 if it.vertical else it.zone.way) for story in found for it in story.lines if it.scanned}
+    if not ways:
+        return {}
+    from octavo_documents.layout.covering import Scan
+
+    return {(at, way): Scan(book.document[at], way, straighten=at in book.reading.scans) for at, way in ways}
 
 
 def _box(page: pdfium.PdfPage) -> tuple[Box, int]:

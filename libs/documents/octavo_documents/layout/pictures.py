@@ -22,7 +22,7 @@ def _preview(parts: Parts, sheet: int) -> pdfium.PdfDocument:
     first = parts.reach(range(sheet, sheet + 1)).start
     part = parts.part(range(min(first, sheet - _NEIGHBOURS), sheet + _NEIGHBOURS + 1))
     with opened(parts.path) as pdf:
-        Writer(pdf, parts.path, parts.languages).write(part, range(first, sheet + 1))
+        Writer(pdf, parts.languages).write(part, range(first, sheet + 1))
         alone = pikepdf.Pdf.new()
         alone.pages.append(pdf.pages[sheet])
         alone.save(content := io.BytesIO())

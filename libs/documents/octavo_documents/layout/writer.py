@@ -39,11 +39,11 @@ class _Continued:
 
 
 class Writer:
-    def __init__(self, pdf: pikepdf.Pdf, path: Path, languages: Languages, *, bilingual: bool = False) -> None:
+    def __init__(self, pdf: pikepdf.Pdf, languages: Languages, *, bilingual: bool = False) -> None:
         self.pdf, self._languages, self._bilingual = pdf, languages, bilingual
         self._pages, self._links = list(pdf.pages), Links(pdf)
         self._own_pages = len(self._pages)
-        self._clearer = Clearer(pdf, path, from_right=right_to_left(languages.source))
+        self._clearer = Clearer(pdf, from_right=right_to_left(languages.source))
         self._boxes: dict[int, tuple[Box, int]] = {}
         self._continued: list[_Continued] = []
         self._body_letters = [0, 0]
@@ -174,7 +174,7 @@ def opened(path: Path) -> pikepdf.Pdf:
 
 def write(parts: Parts, read: Iterable[Part], title: str, out: Path, *, bilingual: bool) -> Fit:
     with opened(parts.path) as pdf:
-        writer = Writer(pdf, parts.path, parts.languages, bilingual=bilingual)
+        writer = Writer(pdf, parts.languages, bilingual=bilingual)
         gc.freeze()  # or each collection would go through every module and the whole translation
         for part in read:
             writer.write(part, part.boxes)
