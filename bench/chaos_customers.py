@@ -1,4 +1,4 @@
-"""Two more customers for the chaos run: one who tops up automatically, and some who erase their workspaces."""
+"""More customers for the chaos run: some who top up automatically, and some who erase their workspaces."""
 
 import random
 import time

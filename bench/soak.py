@@ -113,7 +113,8 @@ def on_the_real_stack(folder, seed, count, faults, seconds_apart, neighbour_scal
         providers["stripe"].webhook_url = f"{stack.url}/v1/webhooks/stripe"
         customers = [stack.customer(credit="0") for _ in range(math.ceil(count / BOOKS_TO_A_WALLET))]
         stripe = providers["stripe"]
-        with others_at_work(stack, neighbour_scale, Subscriber(stack, stripe, shop), Leavers(stack, stripe, seed)):
+        subscribers = [Subscriber(stack, stripe, shop) for _ in range(6)]
+        with others_at_work(stack, neighbour_scale, *subscribers, Leavers(stack, stripe, seed)):
             chaos, started, orders = Chaos(stack, shop, seed, seconds_apart), time.monotonic(), []
             storm = threads.submit(chaos.run, faults)
             for number in range(count):  # spread over the faults, so that each finds work under way

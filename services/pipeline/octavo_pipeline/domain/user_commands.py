@@ -190,7 +190,8 @@ def _redo_page(d: Decision, page: Page, asked: datetime, discard_correction: boo
     if page.by_hand and not discard_correction:
         raise Refused(
             "corrected_by_hand",
-            f'Page {page.number} was corrected by hand. Send {{"{field}": true}} to replace that work.',
+            f'Page {page.number} was corrected by hand. To replace that work, send {{"{field}": true}}, '
+            f"or give the command --{field.replace('_', '-')}.",
         )
     whole = {"characters": page.all_characters, "price_micros": d.price(page.all_characters)}
     d.change(page, state=PageState.PENDING, attempts=0, wanted=True, edited_at=asked, paragraph=None, **whole)
