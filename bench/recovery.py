@@ -11,12 +11,16 @@ from tests.support.waiting import eventually
 
 def until_pages_move(book, past):
     """Reports already on their way do not count: more than a window of pages must be accepted."""
+    assert past + 2 * 16 < len(book.paragraphs), f"The kill came too late to measure, after {past} pages."
     started = time.perf_counter()
     eventually(lambda: book.status["pages"]["translated"] > past + 2 * 16)
     return time.perf_counter() - started
 
 
 def after_a_kill(stack, endpoint, victims, *, restarted):
+    for book in [stack.customer().book(pages=1) for _ in range(12)]:  # until the last restart's rebalance is over
+        book.do("process")
+        book.wait_for("complete")
     book = stack.customer().book(pages=300)
     endpoint.workers, endpoint.latency = 16, 0.1
     book.do("process")

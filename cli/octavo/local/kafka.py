@@ -24,10 +24,11 @@ _TIMER_SLACK_NANOSECONDS = 50_000_000
 # A quick start and a small footprint matter more here than the last of a warmed-up broker's speed.
 _JVM = (
     *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:TrimNativeHeapInterval=20000"),  # from Java 17.0.9
-    *("-Xms16m", "-Xmn6m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+    *("-Xms16m", "-Xmn5m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
     *(
         "-XX:MinHeapFreeRatio=10",
-        "-XX:MaxHeapFreeRatio=30",
+        "-XX:MaxHeapFreeRatio=20",
+        "-XX:-ShrinkHeapInSteps",
         "-XX:CICompilerCount=1",
         "-XX:-UsePerfData",
         "-XX:+ExitOnOutOfMemoryError",

@@ -14,7 +14,7 @@ from octavo_runtime.service import Service
 
 class Listener:
     def __init__(self, service: Service, database: Database) -> None:
-        self._database = database
+        self._service, self._database = service, database
         self._callbacks: dict[str, list[Callable[[str], None]]] = defaultdict(list)
         self._connection: psycopg.Connection[Any] | None = None
         service.loop("listener", self._step, every=0)
@@ -33,7 +33,9 @@ class Listener:
             self._connection = connection
             for callback in (it for callbacks in self._callbacks.values() for it in callbacks):
                 callback("")  # for whatever was missed
-        select.select([self._connection], [], [], 1)  # psycopg's own wait comes round ten times a second
+        # psycopg's own wait comes round ten times a second.
+        sockets = [self._connection.fileno(), self._service.stopped.fileno()]
+        select.select(sockets, [], [], self._service.settings.stall_seconds / 4)
         for notice in self._connection.notifies(timeout=0):
             for callback in self._callbacks[notice.channel]:
                 callback(notice.payload)

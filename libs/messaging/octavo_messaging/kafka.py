@@ -70,7 +70,7 @@ def consumer(settings: KafkaSettings, group: str, **options: object) -> Consumer
             "heartbeat.interval.ms": round(heartbeat_seconds(settings) * 1000),
             "queued.max.messages.kbytes": 8192,
             "fetch.queue.backoff.ms": 20,
-            "fetch.wait.max.ms": 4000,  # a message ends the wait at once
+            "fetch.wait.max.ms": 2000,  # a message ends the wait at once
             **options,
         }
     )

@@ -6,6 +6,7 @@ import logging
 import os
 import random
 import signal
+import socket
 import sys
 import threading
 import time
@@ -63,7 +64,7 @@ class Loop:
             self.dozing = True
             if not self.alerted:
                 # Loops that woke in step would each keep a database connection open.
-                self.woken.wait((idle_seconds - self.every) * random.uniform(0.9, 1))
+                self.woken.wait((idle_seconds - self.every) * random.uniform(0.5, 1))
             self.dozing = False
 
 
@@ -78,6 +79,8 @@ class Service:
         self.name = name
         self.settings = ProcessSettings.load()
         self.stopping = threading.Event()
+        self.stopped, self._stop_writer = socket.socketpair()
+        """`stopped` can be read once the service stops, for a loop that waits in `select`."""
         self.ready_checks: list[Callable[[], object]] = []
         """Each raises while the service cannot do its work."""
         self._loops: list[Loop] = []
@@ -130,10 +133,11 @@ class Service:
         """Serve the probes and run the loops until SIGTERM."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stopping.set())
+        self._stop_writer.setblocking(False)
+        signal.set_wakeup_fd(self._stop_writer.fileno())  # a signal that lands on another thread ends no other wait
         probes.serve(self.settings.host, self.settings.port, self.stalled, self.ready)
         self.start()
-        while not self.stopping.wait(1):  # a signal that lands on another thread does not end a wait
-            pass
+        self.stopped.recv(1, socket.MSG_PEEK)
         self.stop()
         # Work that outlasted the shutdown is leased, so another replica takes it up: do not wait for its threads.
         os._exit(0)
@@ -153,6 +157,7 @@ class Service:
 
     def stop(self) -> None:
         self.stopping.set()
+        self._stop_writer.send(b"\0")
         for loop in self._loops:
             loop.wake()
         deadline = time.monotonic() + self.settings.shutdown_seconds
