@@ -50,9 +50,9 @@ test: setup  ## Run the checks and the tests, on real Kafka and PostgreSQL
 test-units:
 	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(UNITS)
 
-# Two stacks side by side, since a crash test spends most of its time waiting.
+# Three stacks side by side, since a crash test spends most of its time waiting.
 test-stacks:
-	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(addprefix --ignore ,$(UNITS)) --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+	$(BIN)/pytest -q --slow-share $(SLOW_SHARE) $(addprefix --ignore ,$(UNITS)) --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 test-compose: setup  ## Run the end-to-end tests against the Compose stack (needs Docker)
 	OCTAVO_TEST_STACK=compose $(BIN)/pytest tests/e2e
