@@ -1,4 +1,4 @@
-"""Reads a translated PDF a few pages at a time, so that memory does not grow with the book."""
+"""Reads a translated PDF a few pages at a time, since its words take far more memory than its text."""
 
 import gc
 from collections.abc import Callable, Iterator
