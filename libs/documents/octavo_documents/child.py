@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from octavo_documents import jobs
+from octavo_documents.failures import place
 from octavo_documents.limits import Limits, too_complex
 from octavo_documents.model import Unreadable
 
@@ -40,16 +41,11 @@ def _confine(limits: Limits) -> None:
 
 def _where(error: BaseException) -> str:
     """The error's type and place, without its message, which may quote the book."""
-    trace, place = error.__traceback__, ""
-    while trace:
-        if "octavo_" in (file := trace.tb_frame.f_code.co_filename):
-            place = f"{Path(file).name}:{trace.tb_lineno}"
-        trace = trace.tb_next
     if isinstance(error, OSError) and error.errno:
-        return f"{type(error).__name__} at {place}: {os.strerror(error.errno)}"
+        return f"{type(error).__name__} at {place(error)}: {os.strerror(error.errno)}"
     if type(error).__module__.startswith("octavo_programs"):
         return str(error)
-    return f"{type(error).__name__} at {place}"
+    return f"{type(error).__name__} at {place(error)}"
 
 
 def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, Any]:

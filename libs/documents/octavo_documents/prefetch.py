@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from octavo_documents.failures import place, refusal_for
+
 T = TypeVar("T")
 
 
@@ -19,10 +21,15 @@ def prefetched(items: Iterable[T]) -> Iterator[Iterator[T]]:
                 sending.send(item)
             sending.send(StopIteration())
         except Exception as error:
+            place(error)
             sending.send(error)
 
     def take() -> T:
-        item: T = receiving.recv()
+        try:
+            item: T = receiving.recv()
+        except (EOFError, OSError) as error:  # it died between two items, or within one
+            process.join()
+            raise refusal_for(process.exitcode or 0) or error from None
         if isinstance(item, Exception):
             raise item
         return item

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from octavo_documents.limits import damaged, too_complex
+from octavo_documents.failures import refusal_for
 from octavo_documents.model import Unreadable
 from octavo_documents.settings import DocumentSettings
 
@@ -86,13 +86,6 @@ def _lower_priority(pid: int) -> None:
 
 
 def _cause(status: int) -> Exception:
-    match -status:
-        case signal.SIGXCPU:
-            return too_complex("time")
-        case signal.SIGABRT | signal.SIGTRAP:  # how native libraries end when an allocation fails
-            return too_complex("memory")
-        case signal.SIGSEGV | signal.SIGFPE:
-            return damaged("it cannot be parsed")
-        case signal.SIGALRM:
-            return ChildFailed("The book's process ran past OCTAVO_DOCUMENT_WALL_SECONDS.")
-    return ChildFailed(f"The book's process ended with status {status}.")
+    if status == -signal.SIGALRM:
+        return ChildFailed("The book's process ran past OCTAVO_DOCUMENT_WALL_SECONDS.")
+    return refusal_for(status) or ChildFailed(f"The book's process ended with status {status}.")
