@@ -39,6 +39,11 @@ class Transaction:
     def all(self, query: str, /, **values: object) -> Sequence[Row]:
         return self._connection.exec_driver_sql(query, values).all()
 
+    def stream(self, query: str, /, **values: object) -> Iterator[Row]:
+        """From one snapshot, with only a few rows in memory."""
+        with self._connection.exec_driver_sql(query, values, {"yield_per": 100}) as rows:
+            yield from rows
+
     def first(self, query: str, /, **values: object) -> Row:
         """The first row, or None."""
         return self._connection.exec_driver_sql(query, values).first()

@@ -101,7 +101,7 @@ def write(
         name=name,
         source_language=source_language,
         target_language=target_language,
-        pages=list(pages),
+        pages=pages,
         format=format,
         bilingual=bilingual,
         notes=notes,

@@ -17,6 +17,7 @@ from octavo_documents import jobs
 from octavo_documents.failures import place
 from octavo_documents.limits import Limits, too_complex
 from octavo_documents.model import Unreadable
+from octavo_documents.on_disk import JsonLines
 
 
 def _die_with_parent() -> None:
@@ -52,6 +53,8 @@ def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, An
     for name in ("path", "out", "notes", "cover"):
         if arguments.get(name):
             arguments[name] = Path(arguments[name])
+    if "pages" in arguments:
+        arguments["pages"] = JsonLines(Path(arguments["pages"]))
     try:
         if ":" in job:
             return dict(pkgutil.resolve_name(job)(**arguments))

@@ -20,7 +20,7 @@ from octavo_documents.publishing.front import Front
 from octavo_documents.reading import NEWEST, OcrNeeded, Reading
 from octavo_documents.sources.recognise import open_book
 from octavo_documents.text_encoding import known_to_say
-from octavo_documents.writing import Writing, published_pdf
+from octavo_documents.writing import Writing
 from octavo_segments import plain
 
 if TYPE_CHECKING:
@@ -139,12 +139,12 @@ def _parts(
     from octavo_documents.layout.parts import Parts
 
     def whole() -> Book:
-        book, placement = _reopen(path, limits, languages.source, reading, pages)
+        book, placement = _reopen(path, limits, languages.source, Reading.load(notes), pages)
         if strict:
             placement.require_whole()
         return book
 
-    return Parts(path, limits, reading := Reading.load(notes), pages, languages, whole)
+    return Parts(path, limits, notes, pages, languages, whole)
 
 
 def _in_own_pages(
@@ -163,8 +163,9 @@ def _in_own_pages(
         details = Details(
             short_title(parts.translate(original) or original), author=first.author, original_title=original
         )
-        with published_pdf(out, Front(own, own.over(details), parts.languages) if own else None) as draft:
-            fit = writer.write(parts, chain([first], read), details.title, draft, bilingual=bilingual)
+        front = Front(own, own.over(details), parts.languages) if own else None
+        with out.open("wb") as file:
+            fit = writer.write(parts, chain([first], read), details.title, front, file, bilingual=bilingual)
     return Written("pdf", MEDIA_TYPES["pdf"], fit=fit)
 
 

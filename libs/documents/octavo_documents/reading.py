@@ -4,6 +4,7 @@ A change that gives other segments for any file applies only `since` a new versi
 earlier version are still read by its rules.
 """
 
+import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -63,14 +64,20 @@ class Reading:
         return kind in self.include
 
     @classmethod
-    def load(cls, notes: Path | None) -> "Reading":
-        """Version 1 stored nothing but its scans."""
-        stored = json.loads(notes.read_bytes() or "{}") if notes and notes.exists() else {}
+    def load(cls, notes: Path | None, only: range | None = None) -> "Reading":
+        """With the scans of `only` these pages, at least. Version 1 stored nothing but its scans."""
+        stored: dict[str, Any] = {}
+        with notes.open("rb") if notes and notes.exists() else io.BytesIO() as file:
+            for index, line in enumerate(file):
+                if not index or only is None or int(line.split(b'"', 2)[1]) in only:
+                    stored |= json.loads(b"{" + line[1:].replace(b"\n", b"}"))
         own = stored.pop(_KEY, {})
         scans = {int(page): scan for page, scan in stored.items()}
-        return (
-            cls(**{n: own[n] for n in _STORED if n in own}, scans=scans, imported=True) if own else cls(1, scans=scans)
-        )
+        if not own:
+            return cls(1, scans=scans)
+        return cls(**{name: own[name] for name in _STORED if name in own}, scans=scans, only=only, imported=True)
 
     def save(self, notes: Path) -> None:
-        notes.write_text(json.dumps({_KEY: {name: getattr(self, name) for name in _STORED}, **self.scans}))
+        """One JSON object with an entry on each line, so that some can be read without the rest."""
+        entries = [(_KEY, {name: getattr(self, name) for name in _STORED}), *self.scans.items()]
+        notes.write_text("{" + "\n,".join(f'"{key}": {json.dumps(it)}' for key, it in entries) + "}")

@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from octavo_documents.failures import refusal_for
 from octavo_documents.model import Unreadable
+from octavo_documents.on_disk import write_lines
 from octavo_documents.settings import DocumentSettings
 
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"}
@@ -33,7 +35,10 @@ class ChildFailed(RuntimeError):
 
 
 def run(job: str, **arguments: object) -> dict[str, Any]:
-    """`job` is a function of `jobs`, or the `module:function` of other work on a customer's file."""
+    """`job` is a function of `jobs`, or the `module:function` of other work on a customer's file.
+
+    A book's `pages` go by a file, so that the child need not hold them. They may be in one already, from `write_lines`.
+    """
     limits = {name.removeprefix("document_"): value for name, value in DocumentSettings.load().model_dump().items()}
     # Nothing of the book is left behind: the files have no names, and whichever process outlives the other removes the folder.
     with (
@@ -41,9 +46,9 @@ def run(job: str, **arguments: object) -> dict[str, Any]:
         tempfile.TemporaryFile() as reply,
         tempfile.TemporaryDirectory(prefix="octavo-") as scratch,
     ):
-        # In pieces: one call for a whole book would keep every other thread of the service waiting.
-        pieces = json.JSONEncoder(default=os.fspath).iterencode({"job": job, "limits": limits, "arguments": arguments})
-        request.writelines(map(str.encode, pieces))
+        if isinstance(pages := arguments.get("pages"), Iterable):
+            arguments["pages"] = write_lines(Path(scratch, "pages"), pages)
+        request.write(json.dumps({"job": job, "limits": limits, "arguments": arguments}, default=os.fspath).encode())
         paths = (it for it in arguments.values() if isinstance(it, Path) and it.is_file())
         size = request.tell() + sum(path.stat().st_size for path in paths)
         request.seek(0)

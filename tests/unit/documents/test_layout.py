@@ -262,7 +262,7 @@ def test_a_scan_is_covered_in_its_papers_colour_and_loses_its_hidden_text(desk):
 
     assert pdf_text(desk.out).strip() == "Kurz."
     with pikepdf.open(desk.out) as pdf:
-        assert b"".join(it.read_bytes() for it in pdf.pages[0].Contents).count(b" re f") == 14
+        assert pdf.pages[0].Contents.read_bytes().count(b" re f") == 14
     assert page.render().to_pil().convert("L").crop((0, 80, 400, 400)).getextrema() == (ord("z"), ord("z"))
 
 

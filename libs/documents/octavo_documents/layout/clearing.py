@@ -6,14 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import pikepdf
+from pikepdf import Dictionary
 
-from octavo_documents.layout.drawing import paint
+from octavo_documents.layout.canvas import Canvas
 from octavo_documents.layout.erasing import Eraser, Fonts
 from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
 from octavo_documents.layout.geometry import Box, Matrix, around, inverse, operands, reading_matrix, then
 from octavo_documents.layout.parts import Part
 from octavo_documents.layout.room import make_room
+from octavo_documents.layout.source import Source
 from octavo_documents.layout.stories import SourceLine, Story
 from octavo_documents.layout.vertical import lay_across
 from octavo_documents.layout.zones import Zones
@@ -46,8 +47,8 @@ def _bottom_margin(ends: Collection[float], height: float) -> float:
 
 
 class Clearer:
-    def __init__(self, pdf: pikepdf.Pdf, *, from_right: bool) -> None:
-        self._pdf, self._from_right = pdf, from_right
+    def __init__(self, source: Source, *, from_right: bool) -> None:
+        self._source, self._from_right = source, from_right
         self._scans: dict[tuple[int, int], Scan] = {}
         self.stories: dict[int, list[Story]] = defaultdict(list)
         """By the pages that they are on."""
@@ -73,8 +74,8 @@ class Clearer:
         box, turns = self._boxes[number]
         return round(box.width / 10), round(box.height / 10), turns
 
-    def clear(self, page: pikepdf.Page, number: int, box: Box) -> list[Layer]:
-        stories = self.stories.pop(number, [])
+    def clear(self, page: Canvas, number: int) -> list[Layer]:
+        stories, (box, _) = self.stories.pop(number, []), self._boxes[number]
         if vertical := [line for story in stories for line in story.lines if line.page == number and line.vertical]:
             lay_across(vertical, box.width)
         ways: dict[int, dict[Story, list[SourceLine]]] = defaultdict(lambda: defaultdict(list))
@@ -83,8 +84,8 @@ class Clearer:
                 ways[line.zone.way][story].append(line)
         lines = [line for on_way in ways.values() for its in on_way.values() for line in its]
         zones = Zones(box, (zone for line in lines for zone in line.erased or (line.zone, *line.formulas.values())))
-        eraser = Eraser(self._pdf, zones, self._fonts, hidden_too=any(line.scanned for line in lines))
-        eraser.erase(page, box)
+        eraser = Eraser(self._source, zones, self._fonts, hidden_too=any(line.scanned for line in lines))
+        page.start(*eraser.erase(self._source.page(number), page.own.get("/Resources", Dictionary()), box))
         layers: list[Layer] = []
         taken = {line: line.box.through(inverse(zones.matrices[line.zone.way])) for line in lines}
         for way in sorted(ways, key=lambda way: len(ways[way])):
@@ -101,14 +102,14 @@ class Clearer:
             layers.append(layer)
         return layers
 
-    def _cover(self, page: pikepdf.Page, layer: Layer, way: int, lines: Sequence[SourceLine]) -> list[Box]:
+    def _cover(self, page: Canvas, layer: Layer, way: int, lines: Sequence[SourceLine]) -> list[Box]:
         scan = self._scans.pop((layer.number, way))
         layer.matrix = then(layer.matrix, scan.matrix)
         patches = (
             f"{operands(colour)} rg {operands((box.left, box.top, box.width, box.height))} re f"
             for box, colour in scan.cover(lines)
         )
-        paint(self._pdf, page, inverse(layer.matrix), "\n".join(patches).encode())
+        page.paint(inverse(layer.matrix), "\n".join(patches).encode())
         return list(scan.obstacles())
 
     def _frame(self, layer: Layer, way: int, stories: dict[Story, list[SourceLine]], obstacles: list[Box]) -> None:

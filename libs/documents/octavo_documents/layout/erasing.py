@@ -9,9 +9,9 @@ from typing import Any
 import pikepdf
 from pikepdf import Dictionary, Name, Operator
 
-from octavo_documents.layout.drawing import packed
 from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, then
 from octavo_documents.layout.obstacles import Obstacles
+from octavo_documents.layout.output import ENCODING, Copier, Stream, Value
 from octavo_documents.layout.showing import INVISIBLE, Shown, State, lift_rule
 from octavo_documents.layout.widths import Widths
 from octavo_documents.layout.zones import Zones
@@ -24,20 +24,19 @@ Fonts = dict[tuple[int, int], Widths]
 
 
 class Eraser:
-    def __init__(self, pdf: pikepdf.Pdf, zones: Zones, fonts: Fonts, *, hidden_too: bool) -> None:
-        self.pdf, self.zones, self.hidden_too, self._fonts = pdf, zones, hidden_too, fonts
+    def __init__(self, source: Copier, zones: Zones, fonts: Fonts, *, hidden_too: bool) -> None:
+        self.source, self.zones, self.hidden_too, self._fonts = source, zones, hidden_too, fonts
         self.obstacles = Obstacles()
 
-    def erase(self, page: pikepdf.Page, box: Box) -> None:
-        """Leaves the graphics state as a page starts with it, for what is drawn next."""
-        stream = _Stream(self, page.obj.get("/Resources", Dictionary()), State(box), 0)
+    def erase(self, page: pikepdf.Page, resources: pikepdf.Object, box: Box) -> tuple[bytes, dict[str, Value]]:
+        """The content, which leaves the graphics state as a page starts with it, and the forms and pictures it draws."""
+        stream = _Stream(self, resources, State(box), 0)
         content = stream.rewritten(page)
-        page.obj.Contents = packed(self.pdf, b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n")
-        page.obj.Resources = stream.used_resources()
+        return b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n", stream.objects()
 
     def widths(self, font: pikepdf.Object) -> Widths:
         if not font.is_indirect or font.objgen not in self._fonts:
-            self._fonts[font.objgen] = Widths(font)
+            self._fonts[font.objgen] = Widths(font, self.source.copy(font))
         return self._fonts[font.objgen]
 
 
@@ -49,7 +48,7 @@ class _Stream:
         self.saved: list[State] = []
         self.changed = False
         self._out: list[Any] = []
-        self._objects: dict[str, pikepdf.Object] = {}
+        self._objects: dict[str, pikepdf.Object | Stream] = {}
         self._text = self._line = IDENTITY
         self._path: list[list[tuple[float, float]]] = []
         self._clips = False
@@ -65,11 +64,11 @@ class _Stream:
                 continue  # viewers skip an operator whose operands are wrong
         return pikepdf.unparse_content_stream(self._out)
 
-    def used_resources(self) -> Dictionary:
-        """A copy without the forms that were replaced, so that their text leaves the file."""
-        resources = Dictionary(dict(self._resources.items()) if isinstance(self._resources, Dictionary) else {})
-        resources.XObject = Dictionary(self._objects)
-        return resources
+    def objects(self) -> dict[str, Value]:
+        """Without the forms that were replaced, so that their text leaves the file."""
+        return {
+            name: it if isinstance(it, Stream) else self._eraser.source.copy(it) for name, it in self._objects.items()
+        }
 
     def _follow(self, operator: str, values: Any) -> None:
         state = self._state
@@ -193,11 +192,13 @@ class _Stream:
         content = inner.rewritten(drawn)
         if inner.changed or "/Resources" not in drawn:
             # Other pages may show the same form, with other words erased or none.
-            entries = {key: value for key, value in drawn.items() if key not in ("/Length", "/Filter", "/DecodeParms")}
-            drawn = packed(self._eraser.pdf, content, Dictionary(entries))
-            drawn.Resources, name = inner.used_resources(), f"/Erased{self._depth}x{len(self._objects)}"
+            source, name = self._eraser.source, f"/Erased{self._depth}x{len(self._objects)}"
+            resources = source.entries(inner._resources, without=["/XObject"]) | {"/XObject": inner.objects()}
+            entries = source.entries(drawn, without=("/Resources", *ENCODING)) | {"/Resources": resources}
+            self._objects[name] = Stream(content, entries)
             self._out[-1], self.changed = ([Name(name)], Operator("Do")), True
-        self._objects[name] = drawn
+        else:
+            self._objects[name] = drawn
 
 
 def _matrix(values: Any) -> Matrix:

@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 import pikepdf
-from pikepdf import Array, Dictionary, Name
+from pikepdf import Dictionary
 
 from octavo_documents.flow import INWARDS
+from octavo_documents.layout.canvas import Canvas, annotations
 from octavo_documents.layout.frames import Frame
 from octavo_documents.layout.geometry import Box, Matrix
+from octavo_documents.layout.output import Copier, Output, Value
 from octavo_documents.layout.runs import Runs
 from octavo_documents.layout.stories import extent
+from octavo_documents.on_disk import Table
 from octavo_documents.sources.pdf.page import Word
 
 _TOKEN = re.compile(r"\w+")
-
-
-def annotations(page: pikepdf.Page) -> list[pikepdf.Object]:
-    found = page.obj.get("/Annots")
-    return [it for it in found.as_list() if isinstance(it, Dictionary)] if isinstance(found, Array) else []
+_OF_THE_OLD_PLACE = ("/Rect", "/QuadPoints", "/P", "/AP", "/StructParent")
 
 
 def rectangle(numbers: pikepdf.Object | None) -> Box | None:
@@ -62,19 +62,19 @@ def _places(frame: Frame, words: list[tuple[str, int]], address: str | None) -> 
 
 
 class Links:
-    def __init__(self, pdf: pikepdf.Pdf) -> None:
-        self._pdf = pdf
-        self._links: dict[str, pikepdf.Object] = {}
+    def __init__(self, source: Copier, output: Output) -> None:
+        self._source, self._output = source, output
+        self._links, self._numbers = Table[dict[str, Value]](), count()
 
-    def address(self, link: pikepdf.Object) -> str:
+    def _address(self, link: dict[str, Value]) -> str:
         """By which the typesetter will say where this link has landed."""
-        self._links[address := f"{INWARDS}{len(self._links)}"] = link
+        self._links.update([(address := f"{INWARDS}{next(self._numbers)}", link)])
         return address
 
-    def lift(self, page: pikepdf.Page, frames: Sequence[Frame], matrix: Matrix) -> None:
+    def lift(self, page: Canvas, frames: Sequence[Frame], matrix: Matrix) -> None:
         """Takes the links off these frames' words, and ties them to the translation."""
-        every, kept, tied = annotations(page), [], set()
-        for link in every:
+        kept, tied = [], set()
+        for link in page.kept_annotations:
             area = rectangle(link.get("/Rect")) if link.get("/Subtype") == "/Link" else None
             area = area and area.through(matrix)
             frame = next((f for f in frames if area and not f.pinned and f.box.overlaps(area, 2)), None)
@@ -90,37 +90,26 @@ class Links:
             printed = (w for line in frame.lines for w in line.words if area and area.overlaps(_ink(w)))
             colour = next((word.face.colour for word in printed if word.text == words[0][0]), None)
             tied.add((frame.story, uri))
-            address, story = self.address(link), frame.story
+            address, story = self._address(self._source.entries(link, without=_OF_THE_OLD_PLACE)), frame.story
             for start, end in places:
                 text = story.runs
                 inside = [replace(run, link=address, colour=colour or run.colour) for run in text.exactly(start, end)]
                 story.runs = Runs([*text.exactly(0, start), *inside, *text.exactly(end, len(text.text))])
-        if len(kept) < len(every):
-            page.obj.Annots = Array(kept)
+        page.kept_annotations = kept
 
     @staticmethod
     def _whole(frame: Frame, words: list[tuple[str, int]]) -> list[tuple[int, int]]:
         """A link over most of a paragraph, as in a table of contents, goes over all of it."""
-        count = sum(len(_TOKEN.findall(line.text)) for line in frame.story.lines)
-        return [(0, len(frame.story.runs.text))] * (len(words) > 0.6 * count)
+        total = sum(len(_TOKEN.findall(line.text)) for line in frame.story.lines)
+        return [(0, len(frame.story.runs.text))] * (len(words) > 0.6 * total)
 
-    def land(self, typeset: pikepdf.Page, page: pikepdf.Page, matrix: Matrix) -> None:
+    def land(self, typeset: pikepdf.Page, page: Canvas, matrix: Matrix) -> None:
         """`matrix` leads from the typeset page to the book's."""
-        landed = []
-        for placeholder in annotations(typeset):
-            source, area = self._links[str(placeholder.A.URI)], rectangle(placeholder.Rect)
-            assert area
-            link = Dictionary(
-                {k: v for k, v in source.items() if k not in ("/QuadPoints", "/P", "/AP", "/StructParent")}
-            )
-            link.Rect = Array(area.through(matrix))
-            landed.append(self._pdf.make_indirect(link))
-        if landed:
-            page.obj.Annots = Array([*annotations(page), *landed])
+        for placeholder in annotations(typeset.obj.get("/Annots")):
+            link, area = self._links.get(str(placeholder.A.URI)), rectangle(placeholder.Rect)
+            assert link and area
+            page.new_annotations.append(self._output.add(link | {"/Rect": area.through(matrix)}))
 
-    def to_page(self, page: pikepdf.Page | None) -> tuple[str, pikepdf.Object]:
-        """A new link. Its destination may be given its page later."""
-        destination = self._pdf.make_indirect(Array([page and page.obj, Name.Fit]))
-        return self.address(
-            Dictionary(Type=Name.Annot, Subtype=Name.Link, Border=[0, 0, 0], Dest=destination)
-        ), destination
+    def to(self, destination: Value) -> str:
+        """The address of a new link."""
+        return self._address({"/Type": b"/Annot", "/Subtype": b"/Link", "/Border": (0, 0, 0), "/Dest": destination})

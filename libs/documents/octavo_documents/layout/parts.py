@@ -16,6 +16,7 @@ from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.stories import Story, stories
 from octavo_documents.limits import Limits
 from octavo_documents.model import Unreadable
+from octavo_documents.on_disk import Table
 from octavo_documents.placement import StoredPages, assign
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.book import RUNS_ON, Pdf
@@ -55,11 +56,15 @@ def no_layout() -> Unreadable:
 class Parts:
     path: Path
     limits: Limits
-    reading: Reading
+    notes: Path | None
     pages: StoredPages
     languages: Languages
     read_whole: Callable[[], Book]
     """With its translations assigned: for a book of the first release, which has no survey, and as a last resort."""
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.load(self.notes, only=range(0))
 
     @cached_property
     def whole(self) -> Pdf:
@@ -97,20 +102,27 @@ class Parts:
 
     def _book(self, numbers: range) -> Pdf:
         """With every stored translation of these pages in its place."""
-        own = [page for page, sheet in zip(self.pages, self.reading.sheets, strict=False) if sheet in numbers]
+        own = [
+            self.pages[index] for index, sheet in enumerate(self.reading.sheets[: len(self.pages)]) if sheet in numbers
+        ]
         for margin in _MARGINS if self._surveyed and "whole" not in vars(self) else ():
             reach = self.reach(numbers)
-            reading = replace(self.reading, only=range(reach.start - margin, reach.stop + margin))
+            reading = Reading.load(self.notes, only=range(reach.start - margin, reach.stop + margin))
             book = Pdf(self.path, replace(self.limits), self.languages.source, reading)
             if not assign([it for it in book.passages if it.label or it.page in numbers], own).unplaced:
                 return book
         return self.whole
 
     @cached_property
-    def _labels(self) -> tuple[dict[str, str], dict[str, str]]:
-        pairs = [pair for sources, done in self.pages for pair in zip(sources, done or (), strict=False)]
-        exact = {plain(source): plain(done) for source, done in reversed(pairs) if len(source) < _LONGEST_LABEL}
-        return exact, {source.casefold(): done for source, done in exact.items()}
+    def _labels(self) -> tuple[Table[str], Table[str]]:
+        """The first translation of each short segment: by its words, and by those in any case."""
+        exact, any_case = Table[str](), Table[str]()
+        for sources, translations in reversed(self.pages):
+            pairs = zip(sources, translations or (), strict=False)
+            short = [(plain(source), plain(done)) for source, done in pairs if len(source) < _LONGEST_LABEL][::-1]
+            exact.update(short)
+            any_case.update((source.casefold(), done) for source, done in short)
+        return exact, any_case
 
     def translate(self, text: str) -> str | None:
         """The translation that the book has of these very words, wherever they stand."""

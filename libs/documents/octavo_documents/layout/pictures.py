@@ -14,18 +14,15 @@ _NEIGHBOURS = 2
 
 
 def _preview(parts: Parts, sheet: int) -> pdfium.PdfDocument:
-    import pikepdf
-
-    from octavo_documents.layout.writer import Writer, opened
+    from octavo_documents.layout.writer import Writer
 
     # From where the paragraphs that run on into this page start, so that they are cut as in the whole book.
     first = parts.reach(range(sheet, sheet + 1)).start
     part = parts.part(range(min(first, sheet - _NEIGHBOURS), sheet + _NEIGHBOURS + 1))
-    with opened(parts.path) as pdf:
-        Writer(pdf, parts.languages).write(part, range(first, sheet + 1))
-        alone = pikepdf.Pdf.new()
-        alone.pages.append(pdf.pages[sheet])
-        alone.save(content := io.BytesIO())
+    writer = Writer(parts.path, content := io.BytesIO(), parts.languages)
+    writer.write(part, range(first, sheet + 1))
+    layers = writer.source.copy(writer.source.pdf.Root.get("/OCProperties"))
+    writer.end([writer.pages[sheet]], {"/OCProperties": layers}, {})
     return pdfium.PdfDocument(content.getvalue())
 
 

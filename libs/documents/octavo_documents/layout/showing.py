@@ -121,8 +121,8 @@ class Shown:
 
     def _lift(self, glyph: bytes, start: float, drawing: Drawing) -> None:
         state, name = self._state, f"/F{len(drawing.fonts)}"
-        name = next((known for known, font in drawing.fonts.items() if font is self._font.font), name)
-        drawing.fonts[name] = self._font.font
+        name = next((known for known, font in drawing.fonts.items() if font == self._font.copy), name)
+        drawing.fonts[name] = self._font.copy
         matrix = then((state.stretch, 0, 0, 1, start, state.rise), self._matrix)
         drawing.content.append(f"BT {name} {state.size:.4f} Tf {operands(matrix)} Tm <{glyph.hex()}> Tj ET")
 

@@ -17,8 +17,9 @@ _BLANK = re.compile(rb"(?:^|(?<=char)|(?<=range))\s*<([\da-f]+)>\s*(?:<[\da-f]+>
 
 
 class Widths:
-    def __init__(self, font: pikepdf.Object) -> None:
-        self.font = font
+    def __init__(self, font: pikepdf.Object, copy: bytes) -> None:
+        self.font, self.copy = font, copy
+        """In the source, and in the output."""
         self.code_bytes = 2 if font.get("/Subtype") == "/Type0" else 1
         self.known = True
         """False for the few encodings that are not decoded here. Their strings are kept or erased whole."""

@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, reading_matrix
 
@@ -16,7 +15,7 @@ class Drawing:
     matrix: Matrix = IDENTITY
     """From those to its zone's."""
     content: list[str] = field(default_factory=list)
-    fonts: dict[str, Any] = field(default_factory=dict)
+    fonts: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(eq=False, slots=True)

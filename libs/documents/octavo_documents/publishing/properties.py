@@ -1,7 +1,7 @@
 """An edition's metadata, as the properties of a Word document or a PDF."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from lxml import etree
 
@@ -11,6 +11,9 @@ from octavo_documents.markup import Element, Tree, parse_xml
 from octavo_documents.package_document import DC
 from octavo_documents.publishing.front import Front
 from octavo_documents.sources.docx_package import relationships
+
+if TYPE_CHECKING:
+    import pikepdf
 
 _OPEN_XML = "http://schemas.openxmlformats.org"
 _CORE = f"{_OPEN_XML}/package/2006/metadata/core-properties"
@@ -105,6 +108,15 @@ def publish_docx(draft: Path, out: BinaryIO, limits: Limits, front: Front) -> No
 def publish_pdf(draft: Path, out: BinaryIO, front: Front, isbn: str) -> None:
     import pikepdf
 
+    with pikepdf.open(draft) as pdf:
+        del pdf.docinfo
+        if "/Metadata" in pdf.Root:
+            del pdf.Root.Metadata
+        describe_pdf(pdf, front, isbn)
+        pdf.save(out, deterministic_id=True)
+
+
+def describe_pdf(pdf: "pikepdf.Pdf", front: Front, isbn: str) -> None:
     own, details = front.own, front.details
     fields: dict[str, str | list[str] | set[str]] = {
         "dc:title": ": ".join(filter(None, (details.title, details.subtitle))),
@@ -122,12 +134,7 @@ def publish_pdf(draft: Path, out: BinaryIO, front: Front, isbn: str) -> None:
         "xmp:CreateDate": f"{own.published}T00:00:00Z",
         "xmp:ModifyDate": own.modified,
     }
-    with pikepdf.open(draft) as pdf:
-        del pdf.docinfo
-        if "/Metadata" in pdf.Root:
-            del pdf.Root.Metadata
-        with pdf.open_metadata(set_pikepdf_as_editor=False) as metadata:  # it fills in the older dictionary too
-            metadata.update({name: value for name, value in fields.items() if value})
-        for name, text in _more(front, isbn).items():
-            pdf.docinfo[f"/{name}"] = text
-        pdf.save(out, deterministic_id=True)
+    with pdf.open_metadata(set_pikepdf_as_editor=False) as metadata:  # it fills in the older dictionary too
+        metadata.update({name: value for name, value in fields.items() if value})
+    for name, text in _more(front, isbn).items():
+        pdf.docinfo[f"/{name}"] = text

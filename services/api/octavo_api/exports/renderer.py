@@ -1,5 +1,6 @@
 """Makes the files that `renderings` has asked for, and removes those that are no longer wanted. Any replica may."""
 
+import json
 import logging
 from contextlib import ExitStack, suppress
 from datetime import UTC
@@ -16,6 +17,7 @@ from octavo_database import Row, Transaction
 from octavo_database.leases import Lease, LeasedWork, LeaseLost
 from octavo_documents import Unreadable, sandbox
 from octavo_documents.model import UNPLACED
+from octavo_documents.on_disk import write_lines
 from octavo_runtime import faults
 
 log = logging.getLogger(__name__)
@@ -96,8 +98,8 @@ def _stored(tx: Transaction, book_id: str, arguments: dict[str, Any], folder: Pa
     found: dict[str, Any] = {}
     if "file_id" in arguments:
         query = "SELECT source, translation FROM pipeline.pages_view WHERE book_id = %(id)s ORDER BY number"
-        found["pages"] = list(map(tuple, tx.all(query, id=book_id)))
-        if not found["pages"]:
+        found["pages"] = write_lines(folder / "pages", map(tuple, tx.stream(query, id=book_id)))
+        if not found["pages"].stat().st_size:
             raise not_found("book")
     if arguments.get("publication"):
         now = {"modified": f"{tx.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", "review": extent_of_review(tx, book_id)}
@@ -133,4 +135,7 @@ def _render(api: Api, row: Row) -> dict[str, Any]:
             raise Problem(500 if problem.code == UNPLACED else 422, problem.code, problem.message) from None
         faults.point("api.rendering.before_store")
         api.blobs.put(row.blob, out)
-    return result | ({"untranslated": sum(done is None for _, done in arguments["pages"])} if file_id else {})
+        if file_id:
+            lines = stack.enter_context(arguments["pages"].open("rb"))
+            result["untranslated"] = sum(done is None for _, done in map(json.loads, lines))
+    return result
