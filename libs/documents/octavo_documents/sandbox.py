@@ -16,7 +16,13 @@ from octavo_documents.model import Unreadable
 from octavo_documents.on_disk import write_lines
 from octavo_documents.settings import DocumentSettings
 
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "2", "PYTHONHASHSEED": "0"}
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "RAYON_NUM_THREADS": "2",
+    "PYTHONHASHSEED": "0",
+    # Typst's threads free each other's memory, and with a cache for each the heap fragments further with every page.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
+}
 # The child parses a stranger's file, so it gets none of the service's secrets: only what it needs to run, and to
 # download fonts and Tesseract on first use.
 _INHERITED = {

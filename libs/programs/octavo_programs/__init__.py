@@ -1,18 +1,14 @@
 """Programs that are downloaded on first use, into a cache that every home and process shares."""
 
-import asyncio
 import fcntl
 import hashlib
 import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import platformdirs
-
-from octavo_programs.settings import CacheSettings
 
 
 class DownloadFailed(Exception):
@@ -20,8 +16,10 @@ class DownloadFailed(Exception):
 
 
 def cache_folder() -> Path:
-    folder = CacheSettings.load().cache
-    if folder is None:
+    # Not through `CacheSettings`: a book's process would take a tenth of a second to import pydantic.
+    if named := os.environ.get("OCTAVO_CACHE"):
+        folder = Path(named)
+    else:
         # PostgreSQL refuses to run as root, and no other user can reach a program under root's home.
         shared = os.geteuid() == 0 and "XDG_CACHE_HOME" not in os.environ and os.access("/var/cache", os.W_OK)
         folder = Path("/var/cache/octavo") if shared else platformdirs.user_cache_path("octavo")
@@ -50,6 +48,9 @@ def conda_prefix(name: str, specs: Sequence[str]) -> Path:
     """A prefix holding these conda-forge packages, such as `["postgresql=17"]`. Its programs are in `bin`."""
 
     def fill(prefix: Path) -> None:
+        import asyncio
+        from multiprocessing.pool import ThreadPool
+
         print(f"Downloading {', '.join(specs)} from conda-forge (first use only)", file=sys.stderr, flush=True)
         try:
             # A thread of its own, since the caller may be inside an event loop. Ctrl-C does not wait for it.

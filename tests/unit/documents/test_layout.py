@@ -200,6 +200,16 @@ def test_formulas_are_not_sent_and_are_drawn_in_their_own_glyphs(desk):
     assert "𝛼" in desk.write(format="txt").decode()
 
 
+def test_a_formula_may_move_back_to_a_page_of_the_part_before(desk, monkeypatch):
+    monkeypatch.setattr(parts, "PART_PAGES", 1)
+    endless = " ".join(prose(12, seed=4)).lower().replace(".", ",").split()[:330]
+    desk.read(books.pdf(f"{PAGE}{' '.join(endless)} and so $x_i^2 < alpha/2$ holds."), "en")
+    assert Reading.load(desk.notes).survey["runs on"] == [[0, 2]]
+    result, _ = laid_out(desk, lambda it: f"<m1/> {'gilt ' * 99}" if "<m1/>" in it else "Ja,")
+
+    assert [page.get_textpage().get_text_range().count("𝛼") for page in result] == [1, 0, 0]
+
+
 def test_links_follow_their_words(desk):
     source = (
         f'{PAGE}{prose(1)[0]} See #link("https://example.org/")[the harbour] in #link(<end>)[1887].\n\nIt ends. <end>'

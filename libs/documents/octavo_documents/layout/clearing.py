@@ -6,8 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pikepdf import Dictionary
-
 from octavo_documents.layout.canvas import Canvas
 from octavo_documents.layout.erasing import Eraser, Fonts
 from octavo_documents.layout.frames import Frame, fill_in_pitches, frames_of
@@ -63,12 +61,22 @@ class Clearer:
         for story in part.stories:
             for number in dict.fromkeys(line.page for line in story.lines):
                 self.stories[number].append(story)
-        for number in part.boxes:
+        self._lift_ahead(part)
+        for number in part.numbers:
             for story in self.stories.get(number, ()):
                 if story.kind == "body" and not story.lines[0].vertical:
                     last = [line for line in story.lines if line.page == number][-1]
                     lowest = self._lowest[self._shape(number), last.zone.way]
                     lowest[number] = max(lowest.get(number, 0), last.box.bottom)
+
+    def _lift_ahead(self, part: Part) -> None:
+        """The translation may have a formula on one of these pages that the source has on a later one."""
+        for number in sorted(part.boxes.keys() - part.numbers):
+            lines = (line for story in self.stories[number] for line in story.lines if line.page == number)
+            if formulas := [zone for line in lines for zone in line.formulas.values()]:
+                box, _ = part.boxes[number]
+                eraser = Eraser(self._source, Zones(box, formulas), self._fonts, hidden_too=False)
+                eraser.read(self._source.page(number), box)
 
     def _shape(self, number: int) -> Shape:
         box, turns = self._boxes[number]
@@ -85,7 +93,7 @@ class Clearer:
         lines = [line for on_way in ways.values() for its in on_way.values() for line in its]
         zones = Zones(box, (zone for line in lines for zone in line.erased or (line.zone, *line.formulas.values())))
         eraser = Eraser(self._source, zones, self._fonts, hidden_too=any(line.scanned for line in lines))
-        page.start(*eraser.erase(self._source.page(number), page.own.get("/Resources", Dictionary()), box))
+        page.start(*eraser.erase(self._source.page(number), box))
         layers: list[Layer] = []
         taken = {line: line.box.through(inverse(zones.matrices[line.zone.way])) for line in lines}
         for way in sorted(ways, key=lambda way: len(ways[way])):

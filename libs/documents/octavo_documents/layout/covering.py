@@ -20,16 +20,18 @@ _BOLD = 1.25
 """Times the width of the page's usual stroke."""
 _CELL_PIXELS = 4
 Pixels = NDArray[numpy.int16]
+"""Band by band, since numpy is slow along an axis as short as a pixel's."""
 
 
 def _distance(pixels: Pixels, colour: Pixels) -> Pixels:
-    apart: Pixels = numpy.abs(pixels - colour)
-    return apart[..., 0] + apart[..., 1] + apart[..., 2]  # far faster than a sum along so short an axis
+    red, green, blue = (numpy.abs(band - level) for band, level in zip(pixels, colour, strict=True))
+    apart: Pixels = red + green + blue
+    return apart
 
 
 def _middle(pixels: Pixels) -> Pixels:
     """The median of each band."""
-    return numpy.sort(pixels.T)[:, len(pixels) // 2]
+    return numpy.sort(pixels)[:, pixels.shape[1] // 2]
 
 
 def _stroke(pixels: Pixels, paper: Pixels, ink: Pixels) -> float:
@@ -49,7 +51,7 @@ class Scan:
         )
         width = size[turn // 90 % 2]
         page.close()
-        degrees = slant(image, 1) if straighten else 0
+        degrees = slant(image, 1, stride=4) if straighten else 0
         degrees *= abs(degrees) >= NOTICEABLE_DEGREES
         image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor="white")
         self._pixels, self._scale = numpy.array(image), image.width / width
@@ -70,12 +72,12 @@ class Scan:
             baselines = [word.baseline for word in line.words]
             box = Box(zone.left, min(baselines) - 0.85 * zone.size, zone.right, max(baselines) + 0.25 * zone.size)
             box = (line.printed or box).grown(0.12 * zone.size)
-            area = self._area(box).astype(numpy.int16)
-            if not len(pixels := area.reshape(-1, 3)):
+            area = self._area(box).transpose(2, 0, 1).astype(numpy.int16, order="C")
+            if not (pixels := area.reshape(3, -1)).size:
                 continue
             contrast = _distance(pixels, _middle(pixels))
-            low, high = numpy.sort(contrast)[[len(pixels) // 2, len(pixels) * 98 // 100]]
-            paper, ink = _middle(pixels[contrast <= low]), _middle(pixels[contrast >= high])
+            low, high = numpy.sort(contrast)[[len(contrast) // 2, len(contrast) * 98 // 100]]
+            paper, ink = (_middle(pixels.compress(it, axis=1)) for it in (contrast <= low, contrast >= high))
             if numpy.ptp(ink) < 40 and ink.sum() < paper.sum():
                 ink = numpy.zeros_like(ink)  # thin black strokes come out grey
             patches.append((line, box, paper, ink, _stroke(area, paper, ink) / zone.size))

@@ -13,6 +13,7 @@ from octavo_documents.layout.geometry import IDENTITY, Box, Matrix, then
 from octavo_documents.layout.obstacles import Obstacles
 from octavo_documents.layout.output import ENCODING, Copier, Stream, Value
 from octavo_documents.layout.showing import INVISIBLE, Shown, State, lift_rule
+from octavo_documents.layout.source import attributes
 from octavo_documents.layout.widths import Widths
 from octavo_documents.layout.zones import Zones
 
@@ -28,11 +29,14 @@ class Eraser:
         self.source, self.zones, self.hidden_too, self._fonts = source, zones, hidden_too, fonts
         self.obstacles = Obstacles()
 
-    def erase(self, page: pikepdf.Page, resources: pikepdf.Object, box: Box) -> tuple[bytes, dict[str, Value]]:
+    def read(self, page: pikepdf.Page, box: Box) -> "_Stream":
+        """Lifts the zones' formulas, and writes nothing but their fonts."""
+        return _Stream(self, page, attributes(page).get("/Resources", Dictionary()), State(box), 0)
+
+    def erase(self, page: pikepdf.Page, box: Box) -> tuple[bytes, dict[str, Value]]:
         """The content, which leaves the graphics state as a page starts with it, and the forms and pictures it draws."""
-        stream = _Stream(self, resources, State(box), 0)
-        content = stream.rewritten(page)
-        return b"q\n" + content + b"\nQ" * (1 + len(stream.saved)) + b"\n", stream.objects()
+        stream = self.read(page, box)
+        return b"q\n" + stream.content + b"\nQ" * (1 + len(stream.saved)) + b"\n", stream.objects()
 
     def widths(self, font: pikepdf.Object) -> Widths:
         if not font.is_indirect or font.objgen not in self._fonts:
@@ -43,32 +47,38 @@ class Eraser:
 class _Stream:
     """A page's content, or a form's."""
 
-    def __init__(self, eraser: Eraser, resources: pikepdf.Object, state: State, depth: int) -> None:
+    def __init__(self, eraser: Eraser, holder: Any, resources: pikepdf.Object, state: State, depth: int) -> None:
         self._eraser, self._resources, self._state, self._depth = eraser, resources, state, depth
+        self._holder = holder
         self.saved: list[State] = []
         self.changed = False
         self._out: list[Any] = []
-        self._objects: dict[str, pikepdf.Object | Stream] = {}
+        self._objects: dict[str, pikepdf.Object | _Stream] = {}
         self._text = self._line = IDENTITY
         self._path: list[list[tuple[float, float]]] = []
         self._clips = False
         self._marked: list[int] = []
         """Where each open run of marked content starts in the output."""
-
-    def rewritten(self, holder: pikepdf.Page | pikepdf.Object) -> bytes:
         for instruction in pikepdf.parse_content_stream(holder):
             self._out.append(instruction)
             try:
                 self._follow(str(instruction.operator), instruction.operands)
             except (AttributeError, KeyError, IndexError, TypeError, ValueError):
                 continue  # viewers skip an operator whose operands are wrong
-        return pikepdf.unparse_content_stream(self._out)
+        self.content = pikepdf.unparse_content_stream(self._out)
+        self._out.clear()
 
     def objects(self) -> dict[str, Value]:
         """Without the forms that were replaced, so that their text leaves the file."""
-        return {
-            name: it if isinstance(it, Stream) else self._eraser.source.copy(it) for name, it in self._objects.items()
-        }
+        copy = self._eraser.source.copy
+        return {name: it._form() if isinstance(it, _Stream) else copy(it) for name, it in self._objects.items()}
+
+    def _form(self) -> Stream:
+        entries = self._eraser.source.entries
+        resources = entries(self._resources, without=["/XObject"]) | {"/XObject": self.objects()}
+        return Stream(
+            self.content, entries(self._holder, without=("/Resources", *ENCODING)) | {"/Resources": resources}
+        )
 
     def _follow(self, operator: str, values: Any) -> None:
         state = self._state
@@ -188,14 +198,11 @@ class _Stream:
         state.matrix = then(_matrix(drawn.get("/Matrix", IDENTITY)), state.matrix)
         if "/BBox" in drawn:
             state.clip = state.clip.within(Box(*map(float, drawn.BBox.as_list())).through(state.matrix))
-        inner = _Stream(self._eraser, drawn.get("/Resources", self._resources), state, self._depth + 1)
-        content = inner.rewritten(drawn)
+        inner = _Stream(self._eraser, drawn, drawn.get("/Resources", self._resources), state, self._depth + 1)
         if inner.changed or "/Resources" not in drawn:
             # Other pages may show the same form, with other words erased or none.
-            source, name = self._eraser.source, f"/Erased{self._depth}x{len(self._objects)}"
-            resources = source.entries(inner._resources, without=["/XObject"]) | {"/XObject": inner.objects()}
-            entries = source.entries(drawn, without=("/Resources", *ENCODING)) | {"/Resources": resources}
-            self._objects[name] = Stream(content, entries)
+            name = f"/Erased{self._depth}x{len(self._objects)}"
+            self._objects[name] = inner
             self._out[-1], self.changed = ([Name(name)], Operator("Do")), True
         else:
             self._objects[name] = drawn

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from octavo_documents.layout.covering import Scan
 
 PART_PAGES = 12
+_FIRST_PAGES = 4
+"""Nothing can be set until the first part is read."""
 _MARGINS = (0, 8)
 """How many more pages to read on either side, until a part reads as it did in the whole book."""
 _LONGEST_LABEL = 400
@@ -33,8 +35,10 @@ _LONGEST_LABEL = 400
 
 @dataclass(slots=True)
 class Part:
+    numbers: range
+    """Of its pages, from 0."""
     boxes: dict[int, tuple[Box, int]]
-    """For each of its pages, from 0: what shows of it, and by how many quarters it is turned."""
+    """What shows of each page that it reaches, and by how many quarters that is turned."""
     stories: list[Story]
     """Those that start on its pages."""
     scans: dict[tuple[int, int], "Scan"]
@@ -73,10 +77,10 @@ class Parts:
         return book
 
     def __iter__(self) -> Iterator[Part]:
-        start, count = 0, 1
-        while start < count:
-            yield (part := self.part(range(start, start + PART_PAGES)))
-            start, count = start + PART_PAGES, part.book_pages
+        numbers, count = range(min(_FIRST_PAGES, PART_PAGES)), 1
+        while numbers.start < count:
+            yield (part := self.part(numbers))
+            numbers, count = range(numbers.stop, numbers.stop + PART_PAGES), part.book_pages
             del part
             gc.collect()  # a reading is full of cycles, and the child seldom collects
 
@@ -86,9 +90,13 @@ class Parts:
             if passage.page in numbers:
                 passage.write(bilingual=False, noticed=set())
         count = len(book.document)
-        boxes = {number: _box(book.document[number]) for number in numbers if 0 <= number < count}
-        found = list(stories(book, numbers, self.translate))
-        return Part(boxes, found, _scans(book, found), count, book.title, book.details().author)
+        numbers, found = (
+            range(max(0, numbers.start), min(count, numbers.stop)),
+            list(stories(book, numbers, self.translate)),
+        )
+        reached = {*numbers, *(line.page for story in found for line in story.lines)}
+        boxes = {number: _box(book.document[number]) for number in reached}
+        return Part(numbers, boxes, found, _scans(book, found), count, book.title, book.details().author)
 
     def reach(self, numbers: range) -> range:
         """These pages, and the others of the paragraphs that are on them."""

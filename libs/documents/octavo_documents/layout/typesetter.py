@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import typst
 
-from octavo_documents.editions.fonts import BUILT_IN, empty_cache, fonts_for, loaded, sans_for
+from octavo_documents.editions.fonts import BUILT_IN, fonts_for, loaded, sans_for
 from octavo_documents.flow import INWARDS
 from octavo_documents.inline import UNSPACED
 from octavo_documents.languages import Languages, primary, right_to_left
@@ -168,7 +168,6 @@ class Typesetter:
                 formulas.append(Formula(page - 1, run.formula, run.colour, scale, x, y))
             else:
                 pages.append(page - 1)
-        empty_cache(self._fonts)
         return pdf, formulas, pages
 
     def _numbered(self, runs: Sequence[Run], scale: float, marked: list[tuple[Run, float]]) -> list[dict[str, Any]]:

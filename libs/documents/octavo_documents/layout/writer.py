@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import pikepdf
 
+from octavo_documents.editions.fonts import empty_cache, loaded
 from octavo_documents.languages import Languages, right_to_left
 from octavo_documents.layout import spreads
 from octavo_documents.layout.canvas import Canvas
@@ -177,8 +178,10 @@ def write(
     writer = Writer(parts.path, out, parts.languages, bilingual=bilingual)
     gc.freeze()  # or each collection would go through every module
     for part in read:
-        writer.write(part, part.boxes)
-        gc.collect()  # a part is full of cycles, and the child seldom collects
+        writer.write(part, part.numbers)
+        if part.numbers.stop < part.book_pages:
+            empty_cache(loaded())
+            gc.collect()  # a part is full of cycles, and the child seldom collects
     writer.add_continuations()
     catalogue = writer.source.catalogue(parts.translate) | {"/Lang": string(parts.languages.target)}
     if front:

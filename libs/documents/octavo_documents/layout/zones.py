@@ -43,7 +43,7 @@ class Zones:
         for zone in sorted(zones, key=lambda zone: zone.baseline):
             self._by_way[zone.way].append(zone)
             if zone.drawing:
-                zone.drawing.matrix = self.matrices[zone.way]
+                zone.drawing = Drawing(self.matrices[zone.way])  # it may have been lifted ahead of its page
         self._baselines = {way: [zone.baseline for zone in zones] for way, zones in self._by_way.items()}
         self._reach = max((max(z.above, z.below) for zones in self._by_way.values() for z in zones), default=0)
 

@@ -8,15 +8,15 @@ NOTICEABLE_DEGREES = 0.5
 _REDUCTION = 3
 
 
-def slant(image: Image.Image, reduction: int = _REDUCTION) -> float:
-    """The angle at which the ink falls most sharply into rows."""
-    grey = numpy.asarray(image.convert("L").reduce(reduction))
+def slant(image: Image.Image, reduction: int = _REDUCTION, stride: int = 1) -> float:
+    """The angle at which the ink falls most sharply into rows, judged by every `stride`th column."""
+    grey = numpy.asarray(image.convert("L").reduce(reduction))[:, ::stride]
     down, across = numpy.nonzero(grey < 0.7 * numpy.median(grey))
     if not len(down):
         return 0
 
     def sharpness(degrees: float) -> float:
-        rows = numpy.rint(down - across * numpy.tan(numpy.radians(degrees))).astype(int)
+        rows = numpy.rint(down - across * (stride * numpy.tan(numpy.radians(degrees)))).astype(int)
         return float(numpy.square(numpy.diff(numpy.bincount(rows - rows.min()))).sum())
 
     best = float(max(_DEGREES, key=sharpness))
