@@ -1,10 +1,12 @@
 """Reading and writing, as done inside the child process."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import chain, product
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from octavo_documents.book import Book
@@ -126,16 +128,17 @@ def write(
     languages = _languages(source_language, target_language)
     own = Publication(**publication) if publication else None
     if layout == "original":
-        parts = _parts(limits, path, languages, pages, notes, strict=True)
-        return asdict(_in_own_pages(parts, name, own, out, format, bilingual))
+        with _parts(limits, path, languages, pages, notes, strict=True) as parts:
+            return asdict(_in_own_pages(parts, name, own, out, format, bilingual))
     book, details = _translated(limits, path, name, languages, pages, notes, paired=bilingual)
     writing = Writing(book, limits, Front(own, own.over(details), languages) if own else None, cover)
     return asdict(writing.for_print(trim, out) if trim else writing.as_format(format, out))
 
 
+@contextmanager
 def _parts(
     limits: Limits, path: Path, languages: Languages, pages: StoredPages, notes: Path | None, *, strict: bool
-) -> "Parts":
+) -> Iterator["Parts"]:
     from octavo_documents.layout.parts import Parts
 
     def whole() -> Book:
@@ -144,7 +147,8 @@ def _parts(
             placement.require_whole()
         return book
 
-    return Parts(path, limits, notes, pages, languages, whole)
+    with TemporaryDirectory() as scratch:
+        yield Parts(path, limits, notes, pages, languages, Path(scratch), whole)
 
 
 def _in_own_pages(
@@ -237,8 +241,8 @@ def picture(
 ) -> dict[str, Any]:
     from octavo_documents.layout import pictures
 
-    parts = _parts(limits, path, _languages(source_language, target_language), pages, notes, strict=False)
-    return {"page": pictures.save(parts, out, number, translated=translated) + 1}
+    with _parts(limits, path, _languages(source_language, target_language), pages, notes, strict=False) as parts:
+        return {"page": pictures.save(parts, out, number, translated=translated) + 1}
 
 
 def _languages(source: str, target: str) -> Languages:

@@ -1,5 +1,6 @@
 """Runs an iterator in a second process, one item ahead of its use."""
 
+import gc
 import multiprocessing
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,6 +35,7 @@ def prefetched(items: Iterable[T]) -> Iterator[Iterator[T]]:
             raise item
         return item
 
+    gc.freeze()  # or each collection there would go through, and so copy, all that it inherits
     process = multiprocessing.get_context("fork").Process(target=produce)
     process.start()
     sending.close()  # so that its death ends a wait

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 
 import numpy
 import pypdfium2 as pdfium
@@ -44,7 +46,8 @@ def _stroke(pixels: Pixels, paper: Pixels, ink: Pixels) -> float:
 class Scan:
     """A page's pixels, as the reader of its text sees them."""
 
-    def __init__(self, page: pdfium.PdfPage, way: int, *, straighten: bool) -> None:
+    def __init__(self, page: pdfium.PdfPage, way: int, file: Path, *, straighten: bool) -> None:
+        """The pixels wait in `file`, since a part's would take more memory than all else."""
         size, turn = page.get_size(), page.get_rotation() - 90 * way
         image = (
             rendered(page, min(_DPI, 72 * _LONGEST_SIDE_PIXELS / max(size))).convert("RGB").rotate(turn, expand=True)
@@ -54,11 +57,18 @@ class Scan:
         degrees = slant(image, 1, stride=4) if straighten else 0
         degrees *= abs(degrees) >= NOTICEABLE_DEGREES
         image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor="white")
-        self._pixels, self._scale = numpy.array(image), image.width / width
+        self._file, self._shape, self._scale = file, (image.height, image.width, 3), image.width / width
+        file.write_bytes(image.tobytes())
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         x, y = width / 2, image.height / self._scale / 2
         self.matrix = then((1, 0, 0, 1, -x, -y), (cos, -sin, sin, cos, x, y))
         """From the page to the picture that OCR read, which was straightened."""
+
+    @cached_property
+    def _pixels(self) -> NDArray[numpy.uint8]:
+        pixels = numpy.fromfile(self._file, numpy.uint8).reshape(self._shape)
+        self._file.unlink()
+        return pixels
 
     def _area(self, box: Box) -> NDArray[numpy.uint8]:
         left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)

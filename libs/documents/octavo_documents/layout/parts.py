@@ -63,6 +63,7 @@ class Parts:
     notes: Path | None
     pages: StoredPages
     languages: Languages
+    scratch: Path
     read_whole: Callable[[], Book]
     """With its translations assigned: for a book of the first release, which has no survey, and as a last resort."""
 
@@ -96,7 +97,15 @@ class Parts:
         )
         reached = {*numbers, *(line.page for story in found for line in story.lines)}
         boxes = {number: _box(book.document[number]) for number in reached}
-        return Part(numbers, boxes, found, _scans(book, found), count, book.title, book.details().author)
+        return Part(
+            numbers,
+            boxes,
+            found,
+            _scans(book, found, self.scratch / str(numbers.start)),
+            count,
+            book.title,
+            book.details().author,
+        )
 
     def reach(self, numbers: range) -> range:
         """These pages, and the others of the paragraphs that are on them."""
@@ -139,13 +148,16 @@ class Parts:
         return exact.get(text) or (similar and (similar.upper() if text.isupper() else similar))
 
 
-def _scans(book: Pdf, found: list[Story]) -> dict[tuple[int, int], "Scan"]:
+def _scans(book: Pdf, found: list[Story], stem: Path) -> dict[tuple[int, int], "Scan"]:
     ways = {(it.page, 0 if it.vertical else it.zone.way) for story in found for it in story.lines if it.scanned}
     if not ways:
         return {}
     from octavo_documents.layout.covering import Scan
 
-    return {(at, way): Scan(book.document[at], way, straighten=at in book.reading.scans) for at, way in ways}
+    return {
+        (at, way): Scan(book.document[at], way, stem.with_suffix(f".{at}-{way}"), straighten=at in book.reading.scans)
+        for at, way in ways
+    }
 
 
 def _box(page: pdfium.PdfPage) -> tuple[Box, int]:
