@@ -276,6 +276,16 @@ def test_a_scan_is_covered_in_its_papers_colour_and_loses_its_hidden_text(desk):
     assert page.render().to_pil().convert("L").crop((0, 80, 400, 400)).getextrema() == (ord("z"), ord("z"))
 
 
+def test_old_words_are_covered_though_a_scanners_own_text_is_a_little_off(desk):
+    ink = " ".join(f"46 {335 - 20 * row} 200 7 re" for row in range(14))
+    lines = " ".join(["(The keeper lit the lamp at dusk and slept until the morning came) '"] * 14)
+    scan = f"q 400 0 0 400 0 0 cm /I Do Q {ink} f 30 50 2 320 re f"
+    desk.read(drawn(f"{scan} BT 3 Tr /F 10 Tf 20 TL 50 356 Td {lines} ET"), "en")
+    page = laid_out(desk, lambda _: "Kurz.")[0][0].render(scale=2).to_pil().convert("L")
+
+    assert page.crop((70, 170, 800, 800)).getextrema() == (ord("z"), ord("z")) and page.getpixel((62, 400)) == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("degrees", [2, 90, -90])
 def test_a_slanting_or_turned_scan_shows_none_of_its_old_words(desk, degrees):

@@ -69,6 +69,19 @@ def test_however_the_source_is_stored_the_result_is_the_same_and_sound(desk, mon
         assert kept and not any(b"]TJ" in it or b"] TJ" in it for it in kept), "its fonts, but none of its text"
 
 
+@pytest.mark.parametrize("entries", [{}, {"Matrix": [1, 0, 0]}, {"Group": Dictionary(S=Name.Transparency)}])
+def test_a_drawing_in_a_form_stays_whatever_the_form_says_of_itself(desk, entries):
+    def draw(pdf):
+        page, words = pdf.pages[0], b"" if "Matrix" in entries else pdf.pages[0].Contents.read_bytes()
+        own = {"Subtype": Name.Form, "BBox": page.MediaBox, "Resources": page.Resources}
+        form = pdf.make_stream(b"q 1 0 0 rg 0 0 20 20 re f Q " + words, **own, **entries)
+        page.Contents = pdf.make_stream(b"/X Do " + page.Contents.read_bytes() * (not words))
+        page.Resources = Dictionary(dict(page.Resources.items()) | {"/XObject": Dictionary(X=form)})
+
+    desk.read(changed(draw), "en")
+    assert laid_out(desk, LONGER)[0][0].render().to_pil().convert("RGB").getpixel((10, 390)) == (255, 0, 0)
+
+
 def test_a_page_that_is_listed_twice_is_written_twice(desk, monkeypatch):
     monkeypatch.setattr(source, "_PAGES_PER_OPENING", 1)
     with pikepdf.open(io.BytesIO(data := changed())) as pdf:

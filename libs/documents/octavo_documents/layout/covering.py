@@ -21,6 +21,8 @@ _CONTRAST = 60
 _BOLD = 1.25
 """Times the width of the page's usual stroke."""
 _CELL_PIXELS = 4
+_REACH_EMS = (0.7, 0.35)
+"""How far a patch may grow along its line, and across it: too little to take in a line of figures that stays."""
 Pixels = NDArray[numpy.int16]
 """Band by band, since numpy is slow along an axis as short as a pixel's."""
 
@@ -74,6 +76,20 @@ class Scan:
         left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
         return self._pixels[top : bottom + 1, left : right + 1]
 
+    def _past_ink(self, box: Box, paper: Pixels, size: float) -> Box:
+        """A scanner's own OCR may place words a little off. So an edge that cuts ink moves out, if paper is near."""
+        for side, outwards in enumerate((-1, -1, 1, 1)):
+            strip = list(box)
+            strip[(side + 2) % 4], strip[side] = box[side], box[side] + outwards * size * _REACH_EMS[side % 2]
+            inked = _distance(self._bands(Box(*strip)), paper) > 3 * _CONTRAST
+            clear = numpy.flatnonzero(~inked.any(axis=side % 2)[::outwards])
+            if len(clear) and clear[0]:
+                box = box._replace(**{box._fields[side]: box[side] + outwards * (clear[0] + 0.5) / self._scale})
+        return box
+
+    def _bands(self, box: Box) -> Pixels:
+        return self._area(box).transpose(2, 0, 1).astype(numpy.int16, order="C")
+
     def cover(self, lines: Sequence[SourceLine]) -> Iterator[tuple[Box, tuple[float, ...]]]:
         """Each line's patch and its colour. The line's words are given the colour and weight of their ink."""
         patches = []
@@ -82,7 +98,7 @@ class Scan:
             baselines = [word.baseline for word in line.words]
             box = Box(zone.left, min(baselines) - 0.85 * zone.size, zone.right, max(baselines) + 0.25 * zone.size)
             box = (line.printed or box).grown(0.12 * zone.size)
-            area = self._area(box).transpose(2, 0, 1).astype(numpy.int16, order="C")
+            area = self._bands(box)
             if not (pixels := area.reshape(3, -1)).size:
                 continue
             contrast = _distance(pixels, _middle(pixels))
@@ -97,6 +113,7 @@ class Scan:
                 word.face = word.face._replace(
                     colour="#" + bytes(map(int, ink)).hex(), bold=bool(stroke > _BOLD * usual)
                 )
+            box = self._past_ink(box, paper, line.zone.size)
             self._area(box)[:] = paper
             yield box, tuple(paper / 255)
 

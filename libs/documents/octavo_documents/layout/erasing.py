@@ -189,9 +189,9 @@ class _Stream:
             self._eraser.obstacles.add_shape(path, whole, operator, state)
 
     def _draw(self, name: str) -> None:
-        drawn = self._resources.XObject[name]
+        drawn, used_before = self._resources.XObject[name], name in self._objects
+        self._objects[name] = drawn  # at once, so that a form that cannot be followed is still drawn
         if drawn.get("/Subtype") != "/Form" or self._depth >= _DEEPEST_FORM:
-            self._objects[name] = drawn
             self._eraser.obstacles.add_picture(Box(0, 0, 1, 1).through(self._state.matrix), self._state)
             return
         state = copy(self._state)
@@ -201,11 +201,10 @@ class _Stream:
         inner = _Stream(self._eraser, drawn, drawn.get("/Resources", self._resources), state, self._depth + 1)
         if inner.changed or "/Resources" not in drawn:
             # Other pages may show the same form, with other words erased or none.
-            name = f"/Erased{self._depth}x{len(self._objects)}"
-            self._objects[name] = inner
+            if not used_before:
+                del self._objects[name]
+            self._objects[name := f"/Erased{self._depth}x{len(self._out)}"] = inner
             self._out[-1], self.changed = ([Name(name)], Operator("Do")), True
-        else:
-            self._objects[name] = drawn
 
 
 def _matrix(values: Any) -> Matrix:
