@@ -82,7 +82,7 @@ class Scan:
             strip = list(box)
             strip[(side + 2) % 4], strip[side] = box[side], box[side] + outwards * size * _REACH_EMS[side % 2]
             inked = _distance(self._bands(Box(*strip)), paper) > 3 * _CONTRAST
-            clear = numpy.flatnonzero(~inked.any(axis=side % 2)[::outwards])
+            clear = numpy.flatnonzero(inked.sum(axis=side % 2)[::outwards] == 0)
             if len(clear) and clear[0]:
                 box = box._replace(**{box._fields[side]: box[side] + outwards * (clear[0] + 0.5) / self._scale})
         return box
