@@ -254,6 +254,21 @@ def test_a_turned_and_cropped_page_with_its_text_in_a_form_looks_like_a_plain_on
     assert same(spread.crop((0, 0, 330, 400)), pypdfium2.PdfDocument(plain)[0].render().to_pil().convert("L"))
 
 
+def test_a_ligature_that_is_spelled_out_in_a_form_stays_with_its_word(desk):
+    """As a browser prints what is half transparent."""
+    fi, ff = (f"/Span <</ActualText ({it})>> BDC ({it}) Tj EMC" for it in ("fi", "ff"))
+    words = f"BT /F 40 Tf 1 0 0 -1 0 900 Tm (Light the lamp ) Tj {fi} (rst, on the cli) Tj {ff} ET"
+    with pikepdf.open(io.BytesIO(drawn("0.3 0 0 -0.3 50 390 cm /X Do"))) as pdf:
+        form = pdf.make_stream(words.encode(), Subtype=pikepdf.Name.Form, BBox=[0, 0, 1000, 1000])
+        form.Resources = pikepdf.Dictionary(Font=pdf.pages[0].Resources.Font)
+        pdf.pages[0].Resources.XObject.X = form
+        pdf.save(source := io.BytesIO())
+
+    assert desk.read(source.getvalue(), "en") == ["Light the lamp first, on the cliff"]
+    check_clean(desk, laid_out(desk)[0], rot13)
+    assert pdf_text(desk.out).strip() == rot13("Light the lamp first, on the cliff")
+
+
 def test_only_the_translated_part_of_an_operator_is_erased(desk):
     text = "[(The lamp is lit.) -9000 (1887)] TJ 0 -40 Td 14 TL (1888) Tj 2 1 (The keeper sleeps.) \" ( 1889) ' "
     source = drawn(f"/Span <</ActualText (The lamp is lit.)>> BDC EMC q BT /F 12 Tf 50 300 Td {text} ET Q Q 1 0 0 rg")

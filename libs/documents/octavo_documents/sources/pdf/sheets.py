@@ -70,7 +70,7 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
 
 def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tuple[Sheet, bool, list[Box]]:
     """The sheet, whether it has no usable text, and where its words are on the page as shown."""
-    layer, drawn = TextLayer(page, formulas=reading.since(2)), artwork(page)
+    layer, drawn = TextLayer(page, formulas=reading.since(2), through_forms=reading.since(3)), artwork(page)
     legible, rotation = layer.legible, page.get_rotation() // 90
     ways = _words(page, layer, drawn, reading) if legible else {}
     way = max(ways, key=lambda way: len(ways[way]), default=rotation)

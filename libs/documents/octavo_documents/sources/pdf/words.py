@@ -55,9 +55,14 @@ class _Look:
 
 
 class TextLayer:
-    def __init__(self, page: pdfium.PdfPage, *, formulas: bool = False) -> None:
-        """`formulas` keeps formulas apart, and finds the raised and lowered figures inside words and numbers."""
-        self._formulas = formulas
+    def __init__(self, page: pdfium.PdfPage, *, formulas: bool = False, through_forms: bool = False) -> None:
+        """`formulas` keeps formulas apart, and finds the raised and lowered figures inside words and numbers.
+
+        `through_forms` mends the place of spelled-out glyphs, such as ligatures, which PDFium gives as within their form.
+        """
+        self._formulas, self._through_forms = formulas, through_forms
+        self._to_page: dict[bytes, pdfium.PdfMatrix] = {}
+        """For the text objects of those."""
         self.boxes: list[Box] = []
         """Of the words that were read, in PDF's own measures."""
         self.left_out: dict[str, list[str]] = defaultdict(list)
@@ -107,7 +112,28 @@ class TextLayer:
 
     def _origin(self, index: int) -> tuple[float, float]:
         raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
-        return self._x.value - self._corner[0], self._y.value - self._corner[1]
+        x, y = self._x.value, self._y.value
+        if self._to_page and (matrix := self._matrix_for(index)):
+            x, y = matrix.on_point(x, y)
+        return x - self._corner[0], y - self._corner[1]
+
+    def _box(self, index: int) -> Box:
+        raw.FPDFText_GetLooseCharBox(self._handle, index, rect := self._rect)
+        box = rect.left, rect.bottom, rect.right, rect.top
+        return matrix.on_rect(*box) if self._to_page and (matrix := self._matrix_for(index)) else box
+
+    def _matrix_for(self, index: int) -> pdfium.PdfMatrix | None:
+        return self._to_page.get(bytes(raw.FPDFText_GetTextObject(self._handle, index)))
+
+    def _note_if_in_form(self, index: int, drawn: ctypes.c_void_p, on_page: raw.FS_MATRIX) -> None:
+        """Each letter of a spelled-out glyph has its object's origin, and should have that as seen from the page."""
+        raw.FPDFPageObj_GetMatrix(drawn, own := raw.FS_MATRIX())
+        if bytes(own) != bytes(on_page) and (area := own.a * own.d - own.b * own.c):
+            raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+            if (self._x.value, self._y.value) == (own.e, own.f) != (on_page.e, on_page.f):
+                back = pdfium.PdfMatrix(own.d / area, -own.b / area, -own.c / area, own.a / area)
+                undone = pdfium.PdfMatrix().translate(-own.e, -own.f).multiply(back)
+                self._to_page[bytes(drawn)] = undone.multiply(pdfium.PdfMatrix.from_raw(on_page))
 
     def _runs_downwards(self) -> bool:
         pairs = list(re.finditer("([\u3041-\u9fff])\\s*([\u3041-\u9fff])", self._text))[:30]
@@ -117,7 +143,7 @@ class TextLayer:
     def _shift(self, index: int) -> str | None:
         """A font's own superior and inferior figures have the size and baseline of the text; only their ink is moved."""
         look, (left, right, bottom, top) = self._look(index), (ctypes.c_double() for _ in range(4))
-        if look.way != 0 or look.hidden or self._vertical:
+        if look.way != 0 or look.hidden or self._vertical or (self._to_page and self._matrix_for(index)):
             return None
         raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
         low, high = (edge.value - self._corner[1] - self._origin(index)[1] for edge in (bottom, top))
@@ -135,6 +161,8 @@ class TextLayer:
         if (look := self._looks.get(key := bytes(drawn))) is None:
             matrix = raw.FS_MATRIX()
             raw.FPDFText_GetMatrix(self._handle, index, matrix)
+            if self._through_forms and raw.FPDFPageObj_CountMarks(drawn) > 0:
+                self._note_if_in_form(index, drawn, matrix)
             scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
             size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * scale
             if size < 2:  # bitmap fonts state no size
@@ -201,7 +229,7 @@ class TextLayer:
     def words(self, illegible: set[int], clips: dict[bytes, list[Box]], *, unseen: bool) -> dict[int, list[Word]]:
         """By the way that they run. `unseen` takes in the words that are drawn with no ink."""
         found: dict[int, list[Word]] = defaultdict(list)
-        links, rect, (dx, dy) = self._links(), self._rect, self._corner
+        links, (dx, dy) = self._links(), self._corner
         for start, end, look in self._pieces():
             text = _clean(self._text[start:end])
             if look.math and self._is_nameless_sign(start, text):
@@ -211,10 +239,8 @@ class TextLayer:
             if look.way is None or start in illegible:
                 self.left_out["unreadable_page" if start in illegible else "watermark"].append(text)
                 continue
-            raw.FPDFText_GetLooseCharBox(self._handle, start, rect)
-            x0, y0, x1, y1 = rect.left, rect.bottom, rect.right, rect.top
-            raw.FPDFText_GetLooseCharBox(self._handle, end - 1, rect)
-            x0, y0, x1, y1 = min(x0, rect.left), min(y0, rect.bottom), max(x1, rect.right), max(y1, rect.top)
+            (x0, y0, x1, y1), last = self._box(start), self._box(end - 1)
+            x0, y0, x1, y1 = min(x0, last[0]), min(y0, last[1]), max(x1, last[2]), max(y1, last[3])
             off_the_page = x1 < dx or y1 < dy or x0 > dx + self.width or y0 > dy + self.height
             if off_the_page or (look.hidden and not unseen) or not self._shows(start, (x0, y0, x1, y1), clips):
                 self.left_out["hidden"].append(text)
