@@ -133,6 +133,15 @@ def test_size_colour_weight_slant_and_alignment_are_kept(desk):
     assert fonts.count("Italic") == fonts.count("Bold") == 2, "the source's, and the translation's"
 
 
+def test_a_justified_paragraph_stays_so_though_it_has_a_line_break(desk):
+    desk.read(books.pdf(f"{PAGE}#set text(hyphenate: false)\nThe lamp\\ {' '.join(prose(3, most=30))}"), "en")
+    text = laid_out(desk)[0][0].get_textpage()
+    ends = [text.get_charbox(it.start())[2] for it in re.finditer("\ufffe|.(?= ?\r)", text.get_text_range())]
+    lines = [end for end in ends if end > 220]
+
+    assert "<m1/>" in desk.pages[0][0] and len(lines) > 8 and min(lines[:-1]) > 287
+
+
 @pytest.mark.parametrize(("factor", "size", "tighter"), [(1.1, 11, False), (1.55, 11, True), (1.9, None, True)])
 def test_longer_text_takes_free_space_then_leading_then_size(desk, factor, size, tighter):
     desk.read(books.pdf(f"{PAGE}#set par(leading: 0.9em)\n{'The lamp is lit. ' * 36}"), "en")

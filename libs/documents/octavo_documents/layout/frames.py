@@ -126,7 +126,9 @@ def _align(frame: Frame, from_right: bool) -> None:
             frame.align = far
         elif abs(indent := starts[0] - median(starts[1:])) > slack and abs(indent) < frame.box.width / 2:
             frame.indent = indent
-    frame.justified = frame.align == near and len(boxes) > 2 and even(ends[:-1]) and "\n" not in frame.story.runs.text
+    # Verse breaks most of its lines, and prose only a few, as after a heading that is read as part of it.
+    prose = 5 * frame.story.runs.text.count("\n") <= len(frame.story.lines)
+    frame.justified = frame.align == near and len(boxes) > 2 and even(ends[:-1]) and prose
     if frame.marker:
         words = frame.lines[0].words
         left, right = extent(words[min(1, len(words) - 1)])
