@@ -5,6 +5,8 @@ from fastapi import Response
 from octavo_api import commands
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Caller
+from octavo_api.invoices.schemas import BillingDetails
+from octavo_api.invoices.service import read_details
 from octavo_api.wallet.schemas import Card, PaymentMethods, Wallet
 from octavo_api.web.context import Context
 from octavo_api.web.problems import not_found
@@ -37,9 +39,9 @@ async def get_payment_methods(api: Context, actor: Caller) -> PaymentMethods:
     """The ways to top up that the operator has set up, the range of amounts, and the tax."""
     providers = from_environment()
     least, most = providers.settings.top_up_min, providers.settings.top_up_max
-    query, shop = "SELECT details FROM billing_details WHERE workspace_id = %(id)s", api.shop.settings
-    row = shop.tax_rates and await api.look_up(query, id=actor.workspace_id)
-    rate = tax.for_buyer(shop, *((row.details["country"], row.details["tax_id"]) if row else (None, None)))
+    shop = api.shop.settings
+    buyer = await api.run(read_details, actor.workspace_id) if shop.tax_rates else BillingDetails()
+    rate = tax.for_buyer(shop, buyer.country, buyer.tax_id)
     return PaymentMethods(
         methods=providers.methods,
         minimum=micros(least),
