@@ -25,7 +25,7 @@ from octavo_worker.tokenizer_files import TOKENIZER
 from tests.support.stack import Stack
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "the-last-ferry.epub"
-PAGES, ROUNDS = 48, 3
+PAGES, ROUNDS = 48, 7
 
 
 def bare(settings, sentences):
@@ -62,8 +62,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), engine_settings()) as stack:
         product(stack, path, 1)  # loads the model
         rounds = [(product(stack, path, len(pages)), bare(settings, sentences)) for _ in range(ROUNDS)]
-    ours, theirs = (words / statistics.mean(seconds) for seconds in zip(*rounds, strict=True))
-    print(f"Through the product {ours:.0f} words/s, bare {theirs:.0f}: {ours / theirs:.2f} times (target: 0.9)")
+    ours, theirs = (words / statistics.median(seconds) for seconds in zip(*rounds, strict=True))
+    ratios = sorted(bare_seconds / seconds for seconds, bare_seconds in rounds)  # in pairs, as a machine's speed drifts
+    print(f"Through the product {ours:.0f} words/s, bare {theirs:.0f}")
+    print(f"  {statistics.median(ratios):.2f} times (target: 0.9); its rounds gave {ratios[0]:.2f} to {ratios[-1]:.2f}")
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from typing import Any
 
 from octavo_documents import jobs
 from octavo_documents.failures import place
+from octavo_documents.json_lines import JsonLines
 from octavo_documents.limits import Limits, too_complex
 from octavo_documents.model import Unreadable
-from octavo_documents.on_disk import JsonLines
 
 
 def _die_with_parent() -> None:

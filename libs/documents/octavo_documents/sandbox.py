@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from octavo_documents.failures import refusal_for
+from octavo_documents.json_lines import write_lines
 from octavo_documents.model import Unreadable
-from octavo_documents.on_disk import write_lines
 from octavo_documents.settings import DocumentSettings
 
 _ENVIRONMENT = {

@@ -7,9 +7,9 @@ import pikepdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
+from octavo_documents.json_lines import JsonLines, write_lines
 from octavo_documents.layout import parts, source
 from octavo_documents.layout.output import Copier, Output
-from octavo_documents.on_disk import JsonLines, write_lines
 from octavo_documents.reading import Reading
 from tests.support import books
 from tests.unit.documents.test_layout import LONGER, PAGE, laid_out, pictures_of

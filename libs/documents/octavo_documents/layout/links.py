@@ -15,7 +15,7 @@ from octavo_documents.layout.geometry import Box, Matrix
 from octavo_documents.layout.output import Copier, Output, Value
 from octavo_documents.layout.runs import Runs
 from octavo_documents.layout.stories import extent
-from octavo_documents.on_disk import Table
+from octavo_documents.layout.table import Table
 from octavo_documents.sources.pdf.page import Word
 
 _TOKEN = re.compile(r"\w+")

@@ -14,9 +14,9 @@ from octavo_documents.inline import tidy
 from octavo_documents.languages import Languages
 from octavo_documents.layout.geometry import Box
 from octavo_documents.layout.stories import Story, stories
+from octavo_documents.layout.table import Table
 from octavo_documents.limits import Limits
 from octavo_documents.model import Unreadable
-from octavo_documents.on_disk import Table
 from octavo_documents.placement import StoredPages, assign
 from octavo_documents.reading import Reading
 from octavo_documents.sources.pdf.book import RUNS_ON, Pdf

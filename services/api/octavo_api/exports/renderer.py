@@ -16,8 +16,8 @@ from octavo_api.web.problems import Problem, not_found
 from octavo_database import Row, Transaction
 from octavo_database.leases import Lease, LeasedWork, LeaseLost
 from octavo_documents import Unreadable, sandbox
+from octavo_documents.json_lines import write_lines
 from octavo_documents.model import UNPLACED
-from octavo_documents.on_disk import write_lines
 from octavo_runtime import faults
 
 log = logging.getLogger(__name__)

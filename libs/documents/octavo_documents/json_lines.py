@@ -1,16 +1,12 @@
-"""Collections that grow with a book, and so are kept in files."""
+"""A book's pages in a file, one to a line, so that no process has to hold them all."""
 
 import json
 import os
-import pickle
-import sqlite3
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def write_lines(path: Path, items: Iterable[object]) -> Path:
@@ -34,19 +30,3 @@ class JsonLines(Sequence[Any]):
             return [self[it] for it in index]
         start, end = self._offsets[index : index + 2]
         return json.loads(os.pread(self._file.fileno(), end - start, start))
-
-
-class Table(Generic[T]):
-    """Values by key, in a temporary database. Only the process that made it may use it."""
-
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.executescript("PRAGMA cache_size = -256; CREATE TABLE entries (key PRIMARY KEY, value)")
-
-    def update(self, entries: Iterable[tuple[str, T]]) -> None:
-        rows = ((ascii(key), pickle.dumps(value)) for key, value in entries)
-        self._database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
-
-    def get(self, key: str) -> T | None:
-        row = self._database.execute("SELECT value FROM entries WHERE key = ?", [ascii(key)]).fetchone()
-        return pickle.loads(row[0]) if row else None
