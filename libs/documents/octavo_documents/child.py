@@ -53,7 +53,7 @@ def _answer(job: str, limits: Limits, arguments: dict[str, Any]) -> dict[str, An
     for name in ("path", "out", "notes", "cover"):
         if arguments.get(name):
             arguments[name] = Path(arguments[name])
-    if "pages" in arguments:
+    if isinstance(arguments.get("pages"), str):  # for some jobs it is a count
         arguments["pages"] = JsonLines(Path(arguments["pages"]))
     try:
         if ":" in job:
