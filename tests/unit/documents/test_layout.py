@@ -180,6 +180,16 @@ def test_the_far_end_of_an_entry_takes_free_space_and_a_drawn_underscore_goes_wi
     assert not list(result[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_PATH]))
 
 
+def test_a_line_in_a_box_over_two_columns_may_take_the_boxs_width(desk):
+    columns = "#set text(8pt)\n#columns(2)[{}\n#colbreak()\n{}]".format(*prose(2, most=40))
+    desk.read(books.pdf(f"{PAGE}#block(width: 100%, inset: 6pt, fill: silver)[Mind the stairs.]\n{columns}"), "en")
+    warning = "Achten Sie immer auf die steile Treppe"
+    page = laid_out(desk, lambda it: warning if "stairs" in it else rot13(it))[0][0]
+
+    (_, bottom, right, top), size, _ = place(page, warning)
+    assert size == 11 and top - bottom < 13 and right > 200
+
+
 def test_a_word_wider_than_its_cell_is_broken_inside_it(desk):
     desk.read(books.pdf(f"{PAGE}#table(columns: (70pt, 70pt), rows: 60pt)[One][Two][Three][Four]"), "en")
 

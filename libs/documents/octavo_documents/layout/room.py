@@ -41,9 +41,16 @@ def _with_share(other: Frame, frame: Frame) -> Box:
     return box
 
 
-def _column(frame: Frame, sources: dict[Frame, Box]) -> Frame | None:
+def _column(frame: Frame, sources: dict[Frame, Box], fixed: list[Box]) -> Frame | None:
     """The nearest paragraph above or below whose width it shares."""
     box, slack = sources[frame], frame.size
+    rules = [it for it in fixed if it.height < slack and it.left < box.left + slack and it.right > box.right]
+
+    def ruled_off(column: Box) -> bool:
+        """As by the edge of a box that spans several columns."""
+        top, bottom = min(box.bottom, column.bottom), max(box.top, column.top)
+        return any(top < it.top < bottom and it.width > 1.5 * column.width for it in rules)
+
     wide = [
         other
         for other, its in sources.items()
@@ -55,6 +62,7 @@ def _column(frame: Frame, sources: dict[Frame, Box]) -> Frame | None:
         and its.width > _WIDE_EMS * other.size
         and its.left - 3 * slack < box.left
         and box.right < its.right + (slack if other.justified else 4 * slack)
+        and not ruled_off(its)
     ]
     return min(
         wide,
@@ -70,7 +78,7 @@ def _widen(
 ) -> None:
     box, size, kind = frame.box, frame.size, frame.story.kind
     titular = len(frame.lines) == 1 and box.left - limit.left > 3 * size and abs(box.middle - limit.middle) < 0.3 * size
-    column = _column(frame, sources) if kind in ("body", "heading") and not titular else None
+    column = _column(frame, sources, fixed) if kind in ("body", "heading") and not titular else None
     edges = around([sources[column], box]) if column else limit
     beside = [(other, 0.3 * size) for other in fixed if other.shares_rows(box, 0.15 * size)]
     beside += [(other, 0.8 * size) for other in others if other.shares_rows(box, 0.15 * size)]
