@@ -91,21 +91,12 @@ class Parts:
             if passage.page in numbers:
                 passage.write(bilingual=False, noticed=set())
         count = len(book.document)
-        numbers, found = (
-            range(max(0, numbers.start), min(count, numbers.stop)),
-            list(stories(book, numbers, self.translate)),
-        )
+        numbers = range(max(0, numbers.start), min(count, numbers.stop))
+        found = list(stories(book, numbers, self.translate))
         reached = {*numbers, *(line.page for story in found for line in story.lines)}
         boxes = {number: _box(book.document[number]) for number in reached}
-        return Part(
-            numbers,
-            boxes,
-            found,
-            _scans(book, found, self.scratch / str(numbers.start)),
-            count,
-            book.title,
-            book.details().author,
-        )
+        scans = _scans(book, found, self.scratch / str(numbers.start))
+        return Part(numbers, boxes, found, scans, count, book.title, book.details().author)
 
     def reach(self, numbers: range) -> range:
         """These pages, and the others of the paragraphs that are on them."""
