@@ -71,7 +71,9 @@ class Transaction:
 
         Bitmap scans go too, as they visit every dead row again until the next vacuum. So write `OR` as `UNION` from here on.
         """
-        self.execute("SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)")
+        self.now = self.value(  # saves most such transactions a round trip
+            "SELECT now(), set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)"
+        )
 
     def notify(self, channel: str, payload: str = "") -> None:
         self.execute("SELECT pg_notify(%(channel)s, %(payload)s)", channel=channel, payload=payload)
