@@ -172,6 +172,30 @@ def test_an_idle_endpoint_is_kept_alive_and_one_cut_to_zero_workers_is_a_finding
         eventually(lambda: "raise its max workers" not in findings(stack))
 
 
+def test_other_books_go_on_while_the_language_detector_loads(stack, customer, runpod, tmp_path):
+    loading = tmp_path / "loading"
+    slow_to_load = f"""
+import functools, pathlib, time, py3langid
+@functools.cache
+def load(flag=pathlib.Path({str(loading)!r})):
+    flag.touch()
+    while flag.exists():
+        time.sleep(0.02)
+py3langid.classify = lambda text: load() or ("en", 1)
+"""
+    echoed, other = customer.book(pages=1), stack.customer().book(pages=1)
+    runpod.script(echoed.on_page(1), {"status": "COMPLETED", "output": {"segments": echoed.paragraphs}})
+    with stack.replaced("pipeline", slow_to_load):
+        echoed.do("process")
+        eventually(loading.exists)
+        try:
+            other.translate()
+        finally:
+            loading.unlink()
+        echoed.wait_for("complete")
+    assert (attempts(echoed), len(runpod.with_text(echoed.on_page(1)))) == ([1], 2)
+
+
 def test_a_small_book_does_not_wait_for_another_workspaces_huge_one(stack, runpod):
     huge, small = stack.customer().book(pages=5000), stack.customer().book(pages=12)
     runpod.latency, runpod.workers = 0.05, 4

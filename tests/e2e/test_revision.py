@@ -57,8 +57,7 @@ def test_a_page_is_done_again_with_a_note_at_its_quoted_price(customer, runpod):
 def test_a_redo_that_fails_keeps_the_old_translation_and_costs_nothing(customer, runpod):
     book = customer.book(pages=1)
     paid = Decimal(book.translate()["charged"])
-    # Not an echo: loading the language detector can outlast these short leases, and the page is then sent once more.
-    runpod.script(book.on_page(1), then=answering(lambda _: ""))
+    runpod.script(book.on_page(1), then=answering(lambda text: text))
 
     book.do("pages/1/redo")
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Literal
 
 from babel.core import get_global
@@ -49,8 +50,7 @@ _SCRIPTS = {
 
 def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     """Names, numbers, addresses, references and quotations in a third language may rightly stay as they are."""
-    sample = translation.split(maxsplit=24)[:24]
-    if 3 * sum(word in source for word in sample) < 2 * len(sample):
+    if not resembles(source, translation):
         return "translated"
     if len(translation) < 0.8 * len(source):
         source, translation = translation, source  # an echo may stop short, so ask how much of it is copied
@@ -60,6 +60,13 @@ def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     if _weight(prose) < _PARAGRAPH_WORDS or 2 * len(prose) < len(words) or _is_citation(source):
         return "unchanged" if share >= 0.9 else "translated"
     return "echoed" if share >= 0.9 and _detect(source) == base(source_language) else "doubtful"
+
+
+def resembles(source: str, translation: str) -> bool:
+    """Whether two thirds of its first words are in the source. It is quick, and nearly always false."""
+    sample = translation.split(maxsplit=24)[:24]
+    new = (word for word in sample if word not in source)
+    return next(islice(new, len(sample) // 3, None), None) is None
 
 
 def share_kept(source: str, translation: str) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from octavo_translation import completions, findings, gate, glossary, prompt, protocol
+from octavo_translation import completions, detector, findings, gate, glossary, prompt, protocol
 from octavo_translation.catalogue import Engine
 from octavo_translation.gate import Refused
 from octavo_translation.llm import templated
@@ -59,6 +59,7 @@ class Model:
             return output
         if isinstance(first := await self._in_parts(halves.first, send, usage), Refused):
             return first
+        await detector.load_if_needed(halves.first, first)
         if page.task == "translate" and isinstance(junk := gate.check(halves.first, first["segments"]), Refused):
             return junk
         if isinstance(second := await self._in_parts(halves.second, send, usage), Refused):

@@ -14,7 +14,7 @@ from octavo_pipeline.domain.health import Health, Shortage, Status
 from octavo_pipeline.engines.client import RemoteJob
 from octavo_pipeline.settings import DispatchSettings
 from octavo_runtime.backoff import backoff
-from octavo_translation import protocol
+from octavo_translation import detector, protocol
 from octavo_translation.catalogue import Catalogue
 from octavo_translation.page import PageInput
 from octavo_translation.usage import Usage
@@ -79,7 +79,10 @@ class Monitor:
 
     async def _timed(self, page: PageInput, job: RemoteJob) -> Run:
         began, resumed = time.monotonic(), job.id is not None
-        return Run(page, await self.run(page, job), began, time.monotonic(), resumed)
+        run = Run(page, await self.run(page, job), began, time.monotonic(), resumed)
+        if isinstance(run.ending, Completed):
+            await detector.load_if_needed(page, run.ending.output)
+        return run
 
     def _after_job(self) -> None:
         fault = self._health.fault
