@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-NEWEST = 3
+NEWEST = 4
 _STORED = ("version", "encoding", "include", "converted", "sheets", "survey")
 _KEY = "-1"
 """Where those are stored. The first release, which may be rolled back to, takes every key for a page's number."""

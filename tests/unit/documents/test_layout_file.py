@@ -12,6 +12,7 @@ from octavo_documents.layout import parts, source
 from octavo_documents.layout.output import Copier, Output
 from octavo_documents.reading import Reading
 from tests.support import books
+from tests.unit.documents.samples import drawn
 from tests.unit.documents.test_layout import LONGER, PAGE, laid_out, pictures_of
 from tests.unit.documents.test_pdf import prose
 
@@ -129,3 +130,13 @@ def test_pages_in_a_file_read_as_the_list_did(tmp_path):
     stored = JsonLines(write_lines(tmp_path / "pages", pages))
 
     assert (list(stored), stored[-1], stored[1:], list(reversed(stored))) == (pages, pages[-1], pages[1:], pages[::-1])
+
+
+def test_the_file_has_an_identifier_that_follows_its_content(desk):
+    def identifier(translate):
+        laid_out(desk, translate)
+        with pikepdf.open(desk.out) as pdf:
+            return bytes(pdf.trailer.ID[0])
+
+    desk.read(drawn("BT /F 12 Tf 50 300 Td (The lamp is lit.) Tj ET"), "en")
+    assert identifier(str.upper) == identifier(str.upper) != identifier(str.title)

@@ -70,7 +70,7 @@ def test_text_that_a_reader_skips_is_found(desk, monkeypatch):
 def test_text_that_a_reader_drops_is_found(desk, monkeypatch):
     monkeypatch.setattr(text, "_unwrapped", lambda lines, width: [lines[:1]])
     desk.read("\n".join(WRAPPED))
-    monkeypatch.setattr(paragraphs, "rows", lambda lines: lines[:1])
+    monkeypatch.setattr(paragraphs, "rows", lambda lines, **_: lines[:1])
     missing = sum(map(str.isalpha, "".join(WRAPPED[1:])))
     assert desk.report["left_out"][0]["places"] == [(f"About {missing} letters, in no known place", "")]
     desk.read(drawn(lines(WRAPPED)))

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from octavo_documents.layout.frames import Frame
 from octavo_documents.layout.stories import ASCENT
 
-SCALES = (1.0, 0.97, 0.94, 0.91, 0.88, 0.855, 0.82, 0.79, 0.76, 0.73, 0.7)
-"""Of the source's size. The last is the floor."""
+SCALES = (1.0, 0.97, 0.94, 0.91, 0.88, 0.855, 0.82, 0.79, 0.76, 0.73, 0.7, 0.63, 0.56, 0.5, 0.43, 0.36, 0.3, 0.25)
+"""Of the source's size."""
+_FLOOR, _LARGE_POINTS = 0.7, 14
+"""Only type that stays so large goes below the floor."""
 _SQUEEZES = (0, 0.25, 0.5, 0.75, 1)
 _TIGHTEST_SOURCE = 1.05
 _FOLLOWS_LINES = 2.5
@@ -123,9 +125,11 @@ def choose(page: Sequence[Sequence[Frame]], lines: Lines, script: Script) -> lis
         def fits(step: Step) -> bool:
             return not shortfall(group, step, lines, script)[0]
 
-        if fits(least):
+        lowest = min(_FLOOR, _LARGE_POINTS / min(frame.size for frame in group))
+        if least.scale >= lowest and fits(least):
             return least
-        scales = SCALES[SCALES.index(least.scale) :]
+        allowed = [scale for scale in SCALES if scale >= lowest]
+        scales = [scale for scale in allowed if scale <= least.scale] or allowed[-1:]
         scale = scales[bisect_left(scales, True, hi=len(scales) - 1, key=lambda scale: fits(Step(scale, 1)))]
         return Step(
             scale, _SQUEEZES[bisect_left(_SQUEEZES, True, hi=len(_SQUEEZES) - 1, key=lambda it: fits(Step(scale, it)))]

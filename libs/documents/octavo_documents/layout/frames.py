@@ -53,6 +53,11 @@ class Frame:
         return any(zone.above + zone.below > 0.95 * zone.size for zone in zones)
 
     @property
+    def ends_in_leader(self) -> bool:
+        """It points to something on its line, such as the figures of its row."""
+        return self.lines[-1].text.replace(" ", "").endswith("....")
+
+    @property
     def start(self) -> int:
         return max(self.before.end, self.before.continued_to) if self.before else 0
 
@@ -88,6 +93,7 @@ def frames_of(story: Story, lines: list[SourceLine], others: Sequence[Box], *, f
     groups: list[list[SourceLine]] = []
     for line in lines:
         if not (groups and story.kind != "label" and _follows(groups[-1], line, others)):
+            others += [it.box for it in groups[-1]] if groups else []
             groups.append([])
         groups[-1].append(line)
     frames = []
@@ -97,7 +103,7 @@ def frames_of(story: Story, lines: list[SourceLine], others: Sequence[Box], *, f
         start = max(before.end, before.continued_to) if before else 0
         end, box = max(start, story.end_for(group[-1], start)), around(line.box for line in group)
         frame = story.last_frame = Frame(story, group, before, end, box, median(steps or [0]) / story.size)
-        frame.pinned = story.kind in ("cell", "label", "head")
+        frame.pinned = story.kind in ("cell", "label", "head") or frame.ends_in_leader
         if before and before.lines[-1] in lines:
             before.apart = before.lines[-1].box.shares_rows(group[0].box, 0.5 * frame.size)
         _align(frame, from_right)

@@ -1,5 +1,6 @@
 """Writes a PDF object by object. qpdf would hold every object of the source and of the result until it saved them."""
 
+import hashlib
 import re
 import zlib
 from array import array
@@ -38,6 +39,7 @@ def _name(key: str) -> bytes:
 class Output:
     def __init__(self, file: BinaryIO, version: str) -> None:
         self._file, self._offsets = file, array("Q", [0])
+        self._digest = hashlib.blake2b(digest_size=16)
         file.write(b"%%PDF-%b\n%%\xff\xff\xff\xff\n" % version.encode())
 
     def reserve(self) -> int:
@@ -48,6 +50,7 @@ class Output:
     def put(self, number: int, value: Value, data: bytes | None = None) -> None:
         """With `data` it is a stream, and `value` says how that is encoded."""
         body = self.syntax(value)
+        self._digest.update(body + (data or b"")[-64:])  # a compressed stream ends in its checksum
         self._offsets[number] = self._file.tell()
         stream = () if data is None else (b"\nstream\n", data, b"\nendstream")
         self._file.writelines((b"%d 0 obj\n" % number, body, *stream, b"\nendobj\n"))
@@ -70,7 +73,8 @@ class Output:
         return (b"%.4f" % value).rstrip(b"0").rstrip(b".")
 
     def end(self, trailer: Mapping[str, Value]) -> None:
-        entries, start = self.syntax({**trailer, "/Size": len(self._offsets)}), self._file.tell()
+        name = b"<%b>" % self._digest.hexdigest().encode()
+        entries, start = self.syntax({**trailer, "/Size": len(self._offsets), "/ID": [name, name]}), self._file.tell()
         self._file.write(b"xref\n0 %d\n" % len(self._offsets))
         self._file.writelines(b"%010d 00000 n \n" % at if at else b"0000000000 65535 f \n" for at in self._offsets)
         self._file.write(b"trailer\n%b\nstartxref\n%d\n%%%%EOF\n" % (entries, start))

@@ -95,7 +95,10 @@ def _widen(
         0 <= (o.left - first.right if from_right else first.left - o.right) < 1.5 * size and o.height > 2 for o in signs
     )
     near = "right" if from_right else "left"
-    frame.align = frame.align or _alignment(frame, sources, Box(left, 0, right, 0), edges, near)
+    if not frame.align:
+        frame.align = _alignment(frame, sources, Box(left, 0, right, 0), edges, near)
+        if kind == "cell":
+            frame.align = _with_room(frame.align, box.left - left, right - box.right, box.width)
     if column and frame.align == near and len(frame.lines) < 3 and kind == "body":
         full = len(frame.lines) == 1 or frame.lines[0].box.width + abs(frame.indent) > edges.width - 3 * size
         frame.justified = column.justified and full and "\n" not in frame.story.runs.text
@@ -116,6 +119,8 @@ def _widen(
 def _alignment(frame: Frame, sources: dict[Frame, Box], free: Box, edges: Box, near: str) -> str:
     """Of a single line."""
     box, size = frame.box, frame.size
+    if frame.ends_in_leader:
+        return near
     if frame.story.kind == "cell":
         cells = [its for o, its in sources.items() if o.story.table == frame.story.table and its.shares_columns(box)]
         votes = {
@@ -133,6 +138,13 @@ def _alignment(frame: Frame, sources: dict[Frame, Box], free: Box, edges: Box, n
     if min(before, after) < size and max(before, after) > 4 * size:
         return "left" if before < after else "right"
     return "center" if frame.story.kind == "label" and box.left - free.left > size else near
+
+
+def _with_room(align: str, before: float, after: float, width: float) -> str:
+    """A cell's alignment is a guess. One that leaves it no room to grow gives way to one that does."""
+    room = {"left": after, "right": before, "center": 2 * min(before, after)}
+    best = max(room, key=room.__getitem__)
+    return best if room[align] < min(0.4 * width, room[best] / 2) else align
 
 
 def _bound(frame: Frame, stacked: list[Frame], fixed: list[Box], texts: list[Box], lowest: float, page: Box) -> None:

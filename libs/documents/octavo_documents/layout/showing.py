@@ -58,12 +58,13 @@ class Shown:
         return round(-1000 * distance / (self._state.size * self._state.stretch or 1), 3)
 
     def _glyphs(self) -> Iterator[tuple[bytes, float, float]]:
+        """Each with where it starts and ends. Letter spacing is left out, since it may be the gap to the next column."""
         at, step = 0.0, self._font.code_bytes
         for item in self._items:
             for glyph in [item] if isinstance(item, float) else (item[i : i + step] for i in range(0, len(item), step)):
                 start, at = at, at + self._width(glyph)
                 if isinstance(glyph, bytes):
-                    yield glyph, start, at
+                    yield glyph, start, at - self._state.letter_spacing * self._state.stretch
 
     def boxes(self) -> list[Box]:
         """Of what is left to see, in the page's own coordinates."""
@@ -99,8 +100,8 @@ class Shown:
                     return zone
             return None
 
-        if not self._font.known:
-            return self.erased() if zone_at(0) else None
+        if not self._font.known:  # its string may start with spaces
+            return self.erased() if zone_at(0) or zone_at(self.advance / 2) else None
         if not near[0].drawing and zone_at(0) is zone_at(self.advance) is not None:
             return self.erased()
         return self._some([(glyph, start, end, zone_at((start + end) / 2)) for glyph, start, end in self._glyphs()])
@@ -112,11 +113,11 @@ class Shown:
             if zone and zone.drawing:
                 self._lift(glyph, start, zone.drawing)
             elif not zone and not self._font.is_blank(glyph):
-                joined = self.kept and abs(start - pen) < abs(self._state.size)
+                joined = self.kept and abs(start - self.kept[-1][1]) < abs(self._state.size)
                 self.kept.append((self.kept.pop()[0] if joined else start, end))
             if not zone:
                 items += [self._move(start - pen)] * (start != pen) + [pikepdf.String(glyph)]
-                pen = end
+                pen = start + self._width(glyph)
         return [*items, self._move(self.advance - pen)] if any(glyph[3] for glyph in glyphs) else None
 
     def _lift(self, glyph: bytes, start: float, drawing: Drawing) -> None:

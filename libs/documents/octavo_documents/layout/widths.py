@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 _LAST_CODE = 0xFFFF
+_UNICODE = re.compile(r"/Uni\w+-(?:UCS2|UTF16)(?:-HW)?-H")
 _BLANK = re.compile(rb"(?:^|(?<=char)|(?<=range))\s*<([\da-f]+)>\s*(?:<[\da-f]+>\s*)?<00(?:20|a0|09)>", re.I | re.M)
 
 
@@ -52,6 +53,8 @@ class Widths:
         glyphs = self.font.DescendantFonts[0]
         usual = float(glyphs.get("/DW", 1000)) / 1000
         ems: dict[int, float] = defaultdict(lambda: usual)
+        if _UNICODE.fullmatch(str(self.font.get("/Encoding"))):  # its widths are by glyph, and these codes are not
+            return defaultdict(lambda: usual, dict.fromkeys(range(0x7F), 0.5))
         self.known = self.font.get("/Encoding") == "/Identity-H"
         entries = iter(glyphs.W.as_list() if self.known and "/W" in glyphs else ())
         for first in entries:

@@ -29,6 +29,7 @@ from octavo_documents.model import Fit
 from octavo_documents.publishing.front import Front
 
 _FULL_SIZE = 0.85
+_LARGEST_MARK = 16
 _MARK_COLOUR = "#b3261e"
 
 
@@ -119,7 +120,8 @@ class Writer:
         self._continued.append(it)
         own = frame.story.runs.runs[0].colour
         light = sum(bytes.fromhex(own[1:])) > 500  # and so on a dark ground
-        return Run(f" →{it.label}", own if light else _MARK_COLOUR, link=self._links.to(reference(it.destination)))
+        size, link = min(1, _LARGEST_MARK / frame.size), self._links.to(reference(it.destination))
+        return Run(f" →{it.label}", own if light else _MARK_COLOUR, size=size, link=link)
 
     def add_continuations(self) -> None:
         """After the last page, so that every page keeps its number and its facing page."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from octavo_documents.lines import LIST_MARKER
-from octavo_documents.sources.pdf.page import Box, Figure, Grid, Line, Table
+from octavo_documents.sources.pdf.page import UNLIKE_SIZES, Box, Figure, Grid, Line, Table, stacked
 
 Item = Line | Figure | Grid
 _LONGEST_CELL = 1500
@@ -17,9 +17,10 @@ def _is_prose(item: Item) -> bool:
     return isinstance(item, Line) and item.right - item.left > _PROSE_EMS * item.size
 
 
-def _gutter(items: list[Item]) -> float | None:
+def _gutter(items: list[Item], strictly: bool) -> float | None:
     """The left edge of a column of prose that has more prose beside it."""
     prose = [item for item in items if _is_prose(item)]
+    prose = [line for line in prose if not strictly or (isinstance(line, Line) and any(map(str.isalpha, line.text)))]
     best, most = None, 1.0
     for edge, _ in Counter(round(line.left / 3) for line in prose).most_common(10):
         x = min(line.left for line in prose if 0 <= edge * 3 + 2 - line.left < 25) - 2
@@ -32,10 +33,13 @@ def _gutter(items: list[Item]) -> float | None:
     return best
 
 
-def columns(items: list[Item], depth: int = 0) -> Iterator[list[Item]]:
-    """What spans the gutter cuts the page into bands, and each band is read column by column."""
+def columns(items: list[Item], depth: int = 0, *, strictly: bool = False) -> Iterator[list[Item]]:
+    """What spans the gutter cuts the page into bands, and each band is read column by column.
+
+    `strictly`, a run of close figures is no prose.
+    """
     items = sorted(items, key=lambda item: item.baseline)
-    if depth > 4 or (x := _gutter(items)) is None:
+    if depth > 4 or (x := _gutter(items, strictly)) is None:
         yield items
         return
     across: list[Item] = []
@@ -48,15 +52,23 @@ def columns(items: list[Item], depth: int = 0) -> Iterator[list[Item]]:
         yield across
         across = []
         for side in sides:
-            yield from columns(side, depth + 1)
+            yield from columns(side, depth + 1, strictly=strictly)
     yield across
 
 
-def rows(lines: list[Line]) -> list[Line]:
-    """Lines on one baseline become the cells of one."""
+def _apart(a: Line, b: Line) -> bool:
+    """One is above the other, or they are a title and small print. An initial or a sign may have any size."""
+    small, large = sorted((a.size, b.size))
+    unlike = large > UNLIKE_SIZES * small and min(len(a.text), len(b.text)) > 2
+    return unlike or stacked(max(a.left - b.right, b.left - a.right), a.baseline - b.baseline, small)
+
+
+def rows(lines: list[Line], *, strictly: bool = False) -> list[Line]:
+    """Lines on one baseline become the cells of one. `strictly`, only those that belong together."""
     groups: list[list[Line]] = []
     for line in sorted(lines, key=lambda line: line.baseline):
-        if groups and line.baseline - groups[-1][0].baseline < 0.5 * max(line.size, groups[-1][0].size):
+        level = groups and line.baseline - groups[-1][0].baseline < 0.5 * max(line.size, groups[-1][0].size)
+        if level and not (strictly and any(_apart(line, other) for other in groups[-1])):
             groups[-1].append(line)
         else:
             groups.append([line])

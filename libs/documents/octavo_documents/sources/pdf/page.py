@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""
+UNLIKE_SIZES = 2.5
+"""The ratio from which two pieces of text are a title and small print."""
+_DECIMAL = re.compile(r"\d+[.,]\d")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
@@ -128,14 +131,23 @@ def runs_right_to_left(text: str) -> bool:
     return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)) / 2
 
 
-def gathered(words: Iterable[Word], rules: Sequence[Box] = ()) -> list[Line]:
-    """Words, in the order that they were drawn, as lines that stop at any wide gap and at upright rules."""
+def stacked(gap: float, rise: float, smaller_size: float) -> bool:
+    """Whether two pieces of text are one above the other. Beside a large title, a line's step is a small rise."""
+    return gap < -smaller_size and abs(rise) > 0.9 * smaller_size
+
+
+def gathered(words: Iterable[Word], rules: Sequence[Box] = (), *, strictly: bool = False) -> list[Line]:
+    """Words, in the order that they were drawn, as lines that stop at any wide gap and at upright rules.
+
+    `strictly`, they also stop at a rule in a narrow gap, at words above, below or of a very different size,
+    and where a leader ends in figures.
+    """
     runs: list[list[Word]] = []
     left = right = baseline = size = 0.0
     for word in words:
         run = runs[-1] if runs else []
         gap = max(word.left - right, left - word.right)
-        ruled = gap > 0.4 * size and any(
+        ruled = gap > (0.1 if strictly else 0.4) * size and any(
             right < x0 and x1 < word.left and y0 < baseline < y1 for x0, y0, x1, y1 in rules
         )
         if len(run) == 1 and _is_drop_cap(run[0], word):
@@ -148,6 +160,7 @@ def gathered(words: Iterable[Word], rules: Sequence[Box] = ()) -> list[Line]:
             or ruled
             or abs(word.baseline - baseline) > 0.6 * max(size, word.size)
             or gap > 1.6 * max(size, word.size)
+            or (strictly and (_leads_to_figure(run, word) or _stands_apart(word, gap, baseline, size)))
         ):
             runs.append(run := [])
             word.spaced = True
@@ -159,6 +172,16 @@ def gathered(words: Iterable[Word], rules: Sequence[Box] = ()) -> list[Line]:
         if word.size > size:
             baseline, size = word.baseline, word.size
     return [_with_shifts(Line(_unspread(run))) for run in runs]
+
+
+def _stands_apart(word: Word, gap: float, baseline: float, size: float) -> bool:
+    small, large = sorted((size, word.size))
+    return (large > UNLIKE_SIZES * small and gap > 1.6 * small) or stacked(gap, word.baseline - baseline, small)
+
+
+def _leads_to_figure(run: list[Word], word: Word) -> bool:
+    """A page's number stays with its entry."""
+    return bool(_DECIMAL.match(word.text)) and "".join(it.text for it in run[-5:]).endswith(".....")
 
 
 def _unspread(words: list[Word]) -> list[Word]:

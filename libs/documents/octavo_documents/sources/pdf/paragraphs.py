@@ -74,15 +74,12 @@ def _runs_on(paragraph: Paragraph, line: Line) -> bool:
 class Paragraphs:
     def __init__(self, sheets: list[Sheet], body_size: float, reading: Reading) -> None:
         self.pieces: list[Piece] = []
-        self._body_size = body_size
+        self._body_size, self._reading = body_size, reading
         sample = "".join(line.text for sheet in sheets for line in sheet.lines[:20])
         if reading.surveyed("mirrored", lambda: runs_right_to_left(sample)):
             for sheet in sheets:
                 _mirror(sheet)
-        laid_out = [
-            (sheet, [list(_content(c)) for c in columns([*sheet.lines, *sheet.figures, *sheet.grids]) if c])
-            for sheet in sheets
-        ]
+        laid_out = [(sheet, _laid_out(sheet, strictly=reading.since(4))) for sheet in sheets]
         steps, widths = defaultdict(list), []
         for _, page in laid_out:
             for column in page:
@@ -99,7 +96,8 @@ class Paragraphs:
             asides = list(with_tables(rows(sheet.asides))) if reading.since(2) else []
             tables = [(sheet.number, item) for item in asides if not isinstance(item, Line)]
             if lines := [item for item in asides if isinstance(item, Line)] if tables else sheet.asides:
-                self.pieces.append(Paragraph(sheet.number, lines, last_page=-9))
+                runs = _turned_paragraphs(lines) if reading.since(4) else [lines]
+                self.pieces += [Paragraph(sheet.number, run, last_page=-9) for run in runs]
             self.pieces += tables
 
     def _add_column(self, sheet: Sheet, column: list[Line | Table | Figure], alone: bool) -> None:
@@ -134,6 +132,8 @@ class Paragraphs:
         step = line.baseline - above.baseline
         if not _alike(above.size, em, sheet) or LEADER.search(above.text):
             return False
+        if self._reading.since(4) and self._ends_entry(above, line):
+            return False
         if em > 1.15 * self._body_size and len(paragraph.lines) < 5 and not ends_sentence(above):
             return step < 1.7 * em
         ended, lower = ends_sentence(above), line.text[0].islower()
@@ -167,6 +167,14 @@ class Paragraphs:
             return (first and listed) or (not ended and (first or lower))
         return shift > -0.6 * em or first or not ended
 
+    def _ends_entry(self, above: Line, line: Line) -> bool:
+        """Among entries with leaders, one may have only a gap before its number, or room for only a few dots."""
+        if len(above.cells) > 1 and above.cells[-1].text.isdecimal():
+            return bool(LEADER.search(line.text))
+        before = self.pieces[-2] if len(self.pieces) > 1 else None
+        listed = isinstance(before, Paragraph) and before.page == above.words[0].page and LEADER.search(before.text)
+        return bool(listed) and above.text.endswith(". .")
+
     def _is_full(self, line: Line) -> bool:
         return line.right - line.left > 0.85 * self._measure > 25 * line.size
 
@@ -174,6 +182,8 @@ class Paragraphs:
         """The paragraph that this line carries on, from before a page's end, its notes, a figure or a table."""
         if line.size > 1.15 * self._body_size or LIST_MARKER.match(line.text) or CHAPTER.match(line.text):
             return None
+        if self._reading.since(4) and not line.letters and not ends_sentence(line):
+            return None  # a figure that its table lost must stay where it is
         for paragraph in reversed(self.pieces[-400:]):
             if isinstance(paragraph, tuple) and isinstance(paragraph[1], Figure) and paragraph[1].formula:
                 return None  # a translation could move words from one side of it to the other
@@ -205,11 +215,34 @@ class Paragraphs:
         return None
 
 
-def _content(column: list[Item]) -> Iterator[Line | Table | Figure]:
+def _turned_paragraphs(lines: list[Line]) -> list[list[Line]]:
+    """Such as the titles of two charts' axes. Bare figures come last, together, so that no translation moves them."""
+    runs: list[list[Line]] = []
+    figures = []
+    for line in lines:
+        above = runs[-1][-1] if runs else line
+        beneath = (
+            line.left < above.right and above.left < line.right and above.words[0].face.way == line.words[0].face.way
+        )
+        if beneath and 0 < line.baseline - above.baseline < 2 * line.size:
+            runs[-1].append(line)
+        elif line.letters:
+            runs.append([line])
+        else:
+            figures.append(line)
+    return [*runs, figures] if figures else runs
+
+
+def _laid_out(sheet: Sheet, *, strictly: bool) -> list[list[Line | Table | Figure]]:
+    found = columns([*sheet.lines, *sheet.figures, *sheet.grids], strictly=strictly)
+    return [list(_content(column, strictly)) for column in found if column]
+
+
+def _content(column: list[Item], strictly: bool) -> Iterator[Line | Table | Figure]:
     for is_text, run in groupby(column, key=lambda item: isinstance(item, Line)):
         items = list(run)
         if is_text:
-            yield from with_tables(rows([item for item in items if isinstance(item, Line)]))
+            yield from with_tables(rows([item for item in items if isinstance(item, Line)], strictly=strictly))
         else:
             yield from (item.table if isinstance(item, Grid) else item for item in items)
 

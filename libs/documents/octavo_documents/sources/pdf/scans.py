@@ -52,7 +52,19 @@ def shows_more(page: pdfium.PdfPage, sheet: Sheet, boxes: list[Box]) -> bool:
     return ink.unexplained_lines(image, image.width / page.get_width(), boxes + figures) > enough
 
 
-def completed(typed: Sheet, read: Sheet, scan: "Scan") -> Sheet:
+def _without_scraps(lines: list[Line]) -> list[Line]:
+    """In a plot or a map OCR reads many lines of one or two letters. Among those, only a long word is believed."""
+
+    def longest(line: Line) -> int:
+        """In bytes, so that a Chinese word is no scrap."""
+        return max(len("".join(filter(str.isalpha, word.text)).encode()) for word in line.words)
+
+    lettered = [line for line in lines if line.letters]
+    scraps = sum(longest(line) < 3 for line in lettered)
+    return [line for line in lines if longest(line) > 4] if scraps > max(3, len(lettered) / 2) else lines
+
+
+def completed(typed: Sheet, read: Sheet, scan: "Scan", *, strictly: bool) -> Sheet:
     """The page's own text, and the lines that only OCR found. If those are most of the page, it is a scan."""
     own = [*typed.lines, *(line for figure in typed.figures for line in figure.labels)]
     own += [line for table in typed.grids for row in table.table for cell in row for line in cell]
@@ -71,6 +83,7 @@ def completed(typed: Sheet, read: Sheet, scan: "Scan") -> Sheet:
         for line in read.lines
         if is_new(line) and not any(x0 < line.left + 2 < x1 and y0 < line.baseline < y1 for x0, y0, x1, y1 in crops)
     ]
+    new = _without_scraps(new) if strictly else new
     if scan["confidence"] < LEGIBLE_CONFIDENCE or sum(len(line.words) for line in new) < (
         2 * PLATE_WORDS if plate else 3
     ):

@@ -62,7 +62,10 @@ def read_sheets(document: pdfium.PdfDocument, limits: Limits, language: str | No
     for number in scanned + doubtful:
         typed, scan = sheets[number], reading.scans[number]
         read = from_scan(scan, typed, document.get_page_size(number)[0], document[number].get_rotation())
-        sheets[number] = completed(typed, read, scan) if number in doubtful else max(typed, read, key=text_length)
+        if number in doubtful:
+            sheets[number] = completed(typed, read, scan, strictly=reading.since(4))
+        else:
+            sheets[number] = max(typed, read, key=text_length)
         if scan["confidence"] < LEGIBLE_CONFIDENCE and len(scan["lines"]) > 2 and not sheets[number].figures:
             sheets[number].left_out.append((UNREADABLE, ""))
     return list(sheets.values())
@@ -77,8 +80,9 @@ def _from_text_layer(page: pdfium.PdfPage, number: int, reading: Reading) -> tup
     rules = [turned(rule, 0, layer.width, layer.height) for art in drawn for rule in art.rules if way == 0]
     rules = [rule for rule in rules if rule[3] - rule[1] > 8]
     letters = sum(sum(map(str.isalpha, word.text)) for words in ways.values() for word in words)
-    sheet = Sheet(number, layer.width if way not in (0, 2) else layer.height, gathered(ways.pop(way, []), rules), [])
-    sheet.asides = [line for words in ways.values() for line in gathered(words)]
+    lines = gathered(ways.pop(way, []), rules, strictly=reading.since(4))
+    sheet = Sheet(number, layer.width if way not in (0, 2) else layer.height, lines, [])
+    sheet.asides = [line for words in ways.values() for line in gathered(words, strictly=reading.since(4))]
     sheet.letters = letters
     sheet.left_out = [(kind, "" if kind == UNREADABLE else " ".join(words)) for kind, words in layer.left_out.items()]
     sheet.left_out += [(UNREADABLE, "")] * (not legible and layer.characters > 0)
