@@ -160,8 +160,11 @@ def _in_own_pages(
     if format not in (None, "pdf"):
         raise no_layout()
     with prefetched(parts) as read:
-        from octavo_documents.layout import writer  # while the first part is read
+        # While the first part is read.
+        from octavo_documents.editions import fonts
+        from octavo_documents.layout import writer
 
+        fonts.loaded()
         first = next(read)
         original = _title(first.title, name)
         details = Details(

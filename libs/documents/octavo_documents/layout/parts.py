@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from octavo_documents.layout.covering import Scan
 
 PART_PAGES = 12
-_FIRST_PAGES = 4
+_FIRST_PAGES = 3
 """Nothing can be set until the first part is read."""
 _MARGINS = (0, 8)
 """How many more pages to read on either side, until a part reads as it did in the whole book."""

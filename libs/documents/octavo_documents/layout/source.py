@@ -36,16 +36,16 @@ class Source(Copier):
         """Their numbers in the output."""
         keys = [pdf.Root.objgen, pdf.Root.Pages.objgen, *self._keys]
         self._numbers |= zip(keys, (self.root, self.tree, *self.pages), strict=True)
-        self._pages_read = len(self._keys)
+        self._pages_read = set(range(len(self._keys)))
 
     def release(self) -> None:
         """Call when none of its objects is in use."""
-        if self._pages_read >= _PAGES_PER_OPENING:
+        if len(self._pages_read) >= _PAGES_PER_OPENING:
             self.pdf.close()
-            self.pdf, self._pages_read = opened(self._path), 0
+            self.pdf, self._pages_read = opened(self._path), set()
 
     def page(self, number: int) -> pikepdf.Page:
-        self._pages_read += 1
+        self._pages_read.add(number)
         found = self.pdf.get_object(self._keys[number])
         # qpdf makes up an object for a page that is listed twice, and repairs one of no type, as it lists them.
         return (
