@@ -25,6 +25,7 @@ _TIMER_SLACK_NANOSECONDS = 50_000_000
 _JVM = (
     *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:TrimNativeHeapInterval=20000"),  # from Java 17.0.9
     *("-Xms16m", "-Xmn5m", "-Xmx512m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+    "-XX:CompileThresholdScaling=0.2",  # or what answers the idle heartbeats is interpreted, and compiled bit by bit
     *(
         "-XX:MinHeapFreeRatio=10",
         "-XX:MaxHeapFreeRatio=20",
