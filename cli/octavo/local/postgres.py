@@ -72,7 +72,7 @@ def programs_for(folder: Path) -> Path:
     return find_programs(int(version.read_text()) if version.exists() else None)
 
 
-def server(folder: Path, port: int, password: str, connections: int = 300) -> Child:
+def server(folder: Path, port: int, password: str) -> Child:
     version, programs = folder / "data/PG_VERSION", programs_for(folder)
     folder.mkdir(mode=0o700, exist_ok=True)
     options: dict[str, Any] = _account() | {"env": {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}}
@@ -114,7 +114,7 @@ def server(folder: Path, port: int, password: str, connections: int = 300) -> Ch
         "listen_addresses": LOOPBACK,
         "port": port,
         "unix_socket_directories": "",
-        "max_connections": connections,
+        "max_connections": 300,
         "max_logical_replication_workers": 0,
         "timezone": "UTC",
         # The details of an error quote rows, and rows hold book text.

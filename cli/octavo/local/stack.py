@@ -18,15 +18,13 @@ from octavo.local.supervisor import Child, Supervisor
 from octavo.local.temporary import OCTAVO
 from octavo.local.workspace import ensure_workspace
 from octavo.output import say
-from octavo.services import SERVICES, WITH_SCHEMA
+from octavo.services import SERVICES
 from octavo.settings import CommandSettings
-from octavo_database.settings import DatabaseSettings
 from octavo_runtime.settings import ProcessSettings
 from octavo_translation import catalogue
 
 _SERVERS = ("kafka", "postgres")
 _NEVER_REPLICATED = ("worker", "analytics")
-_SPARE_CONNECTIONS = 20
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _USUAL_PORT = 8000
 _OCTAVO = () if forks.AVAILABLE else OCTAVO
@@ -92,7 +90,7 @@ class _Stack:
         services = [name for name in SERVICES if name not in without]
         engines = catalogue.load()
         engines.require_keys()
-        self._start_servers(replicas)
+        self._start_servers()
         if any(engine.url is None for engine in engines.engines.values()):
             self._use_local_worker(download="worker" in services)
         else:
@@ -148,7 +146,7 @@ class _Stack:
         self._environment["OCTAVO_WORKER_URL"] = f"{self._url('worker')}/v2/local"
         self._environment.setdefault("OCTAVO_RUNPOD_API_KEY", self._secret("worker_key"))
 
-    def _start_servers(self, replicas: int) -> None:
+    def _start_servers(self) -> None:
         environment, supervisor = self._environment, self._supervisor
         if "OCTAVO_KAFKA" not in environment:
             port, controller = self._port("kafka"), self._port("kafka-controller")
@@ -156,11 +154,8 @@ class _Stack:
             environment["OCTAVO_KAFKA"] = f"{LOOPBACK}:{port}"
         if "OCTAVO_DATABASE_URL" not in environment:
             port, password = self._port("postgres"), self._secret("database_password")
-            environment["OCTAVO_DATABASE_URL"] = url = postgres.url(port, password)
-            # Each connection that is allowed takes memory. A service has a pool, and one or two beside it.
-            each = DatabaseSettings.load(database_url=url).database_connections + 2
-            connections = each * len(WITH_SCHEMA) * replicas + _SPARE_CONNECTIONS
-            supervisor.add(postgres.server(self._home.path / "postgres", port, password, connections))
+            supervisor.add(postgres.server(self._home.path / "postgres", port, password))
+            environment["OCTAVO_DATABASE_URL"] = postgres.url(port, password)
         supervisor.tick()
 
     def _prepare_servers(self) -> None:

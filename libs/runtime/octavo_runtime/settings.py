@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -22,9 +22,9 @@ class Settings(BaseSettings):
     )
 
     @classmethod
-    def load(cls, **given: Any) -> Self:
+    def load(cls) -> Self:
         try:
-            return cls(**given)
+            return cls()
         except SettingsError as error:
             raise BadSetting(f"An {PREFIX}* setting cannot be read: {error}") from None
         except ValidationError as error:
