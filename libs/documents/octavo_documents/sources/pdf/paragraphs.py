@@ -171,9 +171,10 @@ class Paragraphs:
         """Among entries with leaders, one may have only a gap before its number, or room for only a few dots."""
         if len(above.cells) > 1 and above.cells[-1].text.isdecimal():
             return bool(LEADER.search(line.text))
-        before = self.pieces[-2] if len(self.pieces) > 1 else None
-        listed = isinstance(before, Paragraph) and before.page == above.words[0].page and LEADER.search(before.text)
-        return bool(listed) and above.text.endswith(". .")
+        if len(self.pieces) < 2 or not above.text.endswith(". ."):
+            return False
+        before = self.pieces[-2]
+        return isinstance(before, Paragraph) and before.page == above.words[0].page and bool(LEADER.search(before.text))
 
     def _is_full(self, line: Line) -> bool:
         return line.right - line.left > 0.85 * self._measure > 25 * line.size
