@@ -53,7 +53,7 @@ _PROPERTIES = {
     "transaction.state.log.min.isr": "1",
     "group.initial.rebalance.delay.ms": "0",
     "group.min.session.timeout.ms": "1000",
-    "log.cleaner.dedupe.buffer.size": "2097152",
+    "log.cleaner.dedupe.buffer.size": "1048577",  # the least that it takes
     "num.io.threads": "2",
     "num.network.threads": "1",
     "background.threads": "2",

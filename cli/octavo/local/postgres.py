@@ -115,6 +115,9 @@ def server(folder: Path, port: int, password: str) -> Child:
         "port": port,
         "unix_socket_directories": "",
         "max_connections": 300,
+        # The lock tables have this much room for each possible connection, and all of it is resident.
+        "max_locks_per_transaction": 16,
+        "max_pred_locks_per_transaction": 10,
         "max_logical_replication_workers": 0,
         "timezone": "UTC",
         # The details of an error quote rows, and rows hold book text.

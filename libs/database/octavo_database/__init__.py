@@ -16,7 +16,7 @@ import psycopg
 import pydantic_core
 import sqlalchemy
 from psycopg import sql
-from psycopg.types.json import Jsonb, JsonbDumper
+from psycopg.types.json import Jsonb, JsonbDumper, set_json_loads
 from psycopg.types.string import TextLoader
 
 from octavo_database.settings import DatabaseSettings
@@ -151,6 +151,7 @@ class Database:
         )
         connection.adapters.register_loader("uuid", TextLoader)
         connection.adapters.register_dumper(dict, JsonbDumper)
+        set_json_loads(pydantic_core.from_json, connection)
         session = sql.SQL("""
             SET search_path = {schema}; SET timezone = 'UTC'; SET jit = off;
             SET idle_in_transaction_session_timeout = {idle}; SET statement_timeout = {statement};

@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+import pydantic_core
 
 from octavo_database import Transaction, columns
 from octavo_messaging import codec
@@ -49,9 +50,9 @@ def publish(tx: Transaction, events: Sequence[Message[object]]) -> None:
     )
     last = {head.key: head.sequence - counts[head.key] for head in heads}
     numbered = []
-    for event in events:
-        last[event.key] += 1
-        numbered.append(replace(event, sequence=last[event.key]))
+    for it in events:
+        last[it.key] += 1
+        numbered.append(Message(it.body, it.key, it.workspace_id, it.time, it.id, last[it.key], it.trace))
     tx.execute(
         """INSERT INTO events (key, sequence, id, workspace_id, type, time, data, trace)
            SELECT * FROM unnest(%(key)s::uuid[], %(sequence)s::bigint[], %(id)s::uuid[], %(workspace)s::uuid[],
@@ -91,4 +92,4 @@ def _entry(message: Message[object]) -> Entry:
         "content-type": "application/avro",
         "traceparent": message.trace or new_trace(),
     }
-    return Entry(message.id, topic, message.key, codec.encode(message), json.dumps(headers))
+    return Entry(message.id, topic, message.key, codec.encode(message), pydantic_core.to_json(headers).decode())

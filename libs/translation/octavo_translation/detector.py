@@ -1,23 +1,47 @@
-"""Loads the gate's language detector away from an event loop, which would stand still too long to renew its leases.
+"""The gate's language detector.
 
-It takes 100 MB, and only an answer that leaves prose unchanged needs it, so it is not loaded at start-up.
+It takes 100 MB, and only an answer that leaves prose unchanged needs it, so it is loaded on first use.
 """
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import TypeVar
 
-from octavo_segments import plain
-from octavo_translation import protocol, untranslated
-from octavo_translation.page import PageInput
+T = TypeVar("T")
 
 _LOADER = ThreadPoolExecutor(1, "detector")  # one, or each waiting page would load a copy
+_on_event_loop = ContextVar("on_event_loop", default=False)
+_loaded = False
 
 
-async def load_if_needed(page: PageInput, output: object) -> None:
-    """Call it before the gate sees a job's output. Only the gate can tell whether it needs the detector, so it is run."""
-    match output:
-        case {"segments": list(answers)} if any(
-            isinstance(answer, str) and untranslated.resembles(plain(source), plain(answer))
-            for source, answer in zip(page.segments, answers, strict=False)
-        ):
-            await asyncio.get_running_loop().run_in_executor(_LOADER, protocol.judge, page, "octavo", output)
+class _NotLoaded(Exception):
+    pass
+
+
+def language_of(text: str) -> str:
+    global _loaded
+    if not _loaded and _on_event_loop.get():
+        raise _NotLoaded
+    import py3langid
+
+    language = str(py3langid.classify(text[:1000].lower())[0])
+    _loaded = True
+    return language
+
+
+async def without_blocking(judge: Callable[[], T]) -> T:
+    """Calls `judge`. If that needs the detector, it is loaded on a thread and `judge` is called again.
+
+    An event loop that loaded it would stand still too long to renew its leases.
+    """
+    token = _on_event_loop.set(True)
+    try:
+        return judge()
+    except _NotLoaded:
+        pass
+    finally:
+        _on_event_loop.reset(token)
+    await asyncio.get_running_loop().run_in_executor(_LOADER, language_of, "")
+    return judge()

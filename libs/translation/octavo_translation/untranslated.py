@@ -8,6 +8,7 @@ from typing import Literal
 
 from babel.core import get_global
 
+from octavo_translation import detector
 from octavo_translation.languages import base
 
 Verdict = Literal["translated", "unchanged", "doubtful", "echoed"]
@@ -33,6 +34,7 @@ _COMMON_WORDS = {
         "ro": "și în de la cu nu să o un pe că din care este mai se era",
     }.items()
 }
+_ANY_COMMON_WORD = frozenset[str]().union(*_COMMON_WORDS.values())
 _SCRIPTS = {
     "Arab": ("ARABIC",),
     "Cyrl": ("CYRILLIC",),
@@ -50,7 +52,7 @@ _SCRIPTS = {
 
 def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     """Names, numbers, addresses, references and quotations in a third language may rightly stay as they are."""
-    if not resembles(source, translation):
+    if not _resembles(source, translation):
         return "translated"
     if len(translation) < 0.8 * len(source):
         source, translation = translation, source  # an echo may stop short, so ask how much of it is copied
@@ -59,10 +61,10 @@ def paragraph(source: str, translation: str, source_language: str) -> Verdict:
     prose, words = _prose(source)
     if _weight(prose) < _PARAGRAPH_WORDS or 2 * len(prose) < len(words) or _is_citation(source):
         return "unchanged" if share >= 0.9 else "translated"
-    return "echoed" if share >= 0.9 and _detect(source) == base(source_language) else "doubtful"
+    return "echoed" if share >= 0.9 and detector.language_of(source) == base(source_language) else "doubtful"
 
 
-def resembles(source: str, translation: str) -> bool:
+def _resembles(source: str, translation: str) -> bool:
     """Whether two thirds of its first words are in the source. It is quick, and nearly always false."""
     sample = translation.split(maxsplit=24)[:24]
     new = (word for word in sample if word not in source)
@@ -82,7 +84,7 @@ def unchanged_page(sources: list[str], source_language: str, target_language: st
     prose, words = _prose(text)
     if _weight(prose) < _PAGE_WORDS or 5 * len(prose) < 2 * len(words):
         return "doubtful" if len(words) >= _PAGE_WORDS else "unchanged"
-    if (language := _detect(text)) == base(target_language):
+    if (language := detector.language_of(text)) == base(target_language):
         return "unchanged"
     # An epigraph in a third language may have a page to itself. The detector alone is too unsure of short texts.
     common = _COMMON_WORDS.get(base(source_language))
@@ -97,7 +99,7 @@ def seems_another_language(text: str, target_language: str) -> bool:
         return True
     if base(target_language) not in _COMMON_WORDS:
         return False
-    words = set(text[:800].split())
+    words = _ANY_COMMON_WORD.intersection(text[:800].split())
     hits = {language: len(common & words) for language, common in _COMMON_WORDS.items()}
     return max(hits.values()) >= 2 * hits[base(target_language)] + 5
 
@@ -116,12 +118,6 @@ def _weight(words: list[str]) -> int:
 
 def _is_citation(text: str) -> bool:
     return len(text) < 500 and bool(_YEAR.search(text) and _CITATION.search(text))
-
-
-def _detect(text: str) -> str:
-    import py3langid  # slow to load, and needed only once an engine has left prose unchanged
-
-    return str(py3langid.classify(text[:1000].lower())[0])
 
 
 @lru_cache(maxsize=4096)

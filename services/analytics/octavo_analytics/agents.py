@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 
 import faust
+import uvloop
 from confluent_kafka.admin import AdminClient
 from faust.types import TP
 
@@ -25,6 +26,7 @@ from octavo_messaging.node import Node
 from octavo_runtime import faults, tracing
 
 log = logging.getLogger(__name__)
+uvloop_runner = partial(asyncio.Runner, loop_factory=uvloop.new_event_loop)
 
 
 class AgentsStopped(Exception):
@@ -34,7 +36,7 @@ class AgentsStopped(Exception):
 class Agents:
     def __init__(self, node: Node, settings: AnalyticsSettings, followers: Mapping[str, Follower]) -> None:
         self._node, self._settings, self._followers = node, settings, followers
-        self._runner = asyncio.Runner()
+        self._runner = uvloop_runner()
         self._app: faust.App | None = None
         self._reached: dict[TP, int] = {}
         for name in ("faust", "mode", "aiokafka"):  # they log every retry, and quote messages
@@ -46,7 +48,7 @@ class Agents:
             self._runner.run(self._turn())
         except BaseException:
             self.close()
-            self._runner = asyncio.Runner()
+            self._runner = uvloop_runner()
             raise
         return True
 
@@ -58,6 +60,7 @@ class Agents:
 
     async def _turn(self) -> None:
         if self._app is None:
+            asyncio.set_event_loop(asyncio.get_running_loop())  # Faust asks for the thread's loop
             self._app, self._reached = self._create(), {}
             self._starting = asyncio.create_task(self._app.start())
         await asyncio.sleep(1)

@@ -40,6 +40,7 @@ def main() -> None:
         gateway.wrap(create_app(api), api),
         host=service.settings.host,
         port=service.settings.port,
+        ws="none",
         log_config=None,
         access_log=False,
         server_header=False,

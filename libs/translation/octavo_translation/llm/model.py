@@ -59,9 +59,10 @@ class Model:
             return output
         if isinstance(first := await self._in_parts(halves.first, send, usage), Refused):
             return first
-        await detector.load_if_needed(halves.first, first)
-        if page.task == "translate" and isinstance(junk := gate.check(halves.first, first["segments"]), Refused):
-            return junk
+        if page.task == "translate":
+            verdict = await detector.without_blocking(partial(gate.check, halves.first, first["segments"]))
+            if isinstance(verdict, Refused):
+                return verdict
         if isinstance(second := await self._in_parts(halves.second, send, usage), Refused):
             return second
         return _joined(halves, first, second)

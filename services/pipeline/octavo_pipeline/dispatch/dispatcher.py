@@ -219,6 +219,7 @@ class Dispatcher:
     def _forget(self, task: Task) -> None:
         self._tasks.discard(task)
         self._finished.pop(task, None)
+        task.job.changed = lambda: None  # or the cycle would leave every page's text to the garbage collector
 
     def _record_task(self, task: Task) -> None:
         if not self._closing:  # or else the job goes on, and whoever takes it over counts all of it

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages import book_events as events
 from octavo_messaging.messages.book_events import BookEvent
-from octavo_pipeline.domain.book import Book, Job, Page, PageState, Rules
+from octavo_pipeline.domain.book import Book, Job, Page, PageState, Rules, changed
 from octavo_pipeline.domain.transitions import State, allowed
 from octavo_translation.catalogue import Offer
 
@@ -36,7 +36,7 @@ class Decision:
     def change(self, page: Page, **changes: object) -> None:
         """Every change to a page goes through here, which keeps the totals right without reading the other pages."""
         self.count(page, -1)
-        self.book.pages[page.number] = page = replace(page, **changes)  # type: ignore[arg-type]
+        self.book.pages[page.number] = page = changed(page, **changes)
         self.count(page, +1)
 
     def count(self, page: Page, sign: int) -> None:
@@ -45,7 +45,7 @@ class Decision:
         if page.state in (PageState.PENDING, PageState.FAILED):
             book.quote_micros += sign * page.price_micros
         if page.dispatched and book.job:
-            book.job = replace(book.job, remaining=book.job.remaining + sign)
+            book.job = changed(book.job, remaining=book.job.remaining + sign)
 
     def pages(self, state: PageState) -> list[Page]:
         found = [page for _, page in sorted(self.book.pages.items()) if page.state == state]
@@ -87,7 +87,7 @@ class Decision:
             for page in self.pages(PageState.PENDING):
                 if page.dispatched:
                     self.change(page, dispatched=False, not_before=None)
-            self.closed_jobs.append(replace(job, remaining=0, closed_at=self.now, outcome=outcome))
+            self.closed_jobs.append(changed(job, remaining=0, closed_at=self.now, outcome=outcome))
             self.events.append(events.JobClosed(job.id, outcome, job.translated, job.failed))
 
     def end_run(self) -> None:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self, TypeVar
 
 from octavo_pipeline.domain.health import CONDITIONS, Condition, Status
@@ -35,6 +36,7 @@ class Route:
         return " ".join((self.tier or _NO_TIER, self.source_language, self.target_language, *self.declined))
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def of(cls, step: Step, key: str) -> Self:
         tier, source, target, *declined = key.split(" ")
         return cls(step, None if tier == _NO_TIER else tier, source, target, tuple(declined))

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from octavo_pipeline import engines
 from octavo_pipeline.domain import blame, remedies
@@ -68,7 +69,7 @@ class Monitor:
         while self._health.fault and not job.running:
             await self._job_ended.wait()
         run = await self._timed(page, job)
-        ruling = blame.of_page(self._health, run, last_loss=last_loss)
+        ruling = await detector.without_blocking(partial(blame.of_page, self._health, run, last_loss=last_loss))
         self._after_job()
         if ruling.if_sound or ruling.verdict is None:
             job.changed()
@@ -79,10 +80,7 @@ class Monitor:
 
     async def _timed(self, page: PageInput, job: RemoteJob) -> Run:
         began, resumed = time.monotonic(), job.id is not None
-        run = Run(page, await self.run(page, job), began, time.monotonic(), resumed)
-        if isinstance(run.ending, Completed):
-            await detector.load_if_needed(page, run.ending.output)
-        return run
+        return Run(page, await self.run(page, job), began, time.monotonic(), resumed)
 
     def _after_job(self) -> None:
         fault = self._health.fault
@@ -115,7 +113,8 @@ class Monitor:
     async def _send_canaries(self) -> None:
         canary, job, failures = canary_of(self._catalogue, self.name), RemoteJob(), 0
         while True:
-            passed = blame.of_canary(self._health, await self._timed(canary, job))
+            run = await self._timed(canary, job)
+            passed = await detector.without_blocking(partial(blame.of_canary, self._health, run))
             self._on_canary(job.usage)
             job.usage = Usage()
             self._after_job()
