@@ -21,7 +21,8 @@ from tests.support import invariants
 from tests.support.stack import Stack
 
 WINDOW = 128
-ROUNDS = 3
+ROUNDS = 5
+PEER_ROUNDS = 7
 
 
 class Bench:
@@ -89,13 +90,10 @@ class Bench:
     def peer(self):
         with self.stack.connect(autocommit=True) as connection:
             connection.execute("CREATE DATABASE peer")
-        runs = [(self.translate(self.books(8, 500)), self._peer(8, 500)) for _ in range(ROUNDS)]
-        ours, theirs = (
-            sorted(4000 / seconds for seconds in side)
-            for side in zip(*((run[0], peer) for run, peer in runs), strict=True)
-        )
+        runs = [(self.translate(self.books(8, 500)), self._peer(8, 500)) for _ in range(PEER_ROUNDS)]
+        ours, theirs = [4000 / run[0] for run, _ in runs], [4000 / seconds for _, seconds in runs]
         times = statistics.median(ours) / statistics.median(theirs)
-        print(f"8 books of 500 pages: {_list(ours)} pages/s; DBOS {_list(theirs)}; {times:.1f} times")
+        print(f"8 books of 500 pages: {_list(ours)} pages/s; DBOS {_list(theirs)}; {times:.2f} times")
         print(f"  CPU ms a page: {_cpu(runs[-1][0][1])}")
 
     def busy(self):
@@ -110,7 +108,7 @@ class Bench:
 
     def long(self):
         self.translate(self.books(1, 200))  # so that the forecast of the endpoint is fresh
-        rounds = [[self.translate(self.books(1, n))[0] * 1000 / n for n in (500, 5000)] for _ in range(ROUNDS + 2)]
+        rounds = [[self.translate(self.books(1, n))[0] * 1000 / n for n in (500, 5000)] for _ in range(ROUNDS)]
         short, long = map(statistics.median, zip(*rounds, strict=True))
         print(f"One book of 500 pages: {short:.2f} ms a page; of 5,000: {long:.2f} ms, {long / short:.2f} times")
         print(f"  In each round: {', '.join(f'{long / short:.2f}' for short, long in rounds)}")

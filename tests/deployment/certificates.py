@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 
-def self_signed(stem):
+def self_signed(stem, authority=True):
     """Writes a certificate for loopback and its key, and returns their paths."""
     key = rsa.generate_private_key(65537, 2048)
     name, now = x509.Name.from_rfc4514_string("CN=localhost"), datetime.now(UTC)
@@ -15,7 +15,7 @@ def self_signed(stem):
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
         .add_extension(hosts, critical=False)
-        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+        .add_extension(x509.BasicConstraints(ca=authority, path_length=None), critical=True)
         .sign(key, hashes.SHA256())
     )
     paths = stem.with_suffix(".crt"), stem.with_suffix(".key")

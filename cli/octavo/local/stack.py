@@ -20,6 +20,7 @@ from octavo.local.workspace import ensure_workspace
 from octavo.output import say
 from octavo.services import SERVICES
 from octavo.settings import CommandSettings
+from octavo_runtime import cores
 from octavo_runtime.settings import ProcessSettings
 from octavo_translation import catalogue
 
@@ -100,7 +101,7 @@ class _Stack:
         prepared, preparing = os.pipe()  # forks load their code meanwhile
         for service in services:
             for number in range(1, 2 if service in _NEVER_REPLICATED else replicas + 1):
-                self._add_service(service, service if number == 1 else f"{service}-{number}", prepared)
+                self._add_service(service, number, prepared)
         if forks.AVAILABLE:
             self._prepare_servers()
         os.close(preparing)
@@ -181,7 +182,9 @@ class _Stack:
             Child("migrate", command, done, {"env": self._environment}, once=True, forked=forks.AVAILABLE)
         )
 
-    def _add_service(self, service: str, name: str, prepared: int) -> None:
+    def _add_service(self, service: str, number: int, prepared: int) -> None:
+        name = service if number == 1 else f"{service}-{number}"
+
         def ready() -> bool:
             try:
                 return self._http.get(f"{self._url(name)}/readyz").is_success
@@ -189,7 +192,11 @@ class _Stack:
                 return False
 
         address = {"OCTAVO_HOST": self._host(name), "OCTAVO_PORT": str(self._port(name))}
-        options = {"env": self._environment | address} | ({"after": prepared} if forks.AVAILABLE else {})
+        environment = self._environment | address
+        if service == "pipeline" and (choices := cores.bindable()):
+            # Counted from the port, so that the stacks of one machine do not all take the same core.
+            environment.setdefault("OCTAVO_PIPELINE_CORE", str(choices[(self._ports["api"] + number) % len(choices)]))
+        options = {"env": environment} | ({"after": prepared} if forks.AVAILABLE else {})
         self._supervisor.add(Child(name, [*_OCTAVO, "serve", service], ready, options, forked=forks.AVAILABLE))
 
     def _host(self, name: str) -> str:

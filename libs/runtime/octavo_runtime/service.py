@@ -41,6 +41,7 @@ class Loop:
     every: float
     close: Callable[[], None] | None
     may_keep_failing: bool = False
+    core: int | None = None
     woken: threading.Event = field(default_factory=threading.Event)
     came_round: float = field(default_factory=time.monotonic)
     """When it last began a step, leaving out the steps that only retry a failure."""
@@ -69,7 +70,8 @@ class Loop:
 
 
 def _return_memory() -> None:
-    """glibc keeps what was freed, such as a large book's, unless it is asked."""
+    """The collector seldom runs by itself, and glibc keeps what was freed, such as a large book's, unless it is asked."""
+    gc.collect(1)
     with suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -113,6 +115,14 @@ class Service:
 
         return self.loop(name, once, every=every)
 
+    def keep_on_core(self, core: int | None, *names: str) -> None:
+        """Binds these loops, and the threads and processes that they start, to one CPU core.
+
+        Busy Python threads hand each other the interpreter a thousand times a second, which costs less on one core.
+        """
+        for name in names:
+            next(loop for loop in self._loops if loop.name == name).core = core
+
     def stalled(self) -> list[str]:
         now = time.monotonic()
         return [
@@ -146,7 +156,7 @@ class Service:
         # What start-up made lives for ever, and a batch makes thousands of objects that are freed without the collector.
         gc.freeze()
         self.loop("trim", _return_memory, every=_TRIM_SECONDS)
-        gc.set_threshold(20_000)
+        gc.set_threshold(200_000)
         sys.setswitchinterval(0.001)  # beside a busy thread, a transaction waits this long after each round trip
         self._threads = [
             threading.Thread(target=self._turn, args=[it], name=it.name, daemon=True) for it in self._loops
@@ -171,6 +181,8 @@ class Service:
         return loop.may_keep_failing or (failing_seconds > self.settings.stall_seconds / 4 and not self.ready())
 
     def _turn(self, loop: Loop) -> None:
+        if sys.platform == "linux" and loop.core is not None:
+            os.sched_setaffinity(0, {loop.core})
         failures = 0
         while True:
             loop.woken.clear()

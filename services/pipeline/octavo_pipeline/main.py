@@ -38,4 +38,5 @@ def main() -> None:
     notes = service.loop("notes", partial(reading.tick, database, catalogue, dispatching), every=2)
     node.listener.on(queue.NOTES_CHANNEL, notes.wake)
     Dispatcher(node, catalogue, dispatching, on_drained=ticks.wake)
+    service.keep_on_core(dispatching.pipeline_core, "dispatcher", "book.commands", "relay")
     service.run()

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from octavo_pipeline.domain.book import Rules
+from octavo_runtime import cores
 from octavo_runtime.settings import Settings
 from octavo_translation.catalogue import Offer
 
@@ -64,3 +65,13 @@ class DispatchSettings(Settings):
     """The longest wait between two probes of an engine that fails."""
     keep_alive_hours: float = Field(24, gt=0)
     """An endpoint unused for this long gets a one-sentence job, since RunPod scales an idle one down for good."""
+    pipeline_core: int | None = None
+    """On Linux, the CPU core for the pipeline's busiest threads, which adds a tenth to its top speed. Give each replica on a
+    machine its own, as `octavo up` does."""
+
+    @field_validator("pipeline_core")
+    @classmethod
+    def _is_bindable(cls, core: int | None) -> int | None:
+        if core is not None and core not in cores.bindable():
+            raise ValueError(f"this process can be bound only to {cores.bindable()}. Choose one of those, or unset it")
+        return core

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections import defaultdict
+from datetime import timedelta
 from functools import cached_property
 from urllib.parse import quote
 
-import aiohttp
 import pydantic_core
 from prometheus_client import Counter
-from yarl import URL
+from pyreqwest.client import Client, ClientBuilder
+from pyreqwest.exceptions import PyreqwestError
 
 from octavo_pipeline.domain.answers import Answer
 from octavo_pipeline.domain.timing import Pace
@@ -23,20 +24,27 @@ PAYLOAD_BYTES = 10_000_000
 class RunPod:
     def __init__(self, engine: Engine, settings: DispatchSettings) -> None:
         self._settings, self._key = settings, engine.api_key()
-        self._base = str(URL((engine.url or "").rstrip("/")))
+        self._base = (engine.url or "").rstrip("/")
         self.holds_polls = engine.kind == "local"
         """Whether it can answer a poll only once the job ends. RunPod cannot."""
         # RunPod limits each operation by itself.
         self._paces: dict[str, Pace] = defaultdict(Pace)
 
     @cached_property
-    def _session(self) -> aiohttp.ClientSession:
-        # Not httpx, as elsewhere: these calls are the pipeline's ceiling, and even over this transport it doubles their cost.
-        return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=200),
-            headers={"Content-Type": "application/json", "Authorization": f"Bearer {self._key}".strip()},
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=self._settings.runpod_request_seconds),
+    def _client(self) -> Client:
+        # These calls are the pipeline's ceiling. This client makes them outside Python, at half of aiohttp's cost.
+        limit = timedelta(seconds=self._settings.runpod_request_seconds)
+        return (
+            ClientBuilder()
+            .default_headers({"Content-Type": "application/json", "Authorization": f"Bearer {self._key}".strip()})
+            .follow_redirects(False)
+            .no_proxy()
+            .danger_accept_invalid_certs(self._base.startswith("http://"))  # or plain HTTP would need a trust store too
+            .max_connections(200)
+            .pool_idle_timeout(timedelta(seconds=15))
+            .pool_timeout(limit)
+            .timeout(limit)
+            .build()
         )
 
     def payload(self, job_input: dict[str, object]) -> bytes:
@@ -71,21 +79,22 @@ class RunPod:
         return await self._call("GET", "health", "")
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._client.close()
 
-    async def _call(self, method: str, operation: str, tail: str, content: bytes | None = None) -> Answer:
+    async def _call(self, method: str, operation: str, tail: str, content: bytes = b"") -> Answer:
         pace, sent_at = self._paces[operation], time.monotonic()
-        url = URL(f"{self._base}/{operation}{tail}", encoded=True)
         try:
-            async with self._session.request(method, url, data=content, allow_redirects=False) as response:
-                raw = await response.read()
+            request = self._client.request(method, f"{self._base}/{operation}{tail}")
+            if method == "POST":
+                request = request.header("Content-Length", str(len(content))).body_bytes(content)  # even of nothing
+            response = await request.build().send()
+            raw, after = bytes(await response.bytes()), response.get_header("Retry-After") or ""
             body = pydantic_core.from_json(raw) if 200 <= response.status < 300 else {}
-        except (aiohttp.ClientError, OSError, ValueError):
+        except (PyreqwestError, ValueError):
             body = None
         answer = Answer(response.status, body) if isinstance(body, dict) else Answer(0, {})
         CALLS.labels(operation, answer.status).inc()
         if answer.status == 429:
-            after = response.headers.get("Retry-After", "")
             pace.refused(sent_at=sent_at, now=time.monotonic(), retry_after=float(after) if after.isdecimal() else 0)
         elif answer.status:
             pace.accepted(sent_at=sent_at)

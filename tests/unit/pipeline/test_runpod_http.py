@@ -1,0 +1,107 @@
+"""The calls to a RunPod endpoint as they cross the wire, against a server that the test starts on loopback."""
+
+import asyncio
+import ssl
+
+import pytest
+from aiohttp import web
+
+from octavo_pipeline.domain.answers import Answer
+from octavo_pipeline.engines.runpod_api import RunPod
+from octavo_pipeline.settings import DispatchSettings
+from octavo_translation.catalogue import Engine
+from tests.deployment.certificates import self_signed
+from tests.standins.server import Server
+
+FINE, NOTHING = Answer(200, {"id": "a"}), Answer(0, {})
+
+
+class Endpoint(Server):
+    """Answers with these bytes, if any are given."""
+
+    def __init__(self, raw=None, tls=None):
+        self.raw, self.requests = raw, []
+        super().__init__(tls)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v2/x/"
+
+    async def _serve(self, request):
+        self.requests.append(request)
+        if self.raw is not None:
+            request.transport.write(self.raw)
+            request.transport.close()
+        return web.json_response(FINE.body)
+
+
+def call(endpoint, operation, *arguments):
+    async def once():
+        api = RunPod(Engine(kind="runpod", url=endpoint.url, window=1), DispatchSettings())
+        try:
+            return await getattr(api, operation)(*arguments)
+        finally:
+            await api.close()
+
+    return asyncio.run(once())
+
+
+@pytest.fixture
+def trust(monkeypatch, tmp_path):
+    """Makes one file the whole trust store."""
+    (tmp_path / "none").mkdir()
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "none"))
+    return lambda path: monkeypatch.setenv("SSL_CERT_FILE", str(path))
+
+
+@pytest.mark.parametrize(("trusted", "answer"), [("own", FINE), ("other", NOTHING)])
+def test_tls_needs_a_certificate_that_the_machine_trusts(tmp_path, trust, trusted, answer):
+    files = {name: self_signed(tmp_path / name, authority=False) for name in ("own", "other")}
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*files["own"])
+    trust(files[trusted][0])
+    with Endpoint(tls=tls) as endpoint:
+        assert call(endpoint, "run", b"{}") == answer
+    assert len(endpoint.requests) == (answer == FINE)
+
+
+def test_plain_http_needs_no_trust_store(trust):
+    trust("/dev/null")
+    with Endpoint() as endpoint:
+        assert call(endpoint, "health") == FINE
+
+
+def test_a_proxy_in_the_environment_is_not_used(monkeypatch):
+    with Endpoint() as endpoint, Endpoint() as proxy:
+        for name, value in (("http_proxy", proxy.origin), ("no_proxy", "")):
+            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name.upper(), value)
+        assert call(endpoint, "health") == FINE
+    assert not proxy.requests
+
+
+def test_a_redirect_is_not_followed():
+    with Endpoint() as elsewhere:
+        redirect = f"HTTP/1.1 307 Moved\r\nLocation: {elsewhere.url}\r\nContent-Length: 0\r\n\r\n"
+        with Endpoint(redirect.encode()) as endpoint:
+            assert call(endpoint, "run", b"{}") == Answer(307, {})
+    assert not elsewhere.requests
+
+
+def test_a_cancel_states_its_length_and_escapes_the_id():
+    with Endpoint() as endpoint:
+        call(endpoint, "cancel", "a/b?c")
+    [request] = endpoint.requests
+    assert (request.raw_path, request.headers["Content-Length"]) == ("/v2/x/cancel/a%2Fb%3Fc", "0")
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"",
+        b"junk\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n{",
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 2\r\n\r\n{}",
+        b"HTTP/1.1 429 Slow\r\nRetry-After: \xff\r\nContent-Length: 0\r\n\r\n",
+    ],
+)
+def test_an_unreadable_reply_is_an_answer_too(raw):
+    with Endpoint(raw) as endpoint:
+        assert call(endpoint, "status", "a") == NOTHING
