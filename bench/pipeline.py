@@ -15,6 +15,7 @@ from pathlib import Path
 
 import aiohttp
 import psutil
+import uvloop
 
 from tests.standins.runpod import KEY, RunPod
 from tests.support import invariants
@@ -147,6 +148,7 @@ def _cpu(cpu):
 
 
 if __name__ == "__main__":
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # the stand-in takes its time from the same cores
     stand_in = RunPod(workers=WINDOW)
     settings = {"OCTAVO_RUNPOD_URL": stand_in.url, "OCTAVO_RUNPOD_API_KEY": KEY, "OCTAVO_RUNPOD_WINDOW": str(WINDOW)}
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), settings | {"OCTAVO_FAULT_FOLDER": ""}) as real:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import ssl
+import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -116,10 +117,15 @@ def fetch_jars(java: Path) -> Path:
     return cached("kafka", _POM.read_text(), fill) / "jars"
 
 
-def _coalesce_timers() -> None:
-    """Thirty of its threads wake on timers, which costs far less when Linux may let them wake together."""
-    with suppress(OSError):
-        Path("/proc/self/timerslack_ns").write_text(str(_TIMER_SLACK_NANOSECONDS))
+def _set_scheduling() -> None:
+    """Thirty of its threads wake on timers, which costs far less when Linux may let them wake together.
+
+    As batch work, those that answer requests do not interrupt a busy service a thousand times a second.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):
+            Path("/proc/self/timerslack_ns").write_text(str(_TIMER_SLACK_NANOSECONDS))
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def broker(
@@ -160,6 +166,6 @@ def broker(
         "kafka",
         command,
         lambda: listening(port),
-        {"cwd": folder, "env": os.environ | {"MALLOC_ARENA_MAX": "1"}, "preexec_fn": _coalesce_timers},
+        {"cwd": folder, "env": os.environ | {"MALLOC_ARENA_MAX": "1"}, "preexec_fn": _set_scheduling},
         before_start=prepare,
     )
