@@ -26,7 +26,7 @@ AVAILABLE = sys.platform == "linux"
 _M_ARENA_MAX = -8
 _SHARED = (
     *("octavo_messaging.commands", "octavo_messaging.follower", "octavo_database.leases", "octavo_payments.providers"),
-    *("aiohttp", "jinja2", "uvloop", "sqlalchemy.dialects.postgresql"),
+    *("aiohttp", "jinja2", "uvloop", "sqlalchemy.dialects.postgresql", "octavo_translation.protocol"),
 )
 
 

@@ -5,17 +5,19 @@ import time
 from collections import defaultdict
 from datetime import timedelta
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import pydantic_core
 from prometheus_client import Counter
-from pyreqwest.client import Client, ClientBuilder
-from pyreqwest.exceptions import PyreqwestError
 
 from octavo_pipeline.domain.answers import Answer
 from octavo_pipeline.domain.timing import Pace
 from octavo_pipeline.settings import DispatchSettings
 from octavo_translation.catalogue import Engine
+
+if TYPE_CHECKING:
+    from pyreqwest.client import Client
 
 CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "status"])
 PAYLOAD_BYTES = 10_000_000
@@ -31,8 +33,10 @@ class RunPod:
         self._paces: dict[str, Pace] = defaultdict(Pace)
 
     @cached_property
-    def _client(self) -> Client:
+    def _client(self) -> "Client":
         # These calls are the pipeline's ceiling. This client makes them outside Python, at half of aiohttp's cost.
+        from pyreqwest.client import ClientBuilder  # 8 MB, so not before the first call
+
         limit = timedelta(seconds=self._settings.runpod_request_seconds)
         return (
             ClientBuilder()
@@ -82,6 +86,8 @@ class RunPod:
         await self._client.close()
 
     async def _call(self, method: str, operation: str, tail: str, content: bytes = b"") -> Answer:
+        from pyreqwest.exceptions import PyreqwestError
+
         pace, sent_at = self._paces[operation], time.monotonic()
         try:
             request = self._client.request(method, f"{self._base}/{operation}{tail}")
