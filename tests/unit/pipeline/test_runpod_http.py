@@ -105,3 +105,10 @@ def test_a_cancel_states_its_length_and_escapes_the_id():
 def test_an_unreadable_reply_is_an_answer_too(raw):
     with Endpoint(raw) as endpoint:
         assert call(endpoint, "status", "a") == NOTHING
+
+
+def test_tls_with_no_trust_store_fails_the_call_and_nothing_else(trust):
+    trust("/dev/null")
+    with Endpoint() as endpoint:
+        endpoint.url = endpoint.url.replace("http", "https")
+        assert call(endpoint, "health") == NOTHING

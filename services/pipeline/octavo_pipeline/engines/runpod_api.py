@@ -83,7 +83,8 @@ class RunPod:
         return await self._call("GET", "health", "")
 
     async def close(self) -> None:
-        await self._client.close()
+        if "_client" in vars(self):  # making one can fail
+            await self._client.close()
 
     async def _call(self, method: str, operation: str, tail: str, content: bytes = b"") -> Answer:
         from pyreqwest.exceptions import PyreqwestError
