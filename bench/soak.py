@@ -33,7 +33,10 @@ from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 BOOKS_TO_A_WALLET = 4
-QUEUES = ("pipeline.dispatches", *(f"{service}.outbox" for service in ("api", "pipeline", "billing", "reconciler")))
+QUEUES = (
+    *("pipeline.dispatches", "pipeline.imports"),
+    *(f"{service}.outbox" for service in ("api", "pipeline", "billing", "reconciler")),
+)
 
 
 def buy(customer, pages, tier, method, provider):
@@ -75,7 +78,7 @@ def sizes(stack):
 
 
 def stays_flat(stack, minutes):
-    eventually(lambda: sizes(stack)[2] == 0, "the queues to empty")
+    eventually(lambda: sizes(stack)[2] == 0, "the queues to empty", seconds=600)  # an import may be backing off
     samples = [sizes(stack)]
     for _ in range(minutes):  # each takes in a run of the minute's checks
         time.sleep(60)
