@@ -5,9 +5,10 @@ For many rows, pass `columns(...)` to one statement over `unnest`.
 """
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -16,6 +17,8 @@ import psycopg
 import pydantic_core
 import sqlalchemy
 from psycopg import sql
+from psycopg.abc import Buffer
+from psycopg.types.array import ListDumper
 from psycopg.types.json import Jsonb, JsonbDumper, set_json_loads
 from psycopg.types.string import TextLoader
 
@@ -26,6 +29,7 @@ __all__ = ["Database", "Jsonb", "Row", "Transaction", "columns", "records", "tra
 Row: TypeAlias = Any
 """Has the columns of its query as attributes."""
 _POOLED_IDLE_SECONDS = 20
+_JSON_ONLY_ESCAPE = re.compile(rb'\\[^"]')
 
 
 class Transaction:
@@ -96,6 +100,17 @@ def records(rows: Iterable[object]) -> str:
     return pydantic_core.to_json(list(rows)).decode()
 
 
+class _QuickListDumper(ListDumper):
+    """An array of strings or integers is written as JSON writes it, in braces. psycopg would quote each item in Python."""
+
+    def dump(self, obj: list[Any]) -> Buffer | None:
+        if set(map(type, obj)) <= {str, int, type(None)}:
+            with suppress(pydantic_core.PydanticSerializationError):  # a lone surrogate, which psycopg reports
+                if not _JSON_ONLY_ESCAPE.search(written := pydantic_core.to_json(obj)):
+                    return b"{%s}" % written[1:-1]
+        return super().dump(obj)
+
+
 def transient(error: BaseException) -> bool:
     """Whether trying again can help: an outage, a deadlock, a time-out, a full disk."""
     if isinstance(error, sqlalchemy.exc.DBAPIError):
@@ -151,6 +166,7 @@ class Database:
         )
         connection.adapters.register_loader("uuid", TextLoader)
         connection.adapters.register_dumper(dict, JsonbDumper)
+        connection.adapters.register_dumper(list, _QuickListDumper)
         set_json_loads(pydantic_core.from_json, connection)
         session = sql.SQL("""
             SET search_path = {schema}; SET timezone = 'UTC'; SET jit = off;
