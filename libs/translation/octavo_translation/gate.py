@@ -1,6 +1,7 @@
 """What a translation must pass before it is stored and charged: it refuses junk, repairs slips and flags doubts."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from octavo_segments import fault, plain, tags
@@ -69,7 +70,7 @@ def check(page: PageInput, answers: list[str]) -> Accepted | Refused:
             return Refused("echo")
         if len(source_text) + len(text) >= 120 and not 0.5 <= len(text) / max(1, len(source_text) * scale) <= 2:
             flags.add("odd_length")
-        if (numbers := _numbers(source_text)) and numbers - _numbers(text):
+        if _loses_a_number(source_text, text):
             flags.add("changed_numbers")
         segments.append(segment)
         sources.append(source_text)
@@ -120,6 +121,13 @@ def _junk(source: str, text: str, scale: float) -> str | None:
     return None
 
 
-def _numbers(text: str) -> set[int]:
-    digits = ("".join(filter(str.isdecimal, number)) for number in _GROUPED.findall(text))
-    return set(map(int, _NUMBER.findall(" ".join(digits))))
+def _loses_a_number(source: str, text: str) -> bool:
+    missing, found = set(_numbers(source)), _numbers(text)
+    while missing and (number := next(found, None)) is not None:
+        missing.discard(number)
+    return bool(missing)
+
+
+def _numbers(text: str) -> Iterator[int]:
+    for grouped in _GROUPED.finditer(text):
+        yield from map(int, _NUMBER.findall("".join(filter(str.isdecimal, grouped[0]))))
