@@ -183,6 +183,8 @@ class Service:
     def _turn(self, loop: Loop) -> None:
         if sys.platform == "linux" and loop.core is not None:
             os.sched_setaffinity(0, {loop.core})
+            with suppress(OSError):  # as batch work, a thread that wakes does not interrupt the one that has the GIL
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         failures = 0
         while True:
             loop.woken.clear()

@@ -107,3 +107,10 @@ def test_an_engine_that_declined_a_stretch_is_not_waited_for():
 )
 def test_a_replica_keeps_to_its_share_of_a_window_and_all_to_the_window(by_all, by_us, replicas, room):
     assert routing.room({"a": 16}, Counter(a=by_all), Counter(a=by_us), replicas) == {"a": room}
+
+
+@pytest.mark.parametrize(
+    ("by_all", "by_us", "replicas", "room"), [(0, 0, 1, 116), (100, 100, 1, 16), (5, 4, 1, 11), (0, 0, 2, 8)]
+)
+def test_a_replica_prefetches_only_while_it_has_the_engine_to_itself(by_all, by_us, replicas, room):
+    assert routing.room({"a": 16}, Counter(a=by_all), Counter(a=by_us), replicas, {"a": 100}) == {"a": room}

@@ -1,11 +1,14 @@
-"""Tasks run on one event loop. One transaction at a time, a round, stores what they have done and leases more."""
+"""Tasks run on one event loop. One transaction at a time, a round, stores what they have done and leases more.
+
+While tasks are prefetched, the transactions between two rounds store only the jobs' IDs.
+"""
 
 import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,6 +23,7 @@ from octavo_pipeline.dispatch.leasing import Progress
 from octavo_pipeline.dispatch.results import Result
 from octavo_pipeline.dispatch.status import Engines
 from octavo_pipeline.dispatch.tasks import Claim, Task, perform
+from octavo_pipeline.dispatch.window import PREFETCH_SECONDS, Window
 from octavo_pipeline.domain import routing
 from octavo_pipeline.domain.routing import Route
 from octavo_pipeline.engines.monitor import Monitor
@@ -45,6 +49,7 @@ class _Round:
     open_routes: set[Route]
     open_here: Counter[str]
     """For each engine, by this replica, once the results are stored."""
+    prefetch: dict[str, int]
     still_ours: set[Claim] = field(default_factory=set)
     withdrawn: set[Claim] = field(default_factory=set)
     leased: list[Task] = field(default_factory=list)
@@ -65,6 +70,7 @@ class Dispatcher:
         self._monitors = {
             name: Monitor(catalogue, name, settings, partial(self._record, Purpose(name))) for name in catalogue.engines
         }
+        self._windows = {name: Window(it.client) for name, it in self._monitors.items()}
         self._by_others = Engines({}, {})
         self._replicas = 1
         self._tasks: set[Task] = set()
@@ -73,7 +79,7 @@ class Dispatcher:
         self._used: list[tuple[Purpose, Usage]] = []
         self._background: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
-        self._heartbeat_at = 0.0
+        self._heartbeat_at = self._round_at = 0.0
         self._idle = False
         """No replica has work, and every engine is up. New work is announced, so rounds may then be rare."""
         self._closing = False
@@ -87,7 +93,11 @@ class Dispatcher:
         self._loop.run_until_complete(work())
 
     def _wake(self, _payload: str) -> None:
-        self._loop.call_soon_threadsafe(self._woken.set)
+        self._loop.call_soon_threadsafe(self._ask_for_round)
+
+    def _ask_for_round(self) -> None:
+        self._round_at = 0
+        self._woken.set()
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:
         running = self._loop.create_task(work)
@@ -105,43 +115,92 @@ class Dispatcher:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._woken.wait(), min(1, self._lease_seconds / 4))
         rested = time.monotonic() - self._heartbeat_at > self._node.service.settings.idle_seconds
-        if rested or self._woken.is_set() or self._used or not (self._idle and self._all_up()):
+        if self._round_can_wait():
+            await self._store_ids()
+        elif rested or self._woken.is_set() or self._used or not (self._idle and self._all_up()):
             await self._round()
 
     def _all_up(self) -> bool:
         statuses = (*(it.status for it in self._monitors.values()), *self._by_others.statuses.values())
         return all(it.state == "up" for it in statuses)
 
+    def _heartbeat_due(self) -> bool:
+        return time.monotonic() - self._heartbeat_at > self._lease_seconds / 4
+
+    def _round_can_wait(self) -> bool:
+        """Whether there are prefetched tasks to go on with, and every result could be fetched again after a crash."""
+        supplied = {name for name, window in self._windows.items() if window.waiting}
+        return (
+            bool(supplied)
+            and time.monotonic() - self._round_at < PREFETCH_SECONDS / 2
+            and not self._heartbeat_due()
+            and all(task.completed_id and task.engine in supplied for task in self._finished)
+        )
+
+    async def _store_ids(self) -> None:
+        def transact() -> set[Claim]:
+            with self._node.database.transaction() as tx:
+                tx.keep_to_indexes()
+                still_ours = leasing.renew(tx, list(progress.values()), self._lease_seconds)
+            faults.point("pipeline.dispatch.after_store_only_ids")
+            return still_ours
+
+        self._woken.clear()
+        with self._taking_changed() as changed:
+            if progress := {task: Progress.of(task) for task in changed}:
+                self._note_stored(progress, await asyncio.to_thread(transact))
+
+    @contextmanager
+    def _taking_changed(self) -> Iterator[set[Task]]:
+        """The tasks with progress to store. They stay so if the block fails."""
+        changed, self._changed = self._changed & self._tasks, set()
+        try:
+            yield changed
+        except BaseException:
+            self._changed |= changed
+            raise
+
+    def _note_stored(self, progress: dict[Task, Progress], still_ours: set[Claim]) -> None:
+        for task, stored in progress.items():
+            if task.id in still_ours:
+                task.stored_remote_id = stored.remote_id
+                self._leave_if_safe(task)
+            else:
+                self._forget(task)
+                self._stop(task)
+
+    def _leave_if_safe(self, task: Task) -> None:
+        if task.engine and task.completed_id and task.completed_id == task.stored_remote_id:
+            self._windows[task.engine].leave(task)
+
     async def _round(self) -> None:
+        self._round_at = now = time.monotonic()
         own = Engines(
             {name: monitor.status for name, monitor in self._monitors.items()},
             {name: monitor.client.window for name, monitor in self._monitors.items()},
         )
         self._fail_over(own.joined(self._by_others))
+        prefetch = {name: window.prefetch(now) for name, window in self._windows.items()}
+        for name, window in self._windows.items():
+            if self._replicas > 1 or not prefetch[name]:  # or they would hold up the other replicas and workspaces
+                for task in list(window.waiting):
+                    self._give_back(task)
         self._woken.clear()
         self._idle = False
-        heartbeat = self._closing or time.monotonic() - self._heartbeat_at > self._lease_seconds / 4
-        changed, self._changed = self._changed, set()
-        unfinished = (self._tasks if heartbeat else changed & self._tasks) - self._finished.keys()
-        progress = {task: Progress.of(task) for task in unfinished}
-        routes = {task.route for task in unfinished} if heartbeat else set()
-        here = Counter(task.engine or "" for task in self._tasks if task not in self._finished)
-        this = _Round(progress, list(self._finished.values()), list(self._used), own, heartbeat, routes, here)
-        try:
+        heartbeat = self._closing or self._heartbeat_due()
+        with self._taking_changed() as changed:
+            unfinished = (self._tasks if heartbeat else changed) - self._finished.keys()
+            progress = {task: Progress.of(task) for task in unfinished}
+            routes = {task.route for task in unfinished} if heartbeat else set()
+            here = Counter(task.engine or "" for task in self._tasks if task not in self._finished)
+            finished = list(self._finished.values())
+            this = _Round(progress, finished, list(self._used), own, heartbeat, routes, here, prefetch)
             await asyncio.to_thread(self._transact, this)
-        except BaseException:
-            self._changed |= changed
-            raise
         del self._used[: len(this.used)]
         self._idle = this.idle
         for result in this.results:
             self._forget(result.task)
-        for task, stored in this.progress.items():
-            if task.id in this.still_ours:
-                task.stored_remote_id = stored.remote_id
-            else:
-                self._forget(task)
-                self._stop(task)
+        self._note_stored(this.progress, this.still_ours)
         if this.withdrawn:
             for task in self._tasks:
                 if task.id in this.withdrawn and task.work:
@@ -174,7 +233,7 @@ class Dispatcher:
                 tx.notify(queue.CHANNEL)
             else:
                 engines = this.engines.joined(self._by_others)
-                room = routing.room(engines.windows, waiting.open, this.open_here, self._replicas)
+                room = routing.room(engines.windows, waiting.open, this.open_here, self._replicas, this.prefetch)
                 rows = leasing.lease(tx, waiting, self._catalogue, engines.statuses, room, seconds)
                 this.leased = self._context.tasks(tx, rows)
             if this.results:
@@ -201,16 +260,21 @@ class Dispatcher:
             this.idle_engines = status.idle_engines(tx, used, self._settings.keep_alive_hours)
 
     def _fail_over(self, engines: Engines) -> None:
-        """Work goes back to the queue at once. Its job is cancelled afterwards, if the engine can still be told."""
+        """Moves work away from the engines that are down."""
         if all(it.state == "up" for it in engines.statuses.values()):
             return
         for task in self._tasks - self._finished.keys():
             moves = task.engine and routing.must_move(
                 self._catalogue, task.route, task.engine, engines.statuses, running=task.job.running
             )
-            if moves and not task.stopping:
-                self._stop(task, withdrawn=True)
-                self._finished[task] = self._result(task)
+            if moves:
+                self._give_back(task)
+
+    def _give_back(self, task: Task) -> None:
+        """It goes back to the queue at once. Its job is cancelled afterwards, if the engine can still be told."""
+        if not task.stopping:
+            self._stop(task, withdrawn=True)
+            self._finished[task] = self._result(task)
 
     def _note_change(self, task: Task) -> None:
         self._changed.add(task)
@@ -219,6 +283,8 @@ class Dispatcher:
     def _forget(self, task: Task) -> None:
         self._tasks.discard(task)
         self._finished.pop(task, None)
+        if task.engine:
+            self._windows[task.engine].leave(task)
         task.job.changed = lambda: None  # or the cycle would leave every page's text to the garbage collector
 
     def _record_task(self, task: Task) -> None:
@@ -231,7 +297,12 @@ class Dispatcher:
     async def _perform(self, task: Task) -> None:
         try:
             if task.engine and (page := task.request()):
+                window = self._windows[task.engine]
+                await window.enter(task, at_once=task.job.id is not None)
                 task.verdict = await perform(task, page, self._monitors[task.engine], self._settings)
+                if task.completed_id:
+                    window.count_ended(time.monotonic())
+                    self._leave_if_safe(task)
         except Exception:
             log.exception("A page could not be handled", extra={"book_id": task.id.book_id, "page": task.id.page})
             task.verdict = gate.Refused("internal_error")

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 from octavo_database import Row, Transaction, columns, records
 from octavo_messaging.envelope import new_id
-from octavo_pipeline.dispatch.queue import LINES
+from octavo_pipeline.dispatch.queue import CHANNEL, LINES
 from octavo_pipeline.dispatch.tasks import Claim, Task
 from octavo_pipeline.domain import routing
 from octavo_pipeline.domain.routing import Route, Statuses
 from octavo_translation.catalogue import DEFAULT_ENGINE, Catalogue
 from octavo_translation.page import STEPS
 
-OURS = "(d.book_id, d.page, d.turn, d.lease_id) = (f.book_id, f.page, f.turn, f.lease_id) AND d.state = 'open'"
+OURS = (
+    "(d.book_id, d.page, d.turn, d.lease_id) = (f.book_id, f.page, f.turn, f.lease_id) AND (d.state = 'open') IS TRUE"
+)
+"""IS TRUE keeps the planner to the primary key. By the index of open rows, it would read all of a book's for each one."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Progress:
 
     @classmethod
     def of(cls, task: Task) -> "Progress":
-        return cls(*task.id, task.job.id, task.job.running, task.losses)
+        return cls(*task.id, task.job.id or task.completed_id, task.job.running, task.losses)
 
 
 def renew(tx: Transaction, tasks: Sequence[Progress], lease_seconds: float) -> set[Claim]:
@@ -133,8 +136,17 @@ def _heads(tx: Transaction, wanted: Iterable[tuple[str, str, int]]) -> Sequence[
 
 
 def _abandoned(tx: Transaction, catalogue: Catalogue) -> list[tuple[str, str | None]]:
+    """Those with a job to follow or cancel. The others go back to their lines, as they may be more than a window."""
+    requeued = tx.execute(
+        """UPDATE dispatches SET state = 'waiting', engine = NULL, running = false WHERE ctid = ANY(ARRAY(
+               SELECT ctid FROM dispatches WHERE state = 'open' AND due_at < now() AND remote_id IS NULL AND NOT withdrawn
+               FOR UPDATE SKIP LOCKED))"""
+    )
+    if requeued:
+        tx.notify(CHANNEL)
     rows = tx.all(
-        """SELECT ctid::text, coalesce(engine, %(default)s) FROM dispatches WHERE state = 'open' AND due_at < now()""",
+        """SELECT ctid::text, coalesce(engine, %(default)s) FROM dispatches
+           WHERE state = 'open' AND due_at < now() AND (remote_id IS NOT NULL OR withdrawn)""",
         default=DEFAULT_ENGINE,
     )
     return [(place, engine if engine in catalogue.engines else None) for place, engine in rows]

@@ -68,6 +68,11 @@ class Task:
     running: asyncio.Task[None] = field(init=False)
     stopping: bool = False
 
+    @property
+    def completed_id(self) -> str | None:
+        """Of the job that gave its verdict."""
+        return None if self.verdict is None else self.job.completed_id
+
     def request(self) -> PageInput | None:
         """What its engine is sent. None if it has no engine or work, or if an earlier turn has done this step."""
         if self.work and self.engine and self.work.step == self.route.step:

@@ -83,15 +83,24 @@ def in_use(catalogue: Catalogue, route: Route, statuses: Statuses) -> list[str]:
     return [name for name in usable if catalogue.engines[name].pool == pool] if pool else usable[:1]
 
 
-def room(windows: Mapping[str, int], by_all: Counter[str], by_us: Counter[str], replicas: int) -> dict[str, int]:
-    """How much more one replica may open at each engine.
+def room(
+    windows: Mapping[str, int],
+    by_all: Counter[str],
+    by_us: Counter[str],
+    replicas: int,
+    prefetch: Mapping[str, int] | None = None,
+) -> dict[str, int]:
+    """How much more one replica may lease for each engine.
 
     It keeps to its share. Refilling each place that it frees, it would otherwise leave none to a replica that joins.
+    It prefetches only while it has the engine to itself, since the others cannot tell a prefetched lease from an open job.
     """
-    return {
-        name: max(0, min(window - by_all[name], math.ceil(window / replicas) - by_us[name]))
-        for name, window in windows.items()
-    }
+    rooms = {}
+    for name, window in windows.items():
+        if prefetch and replicas == 1 and by_all[name] <= by_us[name]:
+            window += prefetch[name]
+        rooms[name] = max(0, min(window - by_all[name], math.ceil(window / replicas) - by_us[name]))
+    return rooms
 
 
 def assign(waiting: Iterable[tuple[T, list[str]]], room: Mapping[str, int]) -> list[tuple[T, str]]:

@@ -22,6 +22,8 @@ class RemoteJob:
     usage: Usage = field(default_factory=Usage)
     changed: Callable[[], None] = lambda: None
     """Called when `id` or `running` has changed."""
+    completed_id: str | None = None
+    """Its ID once it has completed, by which another process could fetch the output again."""
 
     def began(self) -> None:
         if not self.running:
@@ -38,7 +40,7 @@ class RemoteJob:
             self.running_since = None
 
     def forget(self) -> None:
-        self.id, self.running = None, False
+        self.id, self.completed_id, self.running = None, None, False
         self.changed()
 
 

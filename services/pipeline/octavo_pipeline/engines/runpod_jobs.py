@@ -29,7 +29,7 @@ class Jobs:
 
     async def run_until_ended(self, job: RemoteJob, payload: bytes) -> Ending:
         """Submits it, unless it has an ID already. It keeps its ID if it may still be alive at the endpoint."""
-        ahead = self.open
+        ahead, job.completed_id = self.open, None
         self.open += 1
         try:
             if job.id is None and (refused := await self._submit(job, payload)):
@@ -123,8 +123,10 @@ class Jobs:
                     job.running_since = None
                     if ran is not None or isinstance(meaning, answers.Completed | answers.Failed):
                         job.count_call(ran or 0)
-                    if isinstance(meaning, answers.Completed) and ran is not None:
-                        self.forecast.learn(queued=answer.seconds("delayTime") or 0, ran=ran, ahead=ahead)
+                    if isinstance(meaning, answers.Completed):
+                        job.completed_id = job.id
+                        if ran is not None:
+                            self.forecast.learn(queued=answer.seconds("delayTime") or 0, ran=ran, ahead=ahead)
                     if not isinstance(meaning, Misconfigured) or meaning.code == "model_refused":
                         job.id = None  # nothing is left to cancel
                     job.running = False
