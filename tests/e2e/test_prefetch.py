@@ -55,9 +55,16 @@ def test_prefetched_pages_wait_for_the_window_even_after_their_replica_is_killed
     with stalled_with_prefetched_pages(stack, runpod, book) as pipeline:
         assert len(open_jobs(runpod, book)) == WINDOW
         pipeline.kill()
+        pipeline.wait()
+        # Storing an ID extends a lease, so the prefetched pages are the first to be taken over.
+        extend = (
+            "UPDATE pipeline.dispatches SET due_at = now() + %s::interval WHERE book_id = %s AND remote_id IS NOT NULL"
+        )
+        stack.sql(extend, "1h", book.id)
 
     eventually(lambda: len(leased(book)) == WINDOW)
     assert open_jobs(runpod, book) == set(leased(book))
+    stack.sql(extend, "0s", book.id)
     runpod.release(book.mark)
     assert_paid_once(book)
     assert len(runpod.with_text(book.mark)) == PAGES
