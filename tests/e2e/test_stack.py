@@ -1,5 +1,6 @@
 """`octavo up` itself: its home, its children, and coming back from the worst."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 from octavo.local import postgres
+from octavo_runtime import cores
 from tests.conftest import QUICK
 from tests.deployment.servers import create_logins, postgres_server
 from tests.standins.runpod import KEY, RunPod
@@ -75,6 +77,17 @@ def test_only_its_user_can_read_the_keys_and_nothing_listens_beyond_loopback(own
     assert {"api", "pipeline", "billing", "kafka", "postgres"} <= own.info["pids"].keys()
     sockets = [it for pid in own.info["pids"].values() for it in psutil.Process(pid).net_connections("tcp")]
     assert {it.laddr.ip.removeprefix("::ffff:") for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(len(cores.bindable()) < 2, reason="needs Linux and two cores")
+def test_the_pipelines_busy_threads_are_batch_work_on_one_core(own):
+    bound = []
+    for thread in psutil.Process(own.info["pids"]["pipeline"]).threads():
+        with suppress(ProcessLookupError):
+            if os.sched_getscheduler(thread.id) == os.SCHED_BATCH:
+                bound.append(os.sched_getaffinity(thread.id))
+    assert len(bound) >= 3 and len(set.union(*bound)) == 1
 
 
 @pytest.mark.slow

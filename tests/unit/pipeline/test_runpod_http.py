@@ -32,6 +32,12 @@ class Endpoint(Server):
         return web.json_response(FINE.body)
 
 
+def serving(files):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*files)
+    return tls
+
+
 def call(endpoint, operation, *arguments):
     async def once():
         api = RunPod(Engine(kind="runpod", url=endpoint.url, window=1), DispatchSettings())
@@ -51,15 +57,26 @@ def trust(monkeypatch, tmp_path):
     return lambda path: monkeypatch.setenv("SSL_CERT_FILE", str(path))
 
 
+@pytest.mark.parametrize("authority", [False, True])
 @pytest.mark.parametrize(("trusted", "answer"), [("own", FINE), ("other", NOTHING)])
-def test_tls_needs_a_certificate_that_the_machine_trusts(tmp_path, trust, trusted, answer):
-    files = {name: self_signed(tmp_path / name, authority=False) for name in ("own", "other")}
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(*files["own"])
+def test_tls_needs_a_certificate_that_the_machine_trusts(tmp_path, trust, caplog, trusted, answer, authority):
+    files = {name: self_signed(tmp_path / name, authority) for name in ("own", "other")}
     trust(files[trusted][0])
-    with Endpoint(tls=tls) as endpoint:
+    with Endpoint(tls=serving(files["own"])) as endpoint:
         assert call(endpoint, "run", b"{}") == answer
     assert len(endpoint.requests) == (answer == FINE)
+    causes = [record.cause for record in caplog.records if record.name.endswith("transport")]
+    assert ["certificate" in cause for cause in causes] == [True] * (answer == NOTHING)
+
+
+@pytest.fixture(params=["pyreqwest", "aiohttp"])
+def tls(request, tmp_path, trust):
+    """What makes each of the two clients serve an endpoint."""
+    if request.param == "aiohttp":
+        files = self_signed(tmp_path / "own", authority=True)
+        trust(files[0])
+        return serving(files)
+    return None
 
 
 def test_plain_http_needs_no_trust_store(trust):
@@ -68,25 +85,25 @@ def test_plain_http_needs_no_trust_store(trust):
         assert call(endpoint, "health") == FINE
 
 
-def test_a_proxy_in_the_environment_is_not_used(monkeypatch):
-    with Endpoint() as endpoint, Endpoint() as proxy:
-        for name, value in (("http_proxy", proxy.origin), ("no_proxy", "")):
+def test_a_proxy_in_the_environment_is_not_used(monkeypatch, tls):
+    with Endpoint(tls=tls) as endpoint, Endpoint() as proxy:
+        for name, value in (("http_proxy", proxy.origin), ("https_proxy", proxy.origin), ("no_proxy", "")):
             monkeypatch.setenv(name, value)
             monkeypatch.setenv(name.upper(), value)
         assert call(endpoint, "health") == FINE
     assert not proxy.requests
 
 
-def test_a_redirect_is_not_followed():
+def test_a_redirect_is_not_followed(tls):
     with Endpoint() as elsewhere:
         redirect = f"HTTP/1.1 307 Moved\r\nLocation: {elsewhere.url}\r\nContent-Length: 0\r\n\r\n"
-        with Endpoint(redirect.encode()) as endpoint:
+        with Endpoint(redirect.encode(), tls) as endpoint:
             assert call(endpoint, "run", b"{}") == Answer(307, {})
     assert not elsewhere.requests
 
 
-def test_a_cancel_states_its_length_and_escapes_the_id():
-    with Endpoint() as endpoint:
+def test_a_cancel_states_its_length_and_escapes_the_id(tls):
+    with Endpoint(tls=tls) as endpoint:
         call(endpoint, "cancel", "a/b?c")
     [request] = endpoint.requests
     assert (request.raw_path, request.headers["Content-Length"]) == ("/v2/x/cancel/a%2Fb%3Fc", "0")
@@ -99,12 +116,16 @@ def test_a_cancel_states_its_length_and_escapes_the_id():
         b"junk\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n{",
         b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 2\r\n\r\n{}",
-        b"HTTP/1.1 429 Slow\r\nRetry-After: \xff\r\nContent-Length: 0\r\n\r\n",
     ],
 )
-def test_an_unreadable_reply_is_an_answer_too(raw):
-    with Endpoint(raw) as endpoint:
+def test_an_unreadable_reply_is_an_answer_too(raw, tls):
+    with Endpoint(raw, tls) as endpoint:
         assert call(endpoint, "status", "a") == NOTHING
+
+
+def test_an_unreadable_retry_after_is_an_answer_too(tls):
+    with Endpoint(b"HTTP/1.1 429 Slow\r\nRetry-After: \xff\r\nContent-Length: 0\r\n\r\n", tls) as endpoint:
+        assert call(endpoint, "status", "a") == (Answer(429, {}) if tls else NOTHING)
 
 
 def test_tls_with_no_trust_store_fails_the_call_and_nothing_else(trust):

@@ -5,7 +5,7 @@ from octavo_translation import languages
 from octavo_translation.catalogue import Catalogue
 
 _REMEDIES = {
-    None: "Check {url}, the network and the provider's status. Work goes back to it by itself once it answers.",
+    None: "Check {url}, the network, its certificate and the provider's status. Work goes back to it by itself once it answers.",
     "key_refused": "The engine refuses the key. Check {key}.",
     "no_funds": "The engine asks for payment. Add funds to the account of {key}.",
     "no_endpoint": "RunPod knows no such endpoint. Check {url}, which ends in /v2/ENDPOINT_ID.",

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from datetime import timedelta
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -17,7 +17,7 @@ from octavo_pipeline.settings import DispatchSettings
 from octavo_translation.catalogue import Engine
 
 if TYPE_CHECKING:
-    from pyreqwest.client import Client
+    from octavo_pipeline.engines.transport import Transport
 
 CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "status"])
 PAYLOAD_BYTES = 10_000_000
@@ -33,23 +33,10 @@ class RunPod:
         self._paces: dict[str, Pace] = defaultdict(Pace)
 
     @cached_property
-    def _client(self) -> "Client":
-        # These calls are the pipeline's ceiling. This client makes them outside Python, at half of aiohttp's cost.
-        from pyreqwest.client import ClientBuilder  # 8 MB, so not before the first call
+    def _transport(self) -> "Transport":
+        from octavo_pipeline.engines.transport import Transport  # 8 MB, so not before the first call
 
-        limit = timedelta(seconds=self._settings.runpod_request_seconds)
-        return (
-            ClientBuilder()
-            .default_headers({"Content-Type": "application/json", "Authorization": f"Bearer {self._key}".strip()})
-            .follow_redirects(False)
-            .no_proxy()
-            .danger_accept_invalid_certs(self._base.startswith("http://"))  # or plain HTTP would need a trust store too
-            .max_connections(200)
-            .pool_idle_timeout(timedelta(seconds=15))
-            .pool_timeout(limit)
-            .timeout(limit)
-            .build()
-        )
+        return Transport(self._base, self._key, self._settings.runpod_request_seconds)
 
     def payload(self, job_input: dict[str, object]) -> bytes:
         running, queued = self._settings.runpod_execution_seconds, self._settings.runpod_queue_seconds
@@ -83,23 +70,17 @@ class RunPod:
         return await self._call("GET", "health", "")
 
     async def close(self) -> None:
-        if "_client" in vars(self):  # making one can fail
-            await self._client.close()
+        if "_transport" in vars(self):
+            await self._transport.close()
 
     async def _call(self, method: str, operation: str, tail: str, content: bytes = b"") -> Answer:
-        from pyreqwest.exceptions import PyreqwestError
-
         pace, sent_at = self._paces[operation], time.monotonic()
-        try:
-            request = self._client.request(method, f"{self._base}/{operation}{tail}")
-            if method == "POST":
-                request = request.header("Content-Length", str(len(content))).body_bytes(content)  # even of nothing
-            response = await request.build().send()
-            raw, after = bytes(await response.bytes()), response.get_header("Retry-After") or ""
-            body = pydantic_core.from_json(raw) if 200 <= response.status < 300 else {}
-        except (PyreqwestError, ValueError):
-            body = None
-        answer = Answer(response.status, body) if isinstance(body, dict) else Answer(0, {})
+        answer, after = Answer(0, {}), ""
+        if reply := await self._transport.send(method, f"/{operation}{tail}", content):
+            with suppress(ValueError):
+                body = pydantic_core.from_json(reply.content) if 200 <= reply.status < 300 else {}
+                if isinstance(body, dict):
+                    answer, after = Answer(reply.status, body), reply.retry_after
         CALLS.labels(operation, answer.status).inc()
         if answer.status == 429:
             pace.refused(sent_at=sent_at, now=time.monotonic(), retry_after=float(after) if after.isdecimal() else 0)
