@@ -1,9 +1,16 @@
-"""A pipeline that leases more pages than the window holds. Here it does so at any speed, so that no test depends on one."""
+"""A pipeline that leases more pages than the window holds. The quick tests make it do so at any speed."""
 
+import random
 from contextlib import contextmanager
+from signal import SIGKILL, SIGTERM
 
 import httpx
+import pytest
 
+from tests.conftest import QUICK
+from tests.standins.runpod import KEY, RunPod
+from tests.support import invariants
+from tests.support.stack import Stack
 from tests.support.stories import assert_paid_once
 from tests.support.waiting import eventually
 
@@ -112,3 +119,29 @@ def test_prefetched_pages_of_a_cancelled_book_are_never_sent(stack, customer, ru
         book.wait_for("cancelled", translated=QUICK_PAGES)
         customer.book(WINDOW + 1).translate()  # its places are free again
     assert (len(runpod.with_text(book.mark)), open_jobs(runpod, book)) == (QUICK_PAGES + WINDOW, set())
+
+
+@pytest.mark.slow
+@pytest.mark.soak
+@pytest.mark.timeout(900)
+def test_faults_at_full_speed_lose_nothing_and_each_repeats_at_most_one_window(tmp_path):
+    window, faults, chance = 32, 24, random.Random(1)
+    with RunPod(latency=0.01) as runpod:
+        settings = {"OCTAVO_RUNPOD_URL": runpod.url, "OCTAVO_RUNPOD_API_KEY": KEY, "OCTAVO_RUNPOD_WINDOW": str(window)}
+        with Stack(tmp_path, QUICK | settings) as stack:
+            books = [stack.customer().book(4000) for _ in range(10)]
+            for book in books:
+                book.do("process")
+            for _ in range(faults):
+                eventually(lambda: stack.sql("SELECT FROM pipeline.dispatches WHERE state = 'open' OFFSET 100"))
+                due = len(runpod.jobs) + chance.randrange(300)
+                eventually(lambda due=due: len(runpod.jobs) >= due)
+                sent = len(runpod.jobs)
+                stack.signal(*chance.choice([("pipeline", SIGKILL), ("pipeline", SIGTERM), ("postgres", SIGKILL)]))
+                stack.wait_until_ready()
+                eventually(lambda sent=sent: len(runpod.jobs) > sent + 4 * window)
+            for book in books:
+                assert_paid_once(book)
+            invariants.hold(stack)
+            print("sent again", len(runpod.jobs) - 40_000)
+            assert len(runpod.jobs) <= 40_000 + faults * window
