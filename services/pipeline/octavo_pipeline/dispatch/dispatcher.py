@@ -229,6 +229,8 @@ class Dispatcher:
                 this.idle = not (waiting.routes or waiting.open or self._closing) and self._all_up()
                 rest = self._node.service.settings.idle_seconds * this.idle
                 self._publish_status(tx, this, {*waiting.routes, *this.open_routes}, seconds + rest)
+            if this.heartbeat or any(this.prefetch.values()):  # prefetching leaves no room to a replica that joins
+                self._replicas = status.count_working(tx, self._lease_seconds)
             if self._closing:
                 tx.notify(queue.CHANNEL)
             else:
@@ -251,7 +253,6 @@ class Dispatcher:
 
     def _publish_status(self, tx: Transaction, this: _Round, routes: set[Route], seconds: float) -> None:
         self._by_others = status.publish(tx, self._id, self._catalogue, this.engines, routes, seconds)
-        self._replicas = status.count_working(tx, self._lease_seconds)
         used = {}
         for name, monitor in self._monitors.items():
             if self._catalogue.engines[name].kind.startswith("runpod"):
