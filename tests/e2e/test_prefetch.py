@@ -6,6 +6,7 @@ from signal import SIGKILL, SIGTERM
 
 import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.conftest import QUICK
 from tests.standins.runpod import KEY, RunPod
@@ -35,10 +36,9 @@ def open_jobs(runpod, book):
 
 def completed_at(stack):
     """The jobs whose results the pipeline has seen."""
-    lines = httpx.get(f"{stack.url_of('pipeline')}/metrics").text.splitlines()
-    return sum(
-        float(it.split()[-1]) for it in lines if it.startswith("octavo_runpod_outcomes_total") and "completed" in it
-    )
+    families = text_string_to_metric_families(httpx.get(f"{stack.url_of('pipeline')}/metrics").text)
+    samples = (it for family in families for it in family.samples if it.name == "octavo_runpod_outcomes_total")
+    return sum(it.value for it in samples if it.labels["outcome"] == "completed")
 
 
 def stall(runpod, book):
@@ -143,5 +143,4 @@ def test_faults_at_full_speed_lose_nothing_and_each_repeats_at_most_one_window(t
             for book in books:
                 assert_paid_once(book)
             invariants.hold(stack)
-            print("sent again", len(runpod.jobs) - 40_000)
             assert len(runpod.jobs) <= 40_000 + faults * window
