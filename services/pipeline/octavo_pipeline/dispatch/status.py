@@ -18,6 +18,10 @@ class Engines:
     statuses: Statuses
     windows: Mapping[str, int]
 
+    @property
+    def all_up(self) -> bool:
+        return all(it.state == "up" for it in self.statuses.values())
+
     def joined(self, other: "Engines") -> "Engines":
         return Engines(
             {name: health.worst(it, other.statuses.get(name, it)) for name, it in self.statuses.items()},
