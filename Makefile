@@ -11,7 +11,7 @@ COMPILE := $(BIN)/python -m compileall -q cli libs services
 UNITS := tests/unit tests/simulation tests/monitoring
 # How many of the slow tests each half of `make test` runs. The commit chooses which.
 SLOW_SHARE ?= 2
-BENCHES := $(filter-out __init__ soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
+BENCHES := $(filter-out __init__ peer soak,$(basename $(notdir $(shell grep -ls __main__ bench/*.py))))
 
 .PHONY: help demo up setup lint test test-units test-stacks test-compose bench soak lock
 

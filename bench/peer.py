@@ -1,4 +1,9 @@
-"""The same paid pipeline on DBOS Transact, to compare with: `python -c "import bench.peer as p; p.main()" DATABASE URL ...`.
+# /// script
+# dependencies = ["aiohttp", "dbos==3.9.0", "psycopg-pool"]
+# ///
+"""The same paid pipeline on DBOS Transact. It has an environment of its own, since DBOS and Faust need different croniters.
+
+`uv run --script bench/peer.py DATABASE ENDPOINT KEY BOOKS PAGES WINDOW < job.json` prints the seconds that it took.
 
 A workflow takes every nth page of a book. Submitting is one checkpointed step, so that a crash re-attaches; collecting,
 storing and charging are another. It has no API, parser, event log or fairness, all of which is in its favour.
@@ -14,9 +19,6 @@ import aiohttp
 from dbos import DBOS
 from psycopg_pool import AsyncConnectionPool
 
-from tests.standins.runpod import KEY
-from tests.support.customer import prose
-
 TABLES = """
     CREATE TABLE IF NOT EXISTS wallets (book text PRIMARY KEY, balance bigint NOT NULL);
     CREATE TABLE IF NOT EXISTS translations (book text, page int, segments json, PRIMARY KEY (book, page));
@@ -27,7 +29,7 @@ DELIVER = """
          charged AS (INSERT INTO charges SELECT book, page, 15000 FROM stored RETURNING book, amount)
     UPDATE wallets SET balance = balance - amount FROM charged WHERE wallets.book = charged.book
 """
-JOB = {"input": {"source_language": "en", "target_language": "de", "segments": prose(1)[1]}}
+JOB = json.load(sys.stdin)
 clients = {}
 
 
@@ -54,10 +56,10 @@ async def translate(book, pages):
         await deliver_page(await send_page(), book, page)
 
 
-async def race(database, endpoint, books, pages, window):
+async def race(database, endpoint, key, books, pages, window):
     names, strands = [uuid.uuid4().hex for _ in range(books)], window // books
     async with (
-        aiohttp.ClientSession(f"{endpoint}/", headers={"Authorization": f"Bearer {KEY}"}) as clients["http"],
+        aiohttp.ClientSession(f"{endpoint}/", headers={"Authorization": f"Bearer {key}"}) as clients["http"],
         AsyncConnectionPool(database, min_size=8, kwargs={"autocommit": True}) as clients["pool"],
     ):
         async with clients["pool"].connection() as connection:
@@ -74,9 +76,9 @@ async def race(database, endpoint, books, pages, window):
     return seconds
 
 
-def main():
-    database, endpoint, *sizes = sys.argv[1:]
+if __name__ == "__main__":
+    database, endpoint, key, *sizes = sys.argv[1:]
     DBOS(config={"name": "peer", "system_database_url": database, "log_level": "ERROR"})
     DBOS.launch()
-    print(asyncio.run(race(database, endpoint, *map(int, sizes))))
+    print(asyncio.run(race(database, endpoint, key, *map(int, sizes))))
     DBOS.destroy()

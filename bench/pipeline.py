@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import json
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,7 @@ import uvloop
 
 from tests.standins.runpod import KEY, RunPod
 from tests.support import invariants
+from tests.support.customer import prose
 from tests.support.stack import Stack
 
 WINDOW = 128
@@ -74,19 +76,10 @@ class Bench:
 
     def _peer(self, books, pages):
         database = f"{self.stack.database_url.rpartition('/')[0]}/peer"
-        command = [
-            sys.executable,
-            "-c",
-            "import bench.peer as p; p.main()",
-            database,
-            self.endpoint.url,
-            books,
-            pages,
-            WINDOW,
-        ]
-        return float(
-            subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout.split()[-1]
-        )
+        script = "uv", "run", "--quiet", "--python", sys.executable, "--script", Path(__file__).with_name("peer.py")
+        command = sys.executable, "-m", *script, database, self.endpoint.url, KEY, books, pages, WINDOW
+        job = json.dumps({"input": {"source_language": "en", "target_language": "de", "segments": prose(1)[1]}})
+        return float(subprocess.check_output(list(map(str, command)), input=job, text=True).split()[-1])
 
     def peer(self):
         with self.stack.connect(autocommit=True) as connection:
