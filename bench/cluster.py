@@ -12,16 +12,14 @@ from contextlib import ExitStack, closing
 from decimal import Decimal
 from pathlib import Path
 
-import httpx
 from confluent_kafka.admin import AdminClient
-from prometheus_client.parser import text_string_to_metric_families
 
 from bench.pipeline import Bench
 from octavo.local import kafka
 from octavo.local.ports import LOOPBACK, Ports
 from tests.deployment.servers import child
 from tests.standins.runpod import KEY, RunPod
-from tests.support import invariants
+from tests.support import invariants, metrics
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
@@ -73,13 +71,12 @@ class Cluster:
 
 def work_done(stack):
     def count(replica, metric):
-        families = text_string_to_metric_families(httpx.get(f"{stack.url_of(replica)}/metrics").text)
-        return sum(it.value for family in families for it in family.samples if it.name == f"{metric}_total")
+        return sum(metrics.samples(stack.url_of(replica), f"{metric}_total"))
 
     return {
         (service, metric): [count(replica, metric) for replica in stack.replicas(service)]
-        for service, metrics in _WORK.items()
-        for metric in metrics
+        for service, names in _WORK.items()
+        for metric in names
     }
 
 

@@ -1,12 +1,11 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 
-import httpx
 from confluent_kafka import Producer
-from prometheus_client.parser import text_string_to_metric_families
 
 from octavo_messaging import codec
 from octavo_messaging.envelope import Message
+from tests.support import metrics
 from tests.support.waiting import eventually
 
 
@@ -31,9 +30,7 @@ def matches_the_ledger(customer):
 
 
 def taken_from_kafka(stack):
-    families = text_string_to_metric_families(httpx.get(f"{stack.url_of('analytics')}/metrics").text)
-    samples = (sample for family in families for sample in family.samples)
-    return sum(sample.value for sample in samples if sample.name == "octavo_messages_handled_total")
+    return sum(metrics.samples(stack.url_of("analytics"), "octavo_messages_handled_total"))
 
 
 def test_figures_are_kept_by_day_workspace_and_pair_and_match_the_ledger(stack, runpod, customer):

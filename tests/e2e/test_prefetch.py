@@ -4,13 +4,11 @@ import random
 from contextlib import contextmanager
 from signal import SIGKILL, SIGTERM
 
-import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.conftest import QUICK
 from tests.standins.runpod import KEY, RunPod
-from tests.support import invariants
+from tests.support import invariants, metrics
 from tests.support.stack import Stack
 from tests.support.stories import assert_paid_once
 from tests.support.waiting import eventually
@@ -36,9 +34,7 @@ def open_jobs(runpod, book):
 
 def completed_at(stack):
     """The jobs whose results the pipeline has seen."""
-    families = text_string_to_metric_families(httpx.get(f"{stack.url_of('pipeline')}/metrics").text)
-    samples = (it for family in families for it in family.samples if it.name == "octavo_runpod_outcomes_total")
-    return sum(it.value for it in samples if it.labels["outcome"] == "completed")
+    return sum(metrics.samples(stack.url_of("pipeline"), "octavo_runpod_outcomes_total", outcome="completed"))
 
 
 def stall(runpod, book):

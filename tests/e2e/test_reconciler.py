@@ -5,10 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
-import httpx
 import pytest
 import sqlalchemy
-from prometheus_client.parser import text_string_to_metric_families
 
 from octavo_database.leases import Lease
 from octavo_reconciler import scheduler
@@ -18,6 +16,7 @@ from octavo_reconciler.domain.findings import Observation
 from octavo_reconciler.registry import Subjects
 from octavo_reconciler.settings import ReconcilerSettings
 from tests.plugins.mail import OPERATOR_EMAIL, OPERATOR_SECRET
+from tests.support import metrics
 from tests.support.payments import TopUp, balance_becomes, once
 from tests.support.topics import Topic
 from tests.support.waiting import eventually
@@ -37,8 +36,8 @@ def findings(stack, workspace, **query):
 
 
 def metric(stack, name, **labels):
-    families = text_string_to_metric_families(httpx.get(f"{stack.url_of('reconciler')}/metrics", timeout=60).text)
-    return next(it.value for family in families for it in family.samples if (it.name, it.labels) == (name, labels))
+    [value] = metrics.samples(stack.url_of("reconciler"), name, **labels)
+    return value
 
 
 @contextmanager

@@ -37,6 +37,9 @@ class Server:
         self._listener.close()
         self._http.pre_shutdown()
         await self._http.shutdown(0.1)
+        for task in (others := asyncio.all_tasks() - {asyncio.current_task()}):
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
 
     def _protocol(self):
         """For each connection. Override it to speak something other than HTTP."""

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 import httpx
 
 from octavo.local.ports import LOOPBACK, Ports
+from tests.support import metrics
 from tests.support.waiting import eventually
 
 # Those of the first release. A service that is added later has no old replica.
@@ -37,8 +38,7 @@ def old_replicas(stack, python, services=SERVICES):
 
 
 def messages_handled(url):
-    metrics = httpx.get(f"{url}/metrics", timeout=30).text
-    return sum(map(float, re.findall(r"^octavo_messages_handled_total\S* (\S+)", metrics, re.MULTILINE)))
+    return sum(metrics.samples(url, "octavo_messages_handled_total"))
 
 
 def failed_statements(stack):
