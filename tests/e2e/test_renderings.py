@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from octavo.client import Client
 from tests.support.racing import at_once
 from tests.support.waiting import eventually
@@ -53,6 +55,17 @@ def test_a_download_survives_a_crash_in_the_middle_and_goes_with_its_book(stack,
 
     customer.http.delete(book.path).raise_for_status()
     eventually(lambda: not rows(stack, book) and not files(stack, book), "the file to be removed")
+
+
+@pytest.mark.parametrize(("interrupted", "status"), [(8, 200), (10, 500)])
+def test_crashes_and_outages_end_a_download_only_after_ten_tries(stack, customer, interrupted, status):
+    book = customer.book(1)
+    stack.sql(f"ALTER TABLE api.renderings ALTER tries SET DEFAULT {interrupted}")
+    stack.arm("api.rendering.before_store", "fail")
+    try:
+        assert customer.http.get(f"{book.path}/download").status_code == status
+    finally:
+        stack.sql("ALTER TABLE api.renderings ALTER tries SET DEFAULT 0")
 
 
 def test_a_file_that_cannot_be_made_is_an_error_and_not_a_wait_for_ever(stack, customer):

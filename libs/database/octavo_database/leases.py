@@ -12,8 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 
-from octavo_database import Database, Row, Transaction, columns
+from octavo_database import Database, Row, Transaction, columns, transient
+from octavo_runtime.backoff import backoff
 from octavo_runtime.service import IDLE, Idle, Service
 
 log = logging.getLogger(__name__)
@@ -59,11 +61,21 @@ class Lease:
 
     @contextmanager
     def _fenced(self, change: str, **values: object) -> Iterator[Transaction]:
-        with self.database.transaction() as tx:
-            statement = f"UPDATE {self.table} SET {change} WHERE id = %(id)s AND lease_id = %(lease)s"
-            if not tx.execute(statement, id=self.row.id, lease=self.row.lease_id, **values):
-                raise LeaseLost
-            yield tx
+        """It waits out a short outage, such as a cut connection, rather than lose the work that is done."""
+        statement = f"UPDATE {self.table} SET {change} WHERE id = %(id)s AND lease_id = %(lease)s"
+        deadline, begun = time.monotonic() + self.database.settings.lease_seconds, False
+        for failures in count(1):
+            try:
+                with self.database.transaction() as tx:
+                    if not tx.execute(statement, id=self.row.id, lease=self.row.lease_id, **values):
+                        raise LeaseLost
+                    begun = True
+                    yield tx
+                return
+            except Exception as error:
+                if begun or not transient(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(backoff(failures, first=0.05, most=1))
 
 
 class LeasedWork:

@@ -13,7 +13,7 @@ import octavo_blobs
 from octavo_api.review.approvals import extent_of_review
 from octavo_api.web.context import Api
 from octavo_api.web.problems import Problem, not_found
-from octavo_database import Row, Transaction
+from octavo_database import Row, Transaction, transient
 from octavo_database.leases import Lease, LeasedWork, LeaseLost
 from octavo_documents import Unreadable, sandbox
 from octavo_documents.json_lines import write_lines
@@ -21,7 +21,10 @@ from octavo_documents.model import UNPLACED
 from octavo_runtime import faults
 
 log = logging.getLogger(__name__)
-_TRIES = 3
+_TRIES = 10
+"""Crashes and outages say nothing of the file, so many may pass before it is given up."""
+_TRIES_AFTER_ERROR = 3
+_FAILED = 500, "export_failed", "We could not make this file, for a fault on our side. Try again later."
 _PROBLEM_SECONDS = 10
 """Long enough for all who wait to hear of it. Whoever asks later gets a new try."""
 _REPLACED_SECONDS = 600
@@ -63,10 +66,12 @@ def _work(api: Api, lease: Lease) -> None:
         result = _render(api, row)
     except Problem as problem:
         result = {"problem": [problem.status_code, problem.code, problem.detail]}
-    except Exception:
-        log.exception("A file could not be made, and will be tried again", extra={"book_id": row.book_id})
-        with lease.finish(again_in=1):
-            return
+    except Exception as error:
+        log.exception("A file could not be made", extra={"book_id": row.book_id})
+        if transient(error) or row.tries + 1 < _TRIES_AFTER_ERROR:
+            with lease.finish(again_in=1):
+                return
+        result = {"problem": _FAILED}
     faults.point("api.rendering.before_commit")
     try:
         _finish(api, lease, result)
@@ -114,7 +119,7 @@ def _stored(tx: Transaction, book_id: str, arguments: dict[str, Any], folder: Pa
 
 def _render(api: Api, row: Row) -> dict[str, Any]:
     if row.tries >= _TRIES:
-        raise Problem(500, "export_failed", "We could not make this file, for a fault on our side. Try again later.")
+        raise Problem(*_FAILED)
     with ExitStack() as stack:
         folder, request = Path(stack.enter_context(TemporaryDirectory(prefix="octavo-"))), dict(row.request)
         with api.node.database.transaction() as tx:
