@@ -30,7 +30,8 @@ class _Paragraph:
     prefix: str
     """Its indent, and its marker if it is in a list."""
     nodes: list[Node]
-    written: str
+    lines: list[str]
+    """As they are written."""
     heading: bool
 
 
@@ -145,7 +146,7 @@ class Text(Book):
             return False
         name = lines[0].strip()
         brief = len(name) < 60 and name[:1].isupper() and (name[-1].isalnum() or name.isupper())
-        return brief and _is_bare_number(self._paragraphs[-1].written.strip())
+        return brief and _is_bare_number("\n".join(self._paragraphs[-1].lines).strip())
 
     def _add_block(self, gap: str, lines: list[str], width: int | None) -> None:
         groups = _unwrapped(lines, width)
@@ -160,9 +161,9 @@ class Text(Book):
             if runs_on and not marker and not alone:
                 last = self._paragraphs[-1]
                 last.nodes += [Mark(Role.BREAK, "\n" + prefix), *_emphasised(text)]
-                last.written += "\n" + "\n".join(group)
+                last.lines += group
             else:
-                paragraph = _Paragraph(gap, prefix, _emphasised(text), "\n".join(group), titled or alone)
+                paragraph = _Paragraph(gap, prefix, _emphasised(text), list(group), titled or alone)
                 self._paragraphs.append(paragraph)
             short = len(group) == 1 and len(text) < 100 and not _before_prose(groups[index + 1 : index + 2])
             runs_on = titled or (short and not marker and not SENTENCE_END.search(text[-6:]))
@@ -171,10 +172,10 @@ class Text(Book):
     @staticmethod
     def _place(paragraph: _Paragraph, nodes: list[Node]) -> None:
         paragraph.nodes = nodes
-        paragraph.written = paragraph.prefix + _spelled(nodes).rstrip("\n")
+        paragraph.lines = [paragraph.prefix + _spelled(nodes).rstrip("\n")]
 
     def save(self, out: BinaryIO) -> None:
-        out.write("".join(p.gap + p.written for p in self._paragraphs).encode() + b"\n")
+        out.write("".join(p.gap + "\n".join(p.lines) for p in self._paragraphs).encode() + b"\n")
 
     def blocks(self) -> list["Block"]:
         from octavo_documents.flow import Block, Kind, Span, blocks_from_nodes
