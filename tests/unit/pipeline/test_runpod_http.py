@@ -4,14 +4,17 @@ import asyncio
 import ssl
 
 import pytest
+import uvloop
 from aiohttp import web
 
 from octavo_pipeline.domain.answers import Answer
 from octavo_pipeline.engines.runpod_api import RunPod
+from octavo_pipeline.engines.transport import Transport
 from octavo_pipeline.settings import DispatchSettings
 from octavo_translation.catalogue import Engine
 from tests.deployment.certificates import self_signed
 from tests.standins.server import Server
+from tests.support.waiting import eventually
 
 FINE, NOTHING = Answer(200, {"id": "a"}), Answer(0, {})
 
@@ -133,3 +136,26 @@ def test_tls_with_no_trust_store_fails_the_call_and_nothing_else(trust):
     with Endpoint() as endpoint:
         endpoint.url = endpoint.url.replace("http", "https")
         assert call(endpoint, "health") == NOTHING
+
+
+def test_a_call_that_is_cancelled_just_as_its_reply_comes_is_cancelled():
+    """Or a paused book's task would go on polling, and its job would go on running."""
+
+    async def cancelled(transport, endpoint):
+        served = len(endpoint.requests)
+        call = asyncio.create_task(transport.send("GET", "/health", b""))
+        await asyncio.sleep(0)
+        eventually(lambda: len(endpoint.requests) > served)  # blocks the loop, so the reply waits for the task
+        call.cancel()
+        await asyncio.wait([call])
+        return call.cancelled()
+
+    async def try_often(endpoint):
+        transport = Transport(endpoint.url.rstrip("/"), "key", 30)
+        outcomes = {await cancelled(transport, endpoint) for _ in range(30)}
+        assert (await transport.send("GET", "/health", b"")).status == 200
+        await transport.close()
+        return outcomes
+
+    with Endpoint() as endpoint:
+        assert uvloop.run(try_often(endpoint)) == {True}

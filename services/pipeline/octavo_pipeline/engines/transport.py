@@ -4,6 +4,7 @@ These calls are the pipeline's ceiling, and pyreqwest makes them outside Python 
 server's certificate that is marked as an authority, which is how `openssl req -x509` signs one, so aiohttp serves those.
 """
 
+import asyncio
 import logging
 import ssl
 from datetime import timedelta
@@ -35,6 +36,15 @@ class Transport:
 
     async def send(self, method: str, path: str, content: bytes) -> Reply | None:
         """None if no whole reply came."""
+        task = asyncio.current_task()
+        assert task is not None
+        cancellations = task.cancelling()
+        reply = await self._send(method, path, content)
+        if task.cancelling() > cancellations:  # pyreqwest drops a cancellation that comes together with its reply
+            raise asyncio.CancelledError
+        return reply
+
+    async def _send(self, method: str, path: str, content: bytes) -> Reply | None:
         if self._needs_openssl:
             return await self._send_by_aiohttp(method, path, content)
         try:
