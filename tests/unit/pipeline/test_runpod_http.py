@@ -146,9 +146,9 @@ def test_a_call_that_is_cancelled_just_as_its_reply_comes_is_cancelled():
         call = asyncio.create_task(transport.send("GET", "/health", b""))
         await asyncio.sleep(0)
         eventually(lambda: len(endpoint.requests) > served)  # blocks the loop, so the reply waits for the task
-        call.cancel()
+        in_time = call.cancel()  # on a busy machine the whole call may end in its first step
         await asyncio.wait([call])
-        return call.cancelled()
+        return call.cancelled() == in_time
 
     async def try_often(endpoint):
         transport = Transport(endpoint.url.rstrip("/"), "key", 30)
