@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,8 +13,8 @@ from prometheus_client import Counter, Gauge
 
 from octavo_database import Transaction, transient
 from octavo_messaging import codec, dead_letters, kafka, registry
-from octavo_messaging.batch_delay import BatchDelay
 from octavo_messaging.envelope import Message
+from octavo_messaging.gathering import gather
 from octavo_messaging.node import Node
 from octavo_runtime import faults, logs, tracing
 
@@ -35,7 +34,6 @@ class BatchConsumer:
         self._consumer: confluent_kafka.Consumer | None = None
         self._broken = False
         self._batch: list[_Record] = []
-        self._delay = BatchDelay(node.kafka.gather_seconds)
         node.service.loop(topic, self._step, every=0, close=self._close)
 
     def _step(self) -> bool:
@@ -48,8 +46,6 @@ class BatchConsumer:
                 with suppress(KafkaException):  # the partition has moved, and its new owner will drop the repeats
                     assert self._consumer is not None
                     self._consumer.store_offsets(record)
-            if len(self._batch) < self._node.kafka.batch_messages:
-                self._node.service.stopping.wait(self._delay.rest(len(self._batch)))
             self._batch = []
         return True
 
@@ -61,12 +57,7 @@ class BatchConsumer:
             watch = {"error_cb": self._on_error, "stats_cb": self._on_statistics, "statistics.interval.ms": 10_000}
             self._consumer = kafka.consumer(settings, group, **watch)
             self._consumer.subscribe([kafka.topic_name(settings, self._topic)])
-        asked_at = time.monotonic()
-        first = self._consumer.poll(1)
-        self._delay.idled(time.monotonic() - asked_at)
-        if first is None:
-            return []
-        records = [first, *self._consumer.consume(self._node.kafka.batch_messages - 1, 0)]
+        records = gather(self._consumer, self._node.kafka.batch_messages, self._node.kafka.gather_seconds)
         for record in records:
             if error := record.error():
                 self._on_error(error)

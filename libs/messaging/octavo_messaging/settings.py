@@ -36,7 +36,7 @@ class KafkaSettings(Settings):
     batch_messages: int = Field(500, ge=1)
     """The most messages handled in one transaction."""
     gather_seconds: float = Field(0.15, ge=0)
-    """In a flood, a consumer waits this long between batches to make them larger."""
+    """While messages keep coming, a consumer gathers them for this long before it handles them."""
     resend_seconds: float = Field(5, gt=0)
     """A command still unanswered, or an event still not followed, is sent again or fetched after this long."""
     inbox_hours: float = Field(24, gt=0)
