@@ -82,10 +82,14 @@ def store(tx: Transaction, results: Sequence[Result]) -> bool:
         f"""UPDATE dispatches d SET state = CASE WHEN f.step IS NULL THEN 'reported' ELSE 'waiting' END,
                    step = coalesce(f.step, d.step), route = f.route, engine = f.engine, segments = f.segments, flags = f.flags,
                    remote_id = NULL, running = false, losses = 0, due_at = now()
-            FROM json_to_recordset(%(results)s::json) f (book_id uuid, page int, turn int, lease_id uuid, step text,
-                                                         route text, engine text, segments json, flags text[])
+            FROM ROWS FROM (
+                json_to_recordset(%(results)s::json)
+                    AS (book_id uuid, page int, turn int, lease_id uuid, step text, route text, engine text, flags text[]),
+                unnest(%(segments)b::text[]::json[])) f (book_id, page, turn, lease_id, step, route, engine, flags, segments)
             WHERE {OURS} RETURNING d.book_id, d.page, d.turn, d.lease_id, d.withdrawn""",
         results=records(map(_row, results)),
+        # Apart from the rest, since PostgreSQL would decode every character of a text that lies inside a record.
+        segments=[None if it.segments is None else records(it.segments) for it in results],
     )
     if dropped := [row[:3] for row in rows if row.withdrawn]:
         tx.execute(
@@ -104,7 +108,7 @@ def store(tx: Transaction, results: Sequence[Result]) -> bool:
 def _row(result: Result) -> dict[str, object]:
     row = result.task.id._asdict() | {"step": result.step, "route": result.route}
     if result.draft and result.segments is not None:
-        row |= {"segments": result.segments, "flags": result.draft.flags, "engine": result.draft.engine}
+        row |= {"flags": result.draft.flags, "engine": result.draft.engine}
     return row
 
 
