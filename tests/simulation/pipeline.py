@@ -43,7 +43,9 @@ class Pipeline:
         world = self._world
         stored = self.books.get(key) or Book(key, batch[0].workspace_id, world.now)
         needed = decide.pages_needed(stored, [message.body for message in batch])
-        loaded = replace(stored, pages={n: page for n, page in stored.pages.items() if needed is None or n in needed})
+        if not isinstance(needed, set):
+            needed = {number for number, page in stored.pages.items() if needed in (None, page.state)}
+        loaded = replace(stored, pages={number: page for number, page in stored.pages.items() if number in needed})
         change = Change(loaded, loaded)
         for message in batch:
             if isinstance(message.body, c.FinishImport) and change.after.state == State.IMPORTING:

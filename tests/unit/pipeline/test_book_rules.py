@@ -8,7 +8,7 @@ import pytest
 
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as c
-from octavo_pipeline.domain.book import Book, Page, Rules
+from octavo_pipeline.domain.book import Book, Page, PageState, Rules
 from octavo_pipeline.domain.decide import decide, pages_needed
 from octavo_pipeline.domain.editions import EarlierPage, carry_over
 from octavo_translation.catalogue import Offer
@@ -189,7 +189,7 @@ def test_a_report_needs_only_its_own_pages_unless_it_may_end_the_job():
     story = Story(pages=3).started()
 
     assert pages_needed(story.book, [story.result(1), story.result(3)]) == {1, 3}
-    assert pages_needed(story.book, [story.result(number) for number in (1, 2, 3)]) is None
+    assert pages_needed(story.book, [story.result(number) for number in (1, 2, 3)]) == PageState.PENDING
 
 
 def test_a_revised_edition_keeps_moved_and_repeated_paragraphs_and_counts_only_new_ones():

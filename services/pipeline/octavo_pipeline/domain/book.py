@@ -5,19 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from typing import TypeVar
+from typing import NamedTuple
 
 from octavo_pipeline.domain.transitions import State
 from octavo_translation.catalogue import DEFAULT_TIER, Offer
-
-T = TypeVar("T", "Page", "Job")
-
-
-def changed(value: T, **changes: object) -> T:
-    """As `dataclasses.replace`, in a fifth of the time. A job does this to each of its pages three times."""
-    copy = object.__new__(type(value))
-    vars(copy).update(vars(value), **changes)
-    return copy
 
 
 class PageState(StrEnum):
@@ -39,8 +30,9 @@ class ParagraphRedo:
     page_price_micros: int
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
+    """A tuple, which is quick to make and to copy: a job loads and changes each of its pages three times."""
+
     number: int
     characters: int
     """Those to be translated: in a revised edition, only what changed."""
@@ -71,8 +63,7 @@ class Page:
         return self.text_turn is not None or self.correction_id is not None
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     id: str
     pages: int
     first_price_micros: int

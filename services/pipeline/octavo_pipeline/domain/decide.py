@@ -8,7 +8,7 @@ from typing import assert_never
 from octavo_messaging.envelope import Message, Refusal
 from octavo_messaging.messages import book_commands as commands
 from octavo_pipeline.domain import reports, user_commands
-from octavo_pipeline.domain.book import Book, Rules
+from octavo_pipeline.domain.book import Book, PageState, Rules
 from octavo_pipeline.domain.decision import Decision
 from octavo_pipeline.domain.transitions import State
 
@@ -77,8 +77,11 @@ def _apply(d: Decision, message: Message[commands.BookCommand]) -> None:
             assert_never(command)
 
 
-def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] | None:
-    """The pages that these commands can touch, or None for all. So a page costs the same in a book of any length."""
+def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] | PageState | None:
+    """The pages that these commands can touch: by number, by state, or None for all.
+
+    So a page costs the same in a book of any length.
+    """
     numbers: set[int] = set()
     all_translated = book.state == State.COMPLETE and not book.excluded
     for command in batch:
@@ -98,4 +101,4 @@ def pages_needed(book: Book, batch: Iterable[commands.BookCommand]) -> set[int] 
         ):
             return None
     may_end_the_job = book.job and book.job.funded_at and len(numbers) >= book.job.remaining
-    return None if may_end_the_job else numbers
+    return PageState.PENDING if may_end_the_job else numbers

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from octavo_messaging.envelope import derived_id
 from octavo_messaging.messages import book_events as events
 from octavo_messaging.messages.book_events import BookEvent
-from octavo_pipeline.domain.book import Book, Job, Page, PageState, Rules, changed
+from octavo_pipeline.domain.book import Book, Job, Page, PageState, Rules
 from octavo_pipeline.domain.transitions import State, allowed
 from octavo_translation.catalogue import Offer
 
@@ -33,10 +34,10 @@ class Decision:
     def price(self, characters: int) -> int:
         return math.ceil(characters * self.book.character_price_micros)
 
-    def change(self, page: Page, **changes: object) -> None:
+    def change(self, page: Page, **changes: Any) -> None:
         """Every change to a page goes through here, which keeps the totals right without reading the other pages."""
         self.count(page, -1)
-        self.book.pages[page.number] = page = changed(page, **changes)
+        self.book.pages[page.number] = page = page._replace(**changes)
         self.count(page, +1)
 
     def count(self, page: Page, sign: int) -> None:
@@ -45,17 +46,17 @@ class Decision:
         if page.state in (PageState.PENDING, PageState.FAILED):
             book.quote_micros += sign * page.price_micros
         if page.dispatched and book.job:
-            book.job = changed(book.job, remaining=book.job.remaining + sign)
+            book.job = book.job._replace(remaining=book.job.remaining + sign)
 
     def pages(self, state: PageState) -> list[Page]:
         found = [page for _, page in sorted(self.book.pages.items()) if page.state == state]
         assert len(found) == getattr(self.book, state), "this decision needs every page"
         return found
 
-    def dispatch(self, page: Page, not_before: datetime | None = None, **changes: object) -> None:
+    def dispatch(self, page: Page, not_before: datetime | None = None, **changes: Any) -> None:
         self.change(page, turn=page.turn + 1, dispatched=True, not_before=not_before, **changes)
 
-    def settle(self, page: Page, state: PageState, **changes: object) -> None:
+    def settle(self, page: Page, state: PageState, **changes: Any) -> None:
         """The page needs no more work. A dispatch still under way is superseded."""
         if redo := page.paragraph:
             changes |= {"paragraph": None, "characters": redo.page_characters, "price_micros": redo.page_price_micros}
@@ -87,7 +88,7 @@ class Decision:
             for page in self.pages(PageState.PENDING):
                 if page.dispatched:
                     self.change(page, dispatched=False, not_before=None)
-            self.closed_jobs.append(changed(job, remaining=0, closed_at=self.now, outcome=outcome))
+            self.closed_jobs.append(job._replace(remaining=0, closed_at=self.now, outcome=outcome))
             self.events.append(events.JobClosed(job.id, outcome, job.translated, job.failed))
 
     def end_run(self) -> None:

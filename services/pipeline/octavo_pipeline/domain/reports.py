@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from octavo_messaging.messages import book_commands as commands
 from octavo_messaging.messages import book_events as events
 from octavo_pipeline.domain import user_commands
-from octavo_pipeline.domain.book import Job, PageState, changed
+from octavo_pipeline.domain.book import Job, PageState
 from octavo_pipeline.domain.decision import Decision
 from octavo_pipeline.domain.transitions import State
 from octavo_runtime.backoff import backoff
@@ -34,7 +34,7 @@ def finish_import(d: Decision, command: commands.FinishImport) -> None:
         d.adopt(able[0])
     for page in list(book.pages.values()):
         state = PageState.TRANSLATED if page.has_translation else PageState.PENDING
-        book.pages[page.number] = priced = changed(page, price_micros=d.price(page.characters), state=state)
+        book.pages[page.number] = priced = page._replace(price_micros=d.price(page.characters), state=state)
         d.count(priced, +1)
     characters = sum(page.characters for page in book.pages.values())
     languages = command.source_language, book.target_language
@@ -60,7 +60,7 @@ def grant_hold(d: Decision, command: commands.GrantHold) -> None:
         return
     pages = [page for page in d.pages(PageState.PENDING) if page.wanted][: command.pages]
     assert pages and sum(page.price_micros for page in pages) == command.amount_micros, "the hold must cover the job"
-    d.book.job = changed(job, pages=len(pages), funded_at=d.now)
+    d.book.job = job._replace(pages=len(pages), funded_at=d.now)
     for page in pages:
         d.dispatch(page)
     d.move(State.PROCESSING, events.BookStarted())
@@ -99,7 +99,7 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
             # A page's first translation leaves in place the corrections that it kept from an earlier edition.
             by_hand = page.by_hand and not page.has_translation
             d.settle(page, PageState.TRANSLATED, text_turn=page.turn, correction_id=None, by_hand=by_hand, error=None)
-        book.job = changed(book.job, translated=book.job.translated + 1)
+        book.job = book.job._replace(translated=book.job.translated + 1)
         book.charged_micros += page.price_micros
         d.events.append(
             events.PageTranslated(job_id, page.number, page.price_micros, page.characters, report.gpu_milliseconds)
@@ -114,7 +114,7 @@ def report_page(d: Decision, report: commands.PageReport) -> None:
                 d.settle(page, PageState.TRANSLATED, attempts=0, error=None)
             else:
                 d.settle(page, PageState.FAILED, attempts=attempt, error=report.error)
-            book.job = changed(book.job, failed=book.job.failed + 1)
+            book.job = book.job._replace(failed=book.job.failed + 1)
             d.events.append(events.PageFailed(job_id, page.number, report.error))
     d.advance()
 
