@@ -4,11 +4,13 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from types import SimpleNamespace
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
 
 from octavo_database import Row, Transaction, columns
+from octavo_pipeline.dispatch.leasing import Leased
 from octavo_pipeline.dispatch.tasks import Claim, Task, Work
 from octavo_pipeline.domain import steps
 from octavo_pipeline.domain.briefing import STORY_STRETCHES, Briefing
@@ -41,10 +43,11 @@ class Context:
     def __init__(self) -> None:
         self._guides: LRUCache[object, _Guide] = LRUCache(_CACHED_TERMS, getsizeof=lambda guide: 100 + guide.terms)
 
-    def tasks(self, tx: Transaction, rows: Sequence[Row]) -> list[Task]:
+    def tasks(self, tx: Transaction, rows: Sequence[Leased]) -> list[Task]:
         if not rows:
             return []
-        books = {book.id: book for book in _books(tx, list({row.book_id for row in rows}))}
+        # Each page reads 15 of its book's fields, and a row's attribute takes ten times as long as an object's.
+        books = {book.id: SimpleNamespace(**book._mapping) for book in _books(tx, list({row.book_id for row in rows}))}
         stepwise = [row for row in rows if not row.withdrawn and len(books[row.book_id].steps) > 1]
         so_far = {(it.book_id, it.page): it for it in _so_far(tx, stepwise)} if stepwise else {}
         tasks = []
@@ -61,7 +64,7 @@ class Context:
             tasks.append(task)
         return tasks
 
-    def _work(self, tx: Transaction, row: Row, book: Row, so_far: Row) -> Work:
+    def _work(self, tx: Transaction, row: Leased, book: Row, so_far: Row) -> Work:
         guide = self._guide(tx, book)
         segments = row.segments
         if row.step == "read":
@@ -133,7 +136,7 @@ def _books(tx: Transaction, ids: list[str]) -> Sequence[Row]:
     )
 
 
-def _so_far(tx: Transaction, rows: Sequence[Row]) -> Sequence[Row]:
+def _so_far(tx: Transaction, rows: Sequence[Leased]) -> Sequence[Row]:
     """For pages of a tier with several steps: their drafts, and the reading of the book around them."""
     return tx.all(
         """SELECT l.book_id, l.page, p.edited_at, d.basis, d.draft, s.merged,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from octavo_database import Row, Transaction, columns, records
 from octavo_messaging.envelope import new_id
@@ -11,7 +12,7 @@ from octavo_pipeline.dispatch.tasks import Claim, Task
 from octavo_pipeline.domain import routing
 from octavo_pipeline.domain.routing import Route, Statuses
 from octavo_translation.catalogue import DEFAULT_ENGINE, Catalogue
-from octavo_translation.page import STEPS
+from octavo_translation.page import STEPS, Step
 
 OURS = (
     "(d.book_id, d.page, d.turn, d.lease_id) = (f.book_id, f.page, f.turn, f.lease_id) AND (d.state = 'open') IS TRUE"
@@ -83,6 +84,29 @@ def survey(tx: Transaction) -> QueueSummary:
     )
 
 
+class Leased(NamedTuple):
+    """A dispatch with its page's source, which is gone if the book has been deleted."""
+
+    book_id: str
+    page: int
+    turn: int
+    lease_id: str
+    workspace_id: str
+    remote_id: str | None
+    running: bool
+    losses: int
+    withdrawn: bool
+    step: Step
+    route: str
+    engine: str | None
+    chapter: int
+    segments: list[str]
+    kept: list[str | None] | None
+    note: str | None
+    before: list[str] | None
+    """The page before it."""
+
+
 def lease(
     tx: Transaction,
     queue: QueueSummary,
@@ -90,17 +114,17 @@ def lease(
     statuses: Statuses,
     room: Mapping[str, int],
     seconds: float,
-) -> Sequence[Row]:
+) -> list[Leased]:
     """Takes over what a dead dispatcher left, and fills the room at the engines in order of rank."""
     engines = {route: routing.in_use(catalogue, route, statuses) for route in queue.routes}
     wanted = [(route.step, route.key, sum(room[name] for name in names)) for route, names in engines.items()]
-    waiting = ((row.place, engines[Route.of(row.step, row.route)]) for row in _heads(tx, wanted))
+    waiting = ((place, engines[Route.of(step, key)]) for step, key, place in _heads(tx, wanted))
     chosen: list[tuple[str, str | None]] = [*routing.assign(waiting, room)]
     if queue.abandoned:
         chosen += _abandoned(tx, catalogue)
     if not chosen:
         return []
-    return tx.all(
+    rows = tx.all(
         """WITH leased AS (
                UPDATE dispatches d SET state = 'open', lease_id = %(lease)s, due_at = now() + %(seconds)s * interval '1s',
                                        engine = (%(engine)s::text[])[array_position(%(place)s::tid[], d.ctid)]
@@ -116,6 +140,7 @@ def lease(
         seconds=seconds,
         **columns("place engine", chosen),
     )
+    return [Leased(*row) for row in rows]
 
 
 def _heads(tx: Transaction, wanted: Iterable[tuple[str, str, int]]) -> Sequence[Row]:
