@@ -14,7 +14,7 @@ PIXEL = bytes.fromhex(
 
 def rot13(segment):
     """A translation that can be checked: it leaves tags and entities alone."""
-    parts = re.split(r"(<[^<>]*>|&\w+;)", segment)
+    parts = re.split(r"(<[^<>]*>|&\w+;)", segment) if "<" in segment or "&" in segment else [segment]
     parts[::2] = [codecs.encode(part, "rot13") for part in parts[::2]]
     return "".join(parts)
 
