@@ -109,8 +109,10 @@ class _Stack:
         self._supervisor.wait_for_all()
         admin_key = environment["OCTAVO_ADMIN_KEY"]
         if "api" in services:
-            step = partial(ensure_workspace, self._http, self._home, admin_key, wait_for_credit="billing" in services)
-            self._supervisor.wait_until(step, "api")
+            step = partial(ensure_workspace, self._http, self._home, admin_key)
+            self._supervisor.wait_until(partial(step, wait_for_credit=False), "api")
+            if "billing" in services:  # apart, so that a credit that never comes is reported with billing's log
+                self._supervisor.wait_until(partial(step, wait_for_credit=True), "billing")
         return {
             "url": url,
             "api_key": self._home.remembered().get("workspace", {}).get("api_key"),
