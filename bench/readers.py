@@ -18,6 +18,21 @@ from tests.unit.documents.generated import SYNTAX, book
 TARGET = 12
 
 
+def unpunctuated(size: int) -> bytes:
+    """Short lines with no full stop, as in an index, which plain text joins into one paragraph."""
+    return "".join(f"entry number {number} of the index\n" for number in range(size)).encode()
+
+
+def compare(name: str, small: Path, large: Path) -> None:
+    order = (small, small, large, small, small)
+    costs = [measure(octavo_documents.read, path, name="book", language="en")[1] for path in order]
+    ten = costs.pop(2)
+    time = ten.cpu_seconds / statistics.mean(it.cpu_seconds for it in costs)
+    memory = ten.megabytes / costs[0].megabytes
+    print(f"{name}: {ten}; against a tenth of it, {time:.1f} times the CPU time", end=" ")
+    print(f"and {memory:.1f} times the memory; target {TARGET}", flush=True)
+
+
 def main() -> None:
     blocks = int(sys.argv[1]) if sys.argv[1:] else 6000
     with tempfile.TemporaryDirectory() as folder:
@@ -26,15 +41,10 @@ def main() -> None:
             for path, size in ((small, blocks), (large, 10 * blocks)):
                 data, words = book(format, random.Random(0), size)
                 path.write_bytes(data)
-            order = (small, small, large, small, small)
-            costs = [measure(octavo_documents.read, path, name="book", language="en")[1] for path in order]
-            ten = costs.pop(2)
-            time = ten.cpu_seconds / statistics.mean(it.cpu_seconds for it in costs)
-            memory = ten.megabytes / costs[0].megabytes
-            print(
-                f"{format}, {len(words):,} words: {ten}; against a tenth of it, {time:.1f} times the CPU time", end=" "
-            )
-            print(f"and {memory:.1f} times the memory; target {TARGET}", flush=True)
+            compare(f"{format}, {len(words):,} words", small, large)
+        small.write_bytes(unpunctuated(2 * blocks))
+        large.write_bytes(unpunctuated(20 * blocks))
+        compare(f"text, {20 * blocks:,} unpunctuated lines", small, large)
 
 
 if __name__ == "__main__":
