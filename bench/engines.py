@@ -94,7 +94,7 @@ def failover():
         entry = f'[engines.first]\nkind = "openai"\nurl = "{first.url}"\n' if "LLM" in how else gpu("first", first)
         if "LLM" in how:
             first.latency = lambda body: 0.5
-        with second, shop(entry + gpu("second", second) + tier("standard", ["first", "second"])) as stack:
+        with first, second, shop(entry + gpu("second", second) + tier("standard", ["first", "second"])) as stack:
             book = stack.customer().book(120)
             quote = book.status["quote"]
             book.do("process")
@@ -104,7 +104,7 @@ def failover():
             elif how == "answers 503":
                 first.mode = 503
             else:
-                first._loop.call_soon_threadsafe(first._loop.stop)
+                first.hang()
             went = time.perf_counter()
             eventually(lambda second=second: any(not job.open for job in list(second.jobs.values())))
             seconds = time.perf_counter() - went

@@ -10,7 +10,7 @@ class Server:
     """It serves from the end of `__init__` until `close`, or the end of its `with`. Subclasses answer in `_serve`."""
 
     def __init__(self, tls=None):
-        self._loop = asyncio.new_event_loop()
+        self._loop, self._closed = asyncio.new_event_loop(), threading.Event()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._run(self._start(tls))
         self.port = self._listener.sockets[0].getsockname()[1]
@@ -23,8 +23,14 @@ class Server:
         self.close()
 
     def close(self):
-        self._run(self._stop())
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        if not self._closed.is_set():
+            self._closed.set()
+            self._run(self._stop())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def hang(self):
+        """Its connections stay open, and it answers nothing more."""
+        self._loop.call_soon_threadsafe(self._closed.wait)
 
     def _run(self, step):
         return asyncio.run_coroutine_threadsafe(step, self._loop).result()
