@@ -1,4 +1,4 @@
-"""Takes a topic's messages in batches, a transaction to each, and moves the offset only after the commit."""
+"""Takes a topic's messages in batches, and moves the offset only after a batch is committed."""
 
 import json
 import logging
@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 HANDLED = Counter("octavo_messages_handled", "Messages taken from a topic", ["topic"])
 LAG = Gauge("octavo_consumer_lag", "Messages waiting on this replica's partitions", ["topic"])
 
-Apply = Callable[[Transaction, list[Message[Any]]], None]
+Apply = Callable[[Transaction, list[Message[Any]]], list[Message[Any]] | None]
+"""It may return some of the messages, which it is given again in the next transaction."""
 _Record = confluent_kafka.Message
 
 
@@ -83,7 +84,9 @@ class BatchConsumer:
 
     def _handle(self, records: list[_Record]) -> None:
         try:
-            self._commit([self._decode(record) for record in records])
+            messages = [self._decode(record) for record in records]
+            while messages:
+                messages = self._commit(messages)
         except Exception as error:
             if transient(error):
                 raise
@@ -93,15 +96,18 @@ class BatchConsumer:
                 self._handle(records[: len(records) // 2])
                 self._handle(records[len(records) // 2 :])
 
-    def _commit(self, messages: list[Message[Any]]) -> None:
-        points = {f"{self._node.service.name}.{type(message.body).__name__}" for message in messages}
+    def _commit(self, messages: list[Message[Any]]) -> list[Message[Any]]:
+        """Returns those that are left."""
         with self._node.database.transaction() as tx:
             tx.keep_to_indexes()
-            self._apply(tx, messages)
+            left = self._apply(tx, messages) or []
+            later = {it.id for it in left}
+            points = {f"{self._node.service.name}.{type(it.body).__name__}" for it in messages if it.id not in later}
             for point in points:
                 faults.point(f"{point}.before_commit")
         for point in points:
             faults.point(f"{point}.after_commit")
+        return left
 
     def _decode(self, record: _Record) -> Message[Any]:
         trace = tracing.valid(_text(dict(record.headers() or ()).get("traceparent")))

@@ -7,7 +7,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -23,8 +23,20 @@ Cost = Callable[[Transaction, list[Message[Any]]], Mapping[str, float]]
 
 _THREADS = 2
 _COST_OF_A_TURN = 20
+_COST_OF_A_QUICK_TRANSACTION = 1
+"""So the first books of a burst get under way while the others are stored, and no transaction grows with the burst."""
 _MOST_WAITING = 5000
 """For one workspace. Any more are left to be sent again."""
+
+
+def up_to(most: float, commands: Iterable[tuple[Message[Any], float]]) -> list[Message[Any]]:
+    """The first commands, ending with the one whose cost brings the total to `most`."""
+    first, total = [], 0.0
+    for message, cost in commands:
+        first.append(message)
+        if (total := total + cost) >= most:
+            break
+    return first
 
 
 class Waiting:
@@ -60,12 +72,7 @@ class Waiting:
             if (workspace := next(ready, None)) is None:
                 return []
             self._served[workspace] = self._clock()
-            batch, total = [], 0.0
-            for message, cost in islice(self._queues[workspace].values(), most):
-                batch.append(message)
-                if (total := total + cost) >= _COST_OF_A_TURN:
-                    break
-            return batch
+            return up_to(_COST_OF_A_TURN, islice(self._queues[workspace].values(), most))
 
     def give_back(self, batch: list[Message[Any]]) -> None:
         with self._lock:
@@ -91,14 +98,16 @@ class SlowLane:
         self._waiting = Waiting()
         self._loops = [node.service.loop(f"{topic} slow lane {n + 1}", self._step, every=1) for n in range(_THREADS)]
 
-    def apply(self, tx: Transaction, messages: list[Message[Any]]) -> None:
-        """For the consumer. It carries out the quick commands."""
-        quick = self._waiting.divert(messages, self._cost(tx, messages))
+    def apply(self, tx: Transaction, messages: list[Message[Any]]) -> list[Message[Any]]:
+        """For the consumer. It carries out the first quick commands, and returns the other quick ones."""
+        costs = self._cost(tx, messages)
+        quick = self._waiting.divert(messages, costs)
         if len(quick) < len(messages):
             for loop in self._loops:
                 loop.wake()
-        if quick:
-            self._apply(tx, quick)
+        if first := up_to(_COST_OF_A_QUICK_TRANSACTION, ((it, costs.get(it.id, 0)) for it in quick)):
+            self._apply(tx, first)
+        return quick[len(first) :]
 
     def _step(self) -> bool:
         if not (batch := self._waiting.take(self._node.kafka.batch_messages)):
