@@ -31,8 +31,8 @@ def fault(source: str, translation: str) -> str | None:
     """Why `translation` cannot be written into the book in place of `source`, or None if it can."""
     if not translation.isprintable() and NOT_IN_XML.search(translation):
         return "it holds a control character, which a book cannot"
-    text = TAG.sub("\n", translation)
-    if "<" in text or ">" in text or _BARE_AMPERSAND.search(text):
+    text = TAG.sub("\n", translation) if "<" in translation else translation
+    if "<" in text or ">" in text or ("&" in text and _BARE_AMPERSAND.search(text)):
         return "it holds a bare &, < or >; write them as &amp;, &lt; and &gt;"
     if "<" not in source and "<" not in translation:
         return None

@@ -41,6 +41,7 @@ _FENCED = re.compile(r"\s*```\w*\n(.*)\n```\s*", re.DOTALL)
 _PREAMBLE = re.compile(r"\s*(?:(?:Sure|Certainly)\W+)?Here(?: is|'s|’s) [^:\n]{0,40}translat[^:\n]{0,40}:\s+", re.I)
 _GROUPED = re.compile(r"\d\d*(?:[,.'’ \u00a0\u202f\u066c]\d{3}(?!\d))*")
 _NUMBER = re.compile(r"\d{1,18}")
+_ASCII_BUT_DIGITS = bytes(code for code in range(128) if not chr(code).isdigit())
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,11 @@ def _junk(source: str, text: str, scale: float) -> str | None:
 
 
 def _loses_a_number(source: str, text: str) -> bool:
-    missing, found = set(_numbers(source)), _numbers(text)
+    # Bytes are deleted several times as fast as a pattern reads, and this finds where it can stop reading.
+    digits = _NUMBER.findall(source.encode(errors="ignore").translate(None, _ASCII_BUT_DIGITS).decode())
+    if not digits:
+        return False
+    missing, found = set(_numbers(source[: source.rfind(digits[-1][-1]) + 1])), _numbers(text)
     while missing and (number := next(found, None)) is not None:
         missing.discard(number)
     return bool(missing)

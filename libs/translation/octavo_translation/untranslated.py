@@ -93,15 +93,15 @@ def unchanged_page(sources: list[str], source_language: str, target_language: st
 
 
 def seems_another_language(text: str, target_language: str) -> bool:
-    letters = [letter for letter in text[:: len(text) // 40 + 1] if letter.isalpha()]
+    letters = list(filter(str.isalpha, text[:: len(text) // 40 + 1]))
     script = _script(target_language) if len(letters) >= 16 else None
-    if script and 3 * sum(_name(letter).startswith(script) for letter in letters) < len(letters):
+    if script and 3 * sum(map(script.__contains__, map(_script_of, letters))) < len(letters):
         return True
-    if base(target_language) not in _COMMON_WORDS:
+    if (own := _COMMON_WORDS.get(base(target_language))) is None:
         return False
     words = _ANY_COMMON_WORD.intersection(text[:800].split())
-    hits = {language: len(common & words) for language, common in _COMMON_WORDS.items()}
-    return max(hits.values()) >= 2 * hits[base(target_language)] + 5
+    enough = 2 * len(own & words) + 5
+    return len(words) >= enough and any(len(common & words) >= enough for common in _COMMON_WORDS.values())
 
 
 def _prose(text: str) -> tuple[list[str], list[str]]:
@@ -121,8 +121,8 @@ def _is_citation(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _name(letter: str) -> str:
-    return unicodedata.name(letter, "")
+def _script_of(letter: str) -> str:
+    return re.split("[ -]", unicodedata.name(letter, ""))[0]
 
 
 @cache

@@ -142,6 +142,8 @@ def test_bare_signs_are_escaped_without_a_flag():
         ("He paid 120 pounds.", "Er zahlte 210 Pfund.", {}, ["changed_numbers"]),
         ("He paid 0 or 12 pounds.", "Er zahlte 0 oder 120 Pfund.", {}, ["changed_numbers"]),
         ("He paid 0 or 12 pounds.", "Er zahlte 0 oder 12 Pfund.", {}, []),
+        ("“He paid 12 or ١٩١٤ pounds.”", "Er zahlte 12 oder 191 Pfund.", {}, ["changed_numbers"]),
+        ("“He paid 12 or 21 pounds.”", "Er zahlte 21 oder 12 Pfund.", {}, []),
         ("He paid 1,200.50 in 1914.", "1914 zahlte er 1 200,50.", {}, []),
         ("It was 1914.", "كان ذلك عام ١٩١٤.", {"target": "ar"}, []),
         (ENGLISH, GERMAN, {"glossary": {"ferry": "Nachen"}}, ["missed_term"]),

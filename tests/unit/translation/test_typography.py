@@ -135,12 +135,20 @@ def test_punctuation_follows_the_language(language, written, expected):
         ("fr", "Tapez print(\"a: b\"), `echo 'a'; ls`, x = \"y\", d['k'], git --help ou std::map."),
         ("fr", '- un point¶---¶"¶Accueil » Livres'),
         ("ja", "『草枕』は3.14と1,000、12:30にメモ.txtを読む。"),
+        ("fr", "Il mesure 5’3” environ."),
         ("en", "Hawai‘i.... 1...5"),
         ("uz", "O'zbek \"tili\" - tog'..."),
     ],
 )
 def test_what_is_not_prose_punctuation_stays(language, text):
     assert apply(page(text), language) == page(text)
+
+
+@pytest.mark.parametrize(
+    "code", ["http://a...b", "www.a...b", "`a...b`", "f(a...b)", "d[a...b]", "{a...b}", 'x="a...b"', "A'B'"]
+)
+def test_each_kind_of_code_is_found_when_it_is_alone_on_the_page(code):
+    assert apply([f'Er sagte "so {code} und so".'], "de") == [f"Er sagte „so {code} und so“."]
 
 
 def test_the_source_tells_code_from_prose_and_speech_from_a_list():

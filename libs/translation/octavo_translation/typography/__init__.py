@@ -23,9 +23,9 @@ def apply(segments: list[str], language: str, style: str = "auto", *, sources: l
     done = list(segments)
     if (rules := conventions(language, style)) is None:
         return done
-    prose = {}
+    prose, reserved = {}, masking.has_any("".join(segments), masking.RESERVED)
     for index, (segment, source) in enumerate(zip(segments, sources or [""] * len(segments), strict=True)):
-        if (not segment.isprintable() and masking.RESERVED.search(segment)) or (
+        if (reserved and masking.has_any(segment, masking.RESERVED)) or (
             segment == source and _CODE_SIGN.search(segment)
         ):
             continue

@@ -1,6 +1,7 @@
 """Puts a control character, which no book holds, in place of each thing that typography must not touch."""
 
 import re
+from collections.abc import Iterable
 
 PARAGRAPH = "\x00"
 TAGS = "\x01"
@@ -11,7 +12,7 @@ VERBATIM = "\x03"
 """Part of an address, a measurement or unmarked code. It counts as a word."""
 OPENERS, CLOSERS = "\x10\x11", "\x12\x13"
 """The outer and the inner quotation marks, once they are known to be such."""
-RESERVED = re.compile("[\x00-\x06\x10-\x13]")
+RESERVED = f"{PARAGRAPH}{TAGS}{EMPTY}{VERBATIM}\x04\x05\x06{OPENERS}{CLOSERS}"
 
 SPACES = " \u00a0\u202f\u2009\u200a"
 UNSPACED = "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -31,7 +32,13 @@ _VERBATIM = re.compile(
     r"|'(?<=\b[A-Z]')(?:[A-Z]'){1,8}(?!\w)|'(?<=[ (][a-z\d]')'"
     ")"
 )
+_IN_VERBATIM = *"/`([{='’", "www."
 _TAG_PLACE, _VERBATIM_PLACE = re.compile(f"[{TAGS}{EMPTY}]"), re.compile(VERBATIM)
+
+
+def has_any(text: str, signs: Iterable[str]) -> bool:
+    """Ask before a pattern reads a page: looking for one character is over a hundred times as quick."""
+    return any(map(text.__contains__, signs))
 
 
 class Masked:
@@ -42,7 +49,7 @@ class Masked:
         text = "".join(parts)
         for entity, sign in _ENTITIES.items():
             text = text.replace(entity, sign)
-        parts = _VERBATIM.split(text)
+        parts = _VERBATIM.split(text) if has_any(text, _IN_VERBATIM) else [text]
         self._verbatim = parts[1::2]
         self.text = VERBATIM.join(parts[::2])
 

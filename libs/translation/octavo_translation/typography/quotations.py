@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from octavo_translation.typography.conventions import Conventions
-from octavo_translation.typography.masking import CLOSERS, EMPTY, OPENERS, PARAGRAPH, SPACES, TAGS, UNSPACED
+from octavo_translation.typography.masking import CLOSERS, EMPTY, OPENERS, PARAGRAPH, SPACES, TAGS, UNSPACED, has_any
 
 _FAMILIES = ('"“”„', "'‘’‚", "«»", "‹›", "「」", "『』")
 _FAMILY = {sign: family for family in _FAMILIES for sign in family}
@@ -49,6 +49,8 @@ class Quotation:
 
 def mark(text: str, rules: Conventions) -> tuple[str, bool]:
     """`text` with its apostrophes set and OPENERS and CLOSERS for its quotation marks, and whether all was clear."""
+    if not has_any(text, _SIGNS):
+        return text, True
     reader = _Reader(f"{PARAGRAPH}{text}{PARAGRAPH}", rules)
     reader.read()
     reader.nest()
