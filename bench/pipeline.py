@@ -53,14 +53,15 @@ class Bench:
         pages = sum(len(book.paragraphs) for book in books)
         self.endpoint.jobs.clear()
         self.endpoint.calls.clear()
-        before, started = self.cpu(), time.perf_counter()
-        asyncio.run(self._start(books))
-        while len(self.endpoint.jobs) < pages or next(reversed(self.endpoint.jobs.values())).open:
-            time.sleep(0.005)  # watching the stand-in costs the services nothing
-        for customer in {book.customer for book in books}:
-            while any(book["state"] != "complete" for book in customer.items("/v1/books", limit=1000)):
-                time.sleep(0.005)
-        seconds = time.perf_counter() - started
+        unfinished = "SELECT FROM pipeline.books WHERE id = ANY(%s::uuid[]) AND state <> 'complete' LIMIT 1"
+        with self.stack.connect(autocommit=True) as database:
+            before, started = self.cpu(), time.perf_counter()
+            asyncio.run(self._start(books))
+            while len(self.endpoint.jobs) < pages or next(reversed(self.endpoint.jobs.values())).open:
+                time.sleep(0.005)  # watching the stand-in costs the services nothing
+            while database.execute(unfinished, [[book.id for book in books]]).rowcount:
+                time.sleep(0.005)  # and asking the API about each workspace in turn would stop the clock late
+            seconds = time.perf_counter() - started
         cpu = {name: (spent - before[name]) * 1000 / pages for name, spent in self.cpu().items()}
         invariants.hold(self.stack)
         return seconds, cpu
