@@ -27,6 +27,11 @@ def test_strings_and_integers_come_back_unchanged(database, texts, numbers):
         assert tuple(tx.first("SELECT %(a)s::text[], %(b)s::bigint[]", a=texts, b=numbers)) == (texts, numbers)
 
 
+def test_booleans_come_back_unchanged(database):
+    with database.transaction() as tx:
+        assert tx.value("SELECT %(a)s::bool[]", a=[True, None, False]) == [True, None, False]
+
+
 @pytest.mark.parametrize(("text", "error"), [("a\0", sqlalchemy.exc.DataError), ("\ud800", UnicodeEncodeError)])
 def test_what_postgresql_cannot_hold_is_refused_and_not_altered(database, text, error):
     with pytest.raises(error), database.transaction() as tx:

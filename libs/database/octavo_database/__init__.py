@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import psycopg
@@ -92,7 +93,7 @@ class Transaction:
 def columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[object]]:
     """Rows as one array per column: `columns("id page", rows)` feeds `unnest(%(id)s::uuid[], %(page)s::int[])`."""
     rows = list(rows)
-    return {name: [row[index] for row in rows] for index, name in enumerate(names.split())}
+    return {name: list(map(itemgetter(index), rows)) for index, name in enumerate(names.split())}
 
 
 def records(rows: Iterable[object]) -> str:
@@ -101,10 +102,10 @@ def records(rows: Iterable[object]) -> str:
 
 
 class _QuickListDumper(ListDumper):
-    """An array of strings or integers is written as JSON writes it, in braces. psycopg would quote each item in Python."""
+    """Strings, integers or booleans are written as JSON writes them, in braces. psycopg would quote each item in Python."""
 
     def dump(self, obj: list[Any]) -> Buffer | None:
-        if set(map(type, obj)) <= {str, int, type(None)}:
+        if set(map(type, obj)) <= {str, int, bool, type(None)}:
             with suppress(pydantic_core.PydanticSerializationError):  # a lone surrogate, which psycopg reports
                 if not _JSON_ONLY_ESCAPE.search(written := pydantic_core.to_json(obj)):
                     return b"{%s}" % written[1:-1]

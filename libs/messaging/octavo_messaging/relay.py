@@ -1,10 +1,10 @@
 """Carries the outbox to Kafka, and keeps sending commands until they are answered."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+import pydantic_core
 from confluent_kafka import KafkaError, KafkaException, Producer
 from prometheus_client import Gauge
 
@@ -51,7 +51,7 @@ class Relay:
                         kafka.topic_name(self._settings, row.topic),
                         registry.frame(tx, self._settings, row.topic, row.value),
                         row.key,
-                        headers=spans.sent(row.topic, json.loads(row.headers)),
+                        headers=spans.sent(row.topic, pydantic_core.from_json(row.headers)),
                         on_delivery=partial(_note_delivery, delivered, row.position),
                     )
                 self._producer.flush(kafka.DELIVERY_SECONDS + 1)

@@ -20,6 +20,8 @@ class Usage:
 
     def count_tokens(self, reported: object) -> None:
         """Adds a `usage` object in OpenAI's form, which may be absent or anything."""
+        if not reported:
+            return
         read, written = _number(reported, "prompt_tokens"), _number(reported, "completion_tokens")
         reasoning = _number(reported, "completion_tokens_details", "reasoning_tokens")
         cached = _number(reported, "prompt_tokens_details", "cached_tokens")

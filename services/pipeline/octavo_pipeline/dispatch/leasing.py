@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from octavo_database import Row, Transaction, columns, records
+from octavo_database import Row, Transaction, columns
 from octavo_messaging.envelope import new_id
 from octavo_pipeline.dispatch.queue import CHANNEL, LINES
 from octavo_pipeline.dispatch.tasks import Claim, Task
@@ -20,8 +20,7 @@ OURS = (
 """IS TRUE keeps the planner to the primary key. By the index of open rows, it would read all of a book's for each one."""
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     """A task as it stood when the transaction began."""
 
     book_id: str
@@ -42,11 +41,11 @@ def renew(tx: Transaction, tasks: Sequence[Progress], lease_seconds: float) -> s
     rows = tx.all(
         f"""UPDATE dispatches d SET remote_id = f.remote_id, running = f.running, losses = f.losses,
                                     due_at = now() + %(seconds)s * interval '1s'
-            FROM json_to_recordset(%(tasks)s::json)
-                 f (book_id uuid, page int, turn int, lease_id uuid, remote_id text, running bool, losses int)
+            FROM unnest(%(book_id)s::uuid[], %(page)s::int[], %(turn)s::int[], %(lease_id)s::uuid[], %(remote_id)s::text[],
+                        %(running)s::bool[], %(losses)s::int[]) f (book_id, page, turn, lease_id, remote_id, running, losses)
             WHERE {OURS} RETURNING d.book_id, d.page, d.turn, d.lease_id""",
-        tasks=records(tasks),
         seconds=lease_seconds,
+        **columns(" ".join(Progress._fields), tasks),
     )
     return {Claim(*row) for row in rows}
 

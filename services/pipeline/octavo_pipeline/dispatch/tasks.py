@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from prometheus_client import Counter
@@ -19,6 +20,7 @@ from octavo_translation.page import PageInput
 from octavo_translation.protocol import Verdict
 
 OUTCOMES = Counter("octavo_runpod_outcomes", "How jobs at the engines ended", ["outcome", "engine", "step"])
+_outcomes = cache(OUTCOMES.labels)
 
 
 class Claim(NamedTuple):
@@ -88,7 +90,7 @@ async def perform(task: Task, page: PageInput, engine: Monitor, settings: Dispat
     while True:
         ending, ruling = await engine.try_page(page, job, last_loss=task.losses + 1 >= settings.runpod_losses)
         unusable = isinstance(ending, Completed) and (ruling.verdict is None or isinstance(ruling.verdict, Refused))
-        OUTCOMES.labels("failed" if unusable else type(ending).__name__.lower(), engine.name, page.task).inc()
+        _outcomes("failed" if unusable else type(ending).__name__.lower(), engine.name, page.task).inc()
         if ruling.verdict is not None:
             return ruling.verdict
         if ruling.lost:

@@ -31,7 +31,8 @@ class RemoteJob:
             self.changed()
 
     def count_call(self, seconds: float) -> None:
-        self.usage.add(Usage(calls=1, milliseconds=round(1000 * seconds)))
+        self.usage.calls += 1
+        self.usage.milliseconds += round(1000 * seconds)
 
     def count_unfinished_call(self) -> None:
         """The engine bills the time of a job that is given up, and does not report it."""

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from octavo_pipeline.engines.transport import Transport
 
 CALLS = Counter("octavo_runpod_calls", "Calls to the endpoint", ["operation", "status"])
+_calls = cache(CALLS.labels)
 PAYLOAD_BYTES = 10_000_000
 
 
@@ -81,7 +82,7 @@ class RunPod:
                 body = pydantic_core.from_json(reply.content) if 200 <= reply.status < 300 else {}
                 if isinstance(body, dict):
                     answer, after = Answer(reply.status, body), reply.retry_after
-        CALLS.labels(operation, answer.status).inc()
+        _calls(operation, answer.status).inc()
         if answer.status == 429:
             pace.refused(sent_at=sent_at, now=time.monotonic(), retry_after=float(after) if after.isdecimal() else 0)
         elif answer.status:
