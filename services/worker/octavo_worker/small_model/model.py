@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 import ctranslate2
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
+from octavo_worker.small_model.threads import RankedThreads
 from octavo_worker.tokenizer_files import TOKENIZER
 
 BATCH = 32
@@ -31,6 +33,7 @@ class Model:
         # One thread for each batch is faster than several on one. float32 is slower than the stored int8, and so is
         # CT2_USE_MKL on an AMD processor.
         self._translator = ctranslate2.Translator(str(folder), inter_threads=threads, intra_threads=1)
+        self._threads = RankedThreads[list[ctranslate2.TranslationResult]](threads)
         self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
         self._beam = beam
         self._knows_letter = lru_cache(maxsize=65536)(self._encodes)
@@ -38,25 +41,32 @@ class Model:
     def knows(self, text: str) -> bool:
         return all(map(self._knows_letter, set(text)))
 
-    def translate(self, asked: list[tuple[str, str]], *, wary: bool) -> list[Output]:
-        """Each is a prefix and a text. When `wary`, the model may not repeat itself: a last resort, as authors do."""
-        if not asked:
-            return []
+    def translate(self, asked: list[tuple[str, str]], *, wary: bool, since: float) -> list[Output]:
+        """Each is a prefix and a text. When `wary`, the model may not repeat itself: a last resort, as authors do.
+
+        Pages that have waited `since` an earlier time go first. Or their second tries would wait behind all other pages,
+        and the model would stand idle when those ended together.
+        """
         leads = [self._tokenizer.encode(prefix, out_type=str) for prefix, _ in asked]
         inputs = [self._tokenizer.encode(text, out_type=str) for _, text in asked]
-        results = self._translator.translate_batch(
-            [[*lead, *pieces, "</s>"] for lead, pieces in zip(leads, inputs, strict=True)],
-            max_batch_size=BATCH,
+        order = sorted(range(len(asked)), key=lambda at: -len(leads[at]) - len(inputs[at]))
+        run = partial(
+            self._translator.translate_batch,
             beam_size=self._beam,
-            max_decoding_length=2 * max(map(len, inputs)) + 16,
+            max_decoding_length=2 * max(map(len, inputs), default=0) + 16,
             no_repeat_ngram_size=3 if wary else 0,
             disable_unk=True,
             return_attention=True,
         )
-        return [
-            _output(text, pieces, len(lead), result.hypotheses[0], result.attention[0])
-            for (_, text), lead, pieces, result in zip(asked, leads, inputs, results, strict=True)
+        tokens = [[*leads[at], *inputs[at], "</s>"] for at in order]
+        batches = [
+            self._threads.submit(since, partial(run, tokens[at : at + BATCH])) for at in range(0, len(tokens), BATCH)
         ]
+        outputs = {
+            at: _output(asked[at][1], inputs[at], len(leads[at]), result.hypotheses[0], result.attention[0])
+            for at, result in zip(order, chain.from_iterable(batch.result() for batch in batches), strict=True)
+        }
+        return [outputs[at] for at in range(len(asked))]
 
     def _encodes(self, letter: str) -> bool:
         return self._tokenizer.unk_id() not in self._tokenizer.encode(letter)

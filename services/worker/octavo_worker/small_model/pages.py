@@ -1,6 +1,7 @@
 """Translates pages sentence by sentence. The model gives the same answer every time, so it must mend its own slips."""
 
 import re
+import time
 from dataclasses import dataclass, field, replace
 
 from octavo_translation import languages, repetition, untranslated
@@ -42,6 +43,7 @@ class Sentence:
 
 
 def translate(model: Model, prefix: str, pages: list[PageInput]) -> list[list[str]]:
+    since = time.monotonic()
     segments = [[Segment(page, Source(segment)) for segment in page.segments] for page in pages]
     waiting = [Sentence(segment, span) for page in segments for segment in page for span in segment.source.sentences]
     for rounds_left in reversed(range(_ROUNDS)):
@@ -57,7 +59,9 @@ def translate(model: Model, prefix: str, pages: list[PageInput]) -> list[list[st
             (_filled(prefix, sentence.segment.page), _lower_capitals(shielded.text)) for sentence, shielded in asked
         ]
         waiting = []
-        for (sentence, shielded), output in zip(asked, model.translate(inputs, wary=not rounds_left), strict=True):
+        for (sentence, shielded), output in zip(
+            asked, model.translate(inputs, wary=not rounds_left, since=since), strict=True
+        ):
             if rounds_left and (again := _second_try(sentence, shielded, output.text)):
                 waiting += again
             else:
