@@ -17,6 +17,7 @@ from sentencepiece import SentencePieceProcessor
 
 import octavo_documents
 from bench.quality import engine_settings
+from octavo.client import Client
 from octavo_worker.domain.paragraphs import Source
 from octavo_worker.prepare import model_folder
 from octavo_worker.settings import SmallModelSettings
@@ -43,12 +44,11 @@ def bare(settings, sentences):
 def product(stack, path, pages):
     book = stack.customer().upload(path.read_bytes(), path.name)
     book.select(f"1-{pages}")
-    started = time.monotonic()
-    book.do("process")
-    while (state := book.state) == "processing":
-        time.sleep(0.2)
-    assert state == "complete"
-    return time.monotonic() - started
+    with Client(stack.url, book.customer.key) as client:
+        started = time.monotonic()
+        client.process(book.id)
+        assert client.wait(book.id).state == "complete"
+        return time.monotonic() - started
 
 
 def main():

@@ -226,14 +226,16 @@ class Order:
 
     def _wait_for_one(self, client: Client, running: Sequence[_Item]) -> list[_Item]:
         with Bars(with_languages=len(self._languages) > 1) as bars:
+            wait = False
             while True:
                 for item in running:
                     with self._alone(item.wanted):  # it may be deleted from elsewhere
-                        item.book = client.book(item.book.id)
+                        item.book = client.book(item.book.id, wait=wait)
                         bars.update(item.book)
                 if settled := [item for item in running if item.book.settled or item.wanted in self._exit_codes]:
                     return settled
                 time.sleep(POLL_SECONDS * len(running))
+                wait = len(running) == 1
 
     def _deliver(self, client: Client, item: _Item) -> None:
         book, path, stem = item.book, item.destination.path, item.destination.stem

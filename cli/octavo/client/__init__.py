@@ -82,8 +82,9 @@ class Client(
             raise Rejected(book.error)
         return book
 
-    def book(self, book_id: str) -> Book:
-        return Book(**self.request("GET", _book(book_id)))
+    def book(self, book_id: str, *, wait: bool = False) -> Book:
+        """With `wait`, a book that is not `settled` is returned when it changes, or after a few seconds."""
+        return Book(**self.request("GET", _book(book_id), headers={"Prefer": "wait=5"} if wait else None))
 
     def books(self) -> Iterator[Book]:
         return (Book(**item) for item in self.items("/v1/books"))
@@ -135,9 +136,11 @@ class Client(
 
     def wait(self, book_id: str, on_progress: Callable[[Book], object] = lambda _: None) -> Book:
         """Returns the book once it has ended or needs the user: see its `state` and `next_action`."""
-        while not (book := self.book(book_id)).settled:
+        book = self.book(book_id)
+        while not book.settled:
             on_progress(book)
             time.sleep(POLL_SECONDS)
+            book = self.book(book_id, wait=True)
         return book
 
     def download(

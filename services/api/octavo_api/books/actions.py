@@ -31,12 +31,6 @@ async def list_books(api: Context, actor: Caller, window: Paging) -> Listing[Boo
     return await api.run(books.newest_first, actor, window, api.default_tier)
 
 
-@requires(Permission.READ)
-async def get_book(actor: Caller, book: OwnBook) -> Book:
-    """Its state, price and progress, and what happens next."""
-    return book
-
-
 @requires(Permission.SPEND)
 async def delete_book(api: Context, actor: Caller, book: OwnBook, response: Response) -> Book:
     """Stop all work, and remove the book's text and files. Its charges stay on the statement."""

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from octavo_api.access.actors import Permission, requires
 from octavo_api.access.authentication import Bearer, Caller, identify
-from octavo_api.books import actions, events, languages, readings, tiers, uploads
+from octavo_api.books import actions, events, languages, readings, tiers, uploads, waiting
 from octavo_api.books import service as books
 from octavo_api.books.schemas import ACCEPTED, Book, Event, Translations
 from octavo_api.books.service import OwnBook
@@ -23,7 +23,7 @@ from octavo_documents.omissions import INCLUDABLE
 router = Router("Books")
 
 router.add("GET /books", actions.list_books)
-router.add("GET /books/{book_id}", actions.get_book)
+router.add("GET /books/{book_id}", waiting.get_book)
 router.add("DELETE /books/{book_id}", actions.delete_book, responses=ACCEPTED)
 router.add("PUT /books/{book_id}/selection", actions.select_pages, responses=ACCEPTED)
 router.add("POST /books/{book_id}/process", actions.process_book, responses=ACCEPTED)
