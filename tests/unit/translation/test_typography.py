@@ -135,7 +135,7 @@ def test_punctuation_follows_the_language(language, written, expected):
         ("fr", "Tapez print(\"a: b\"), `echo 'a'; ls`, x = \"y\", d['k'], git --help ou std::map."),
         ("fr", '- un point¶---¶"¶Accueil » Livres'),
         ("ja", "『草枕』は3.14と1,000、12:30にメモ.txtを読む。"),
-        ("fr", "Il mesure 5’3” environ."),
+        ("de", "„Er ist 5’3”, sagte sie, „groß.“"),
         ("en", "Hawai‘i.... 1...5"),
         ("uz", "O'zbek \"tili\" - tog'..."),
     ],
