@@ -26,7 +26,7 @@ from octavo_worker.tokenizer_files import TOKENIZER
 from tests.support.stack import Stack
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "the-last-ferry.epub"
-PAGES, ROUNDS = 48, 7
+PAGES, ROUNDS = 48, 15
 
 
 def bare(settings, sentences):
