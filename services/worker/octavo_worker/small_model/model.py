@@ -41,7 +41,7 @@ class Model:
     def knows(self, text: str) -> bool:
         return all(map(self._knows_letter, set(text)))
 
-    def translate(self, asked: list[tuple[str, str]], *, wary: bool, since: float) -> list[Output]:
+    def translate(self, asked: list[tuple[str, str]], *, wary: bool, since: float = 0) -> list[Output]:
         """Each is a prefix and a text. When `wary`, the model may not repeat itself: a last resort, as authors do.
 
         Pages that have waited `since` an earlier time go first. Or their second tries would wait behind all other pages,
