@@ -12,13 +12,13 @@ VERBATIM = "\x03"
 """Part of an address, a measurement or unmarked code. It counts as a word."""
 OPENERS, CLOSERS = "\x10\x11", "\x12\x13"
 """The outer and the inner quotation marks, once they are known to be such."""
-RESERVED = f"{PARAGRAPH}{TAGS}{EMPTY}{VERBATIM}\x04\x05\x06{OPENERS}{CLOSERS}"
+_ENTITIES = {"&amp;": "\x04", "&lt;": "\x05", "&gt;": "\x06"}
+RESERVED = "".join((PARAGRAPH, TAGS, EMPTY, VERBATIM, *_ENTITIES.values(), OPENERS, CLOSERS))
 
 SPACES = " \u00a0\u202f\u2009\u200a"
 UNSPACED = "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 """Chinese and Japanese letters, as the inside of a character class."""
 
-_ENTITIES = {"&amp;": "\x04", "&lt;": "\x05", "&gt;": "\x06"}
 _TAG = re.compile(r"(</?m\d+/?>)")
 _ADDRESS = r"[!#-~\x04]{0,2000}[A-Za-z\d/=]"
 # Every branch starts with a literal, which lets the search skip ordinary text. Every repeat has a bound.
@@ -33,6 +33,7 @@ _VERBATIM = re.compile(
     ")"
 )
 _IN_VERBATIM = *"/`([{='’", "www."
+"""Every match of `_VERBATIM` holds one of these, so a new branch needs its sign here."""
 _TAG_PLACE, _VERBATIM_PLACE = re.compile(f"[{TAGS}{EMPTY}]"), re.compile(VERBATIM)
 
 
